@@ -1,0 +1,169 @@
+#include "procarray/backend.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace procarray {
+namespace {
+
+constexpr std::size_t kUsualLocksAndPins = 16;
+
+}  // namespace
+
+Backend::Backend(const Cluster& cluster)
+    : cluster_(cluster),
+      proc_array_(*cluster->proc_array),
+      snapshot_(cluster.config(), SnapshotKind::kStatement),
+      catalog_(cluster.config(), proc_array_, *cluster->queue, me_) {
+  xids_.reserve(1 + cluster.config().max_subxids);
+  pins_.reserve(kUsualLocksAndPins);
+  weak_locks_.reserve(kUsualLocksAndPins);
+}
+
+void Backend::attach() {
+  cluster_->procs.claim(me_);
+  proc_array_.add(me_);
+  cluster_->queue->attach(me_);
+}
+
+void Backend::detach() {
+  abort();
+  cluster_->queue->detach(me_);
+  proc_array_.remove(me_);
+  cluster_->procs.release(me_);
+}
+
+void Backend::reserve(const Operation& operation, std::size_t count) {
+  catalog_.reserve(operation, count);
+  strong_locks_.reserve(operation.strong_locks * count);
+  if (operation.strong_locks > 0) pending_drops_.reserve(count);
+}
+
+void Backend::begin() {
+  catalog_.accept_messages();
+  laps_.lap(Phase::kMessages);
+}
+
+void Backend::end_transaction() {
+  proc_array_.end_transaction(me_, xids_.empty() ? kInvalidXid : xids_.back());
+  xids_.clear();
+  catalog_.invalidate_snapshot();
+  for (BufferDesc* buffer : pins_) BufferPool::unpin(*buffer);
+  pins_.clear();
+}
+
+void Backend::release_locks() {
+  for (const Oid relation : weak_locks_) cluster_->locks->unlock_weak(me_, relation);
+  for (const Oid relation : strong_locks_) cluster_->locks->unlock_strong(me_, relation);
+  weak_locks_.clear();
+  strong_locks_.clear();
+}
+
+// PostgreSQL's order: others learn of the commit, then of its changes, and only then get the locks.
+void Backend::commit() {
+  end_transaction();
+  laps_.lap(Phase::kOther);
+  catalog_.send_pending();
+  laps_.lap(Phase::kMessages);
+  release_locks();
+  laps_.lap(Phase::kLocks);
+  if (pending_drops_.empty()) return;
+  cluster_->buffer_drop->drop(me_, *cluster_->pool, pending_drops_);
+  laps_.lap(Phase::kPoolScan);
+  for (const Relation& relation : pending_drops_) {
+    const Message close_files{Message::kSmgr, kDatabase, relation.locator.relation, 0};
+    catalog_.send({&close_files, 1});
+  }
+  pending_drops_.clear();
+  laps_.lap(Phase::kMessages);
+}
+
+void Backend::abort() {
+  end_transaction();
+  catalog_.forget_pending();
+  pending_drops_.clear();
+  release_locks();
+}
+
+TransactionId Backend::xid() {
+  if (xids_.empty()) xids_.push_back(proc_array_.assign_xid(me_, kInvalidXid));
+  return xids_.front();
+}
+
+TransactionId Backend::assign_subxid() {
+  xid();
+  if (std::ssize(xids_) > cluster_.config().max_subxids) {
+    throw std::runtime_error("too many subtransactions; raise max_subxids");
+  }
+  return xids_.emplace_back(proc_array_.assign_xid(me_, xids_.back()));
+}
+
+void Backend::begin_vacuum() { proc_array_.set_status_flags(me_, kInVacuum); }
+
+const Snapshot& Backend::take_snapshot() {
+  catalog_.invalidate_snapshot();
+  proc_array_.take_snapshot(me_, snapshot_);
+  laps_.lap(Phase::kOther);
+  return snapshot_;
+}
+
+bool Backend::is_own(TransactionId xid) const {
+  return !xids_.empty() && std::binary_search(xids_.begin(), xids_.end(), xid, precedes);
+}
+
+bool Backend::sees(TransactionId xid) {
+  ++me_.counters.visibility_tests;
+  return is_own(xid) || !proc_array_.in_snapshot(me_, snapshot_, xid);
+}
+
+void Backend::release_snapshots() {
+  catalog_.invalidate_snapshot();
+  proc_array_.release_snapshots(me_);
+}
+
+TransactionId Backend::oldest_xmin() { return proc_array_.oldest_xmin(me_); }
+
+void Backend::read(const BufferTag& tag, bool dirty) {
+  BufferDesc& buffer = cluster_->pool->pin(me_, tag);
+  if (dirty) BufferPool::mark_dirty(buffer);
+  BufferPool::unpin(buffer);
+}
+
+void Backend::pin(const BufferTag& tag) { pins_.push_back(&cluster_->pool->pin(me_, tag)); }
+
+void Backend::lock_weak(Oid relation) {
+  if (std::ranges::count(weak_locks_, relation) != 0) return;
+  cluster_->locks->lock_weak(me_, relation);
+  weak_locks_.push_back(relation);
+  catalog_.accept_messages();  // whoever held it before may have changed the relation
+}
+
+void Backend::lock_strong(Oid relation) {
+  cluster_->locks->lock_strong(me_, relation, std::ranges::count(weak_locks_, relation) != 0);
+  strong_locks_.push_back(relation);
+  laps_.lap(Phase::kLocks);
+  catalog_.accept_messages();
+}
+
+void Backend::run(const Operation& operation, Oid object, TransactionId creator) {
+  for (int i = 0; i < operation.strong_locks; ++i) lock_strong(object);
+  if (operation.commands.front().catcache_messages > 0) xid();  // it writes rows
+  catalog_.run(operation, object, creator);
+  laps_.lap(Phase::kCatalog);
+}
+
+void Backend::drop(const Operation& operation, const Relation& relation, TransactionId creator) {
+  run(operation, relation.locator.relation, creator);
+  pending_drops_.push_back(relation);
+}
+
+bool Backend::catalog_sees(TransactionId creator) {
+  return is_own(creator) || catalog_.scan_sees(creator);
+}
+
+void Backend::sleep() {
+  me_.proc->latch.wait();
+  if (me_.proc->catchup_pending.load()) catalog_.accept_messages();
+}
+
+}  // namespace procarray

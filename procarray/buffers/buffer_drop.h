@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "procarray/buffers/buffer_pool.h"
+
+namespace procarray {
+
+// A way to rid the pool of dropped relations' pages.
+class BufferDrop {
+ public:
+  virtual ~BufferDrop() = default;
+  virtual void initialize(BufferPool& /*pool*/) {}
+  // Runs at commit, once for all that the transaction dropped. It may reorder them.
+  virtual void drop(Process& me, BufferPool& pool, std::span<Relation> relations) = 0;
+};
+
+// The descriptors, for one pass over them all, which this counts.
+inline std::span<BufferDesc> begin_pool_scan(Process& me, const BufferPool& pool) {
+  ++me.counters.pool_scans;
+  me.counters.buffers_scanned += pool.descriptors().size();
+  return pool.descriptors();
+}
+
+}  // namespace procarray

@@ -1,0 +1,46 @@
+// From 14, in recovery only: small relations are looked up block by block. That needs every size
+// for certain, since a block that is missed would stay in the pool with its file gone.
+
+#include <memory>
+
+#include "procarray/buffers/batched.h"
+
+namespace procarray {
+namespace {
+
+constexpr std::size_t kFullScanDivisor = 32;  // BUF_DROP_FULL_SCAN_THRESHOLD
+
+PROCARRAY_HOT void drop_by_lookup(Process& me, BufferPool& pool, const Relation& relation) {
+  for (int fork = 0; fork < kForks; ++fork) {
+    for (BlockNumber block = 0; block < relation.blocks[fork]; ++block) {
+      if (BufferDesc* buffer = pool.lookup(me, {relation.locator, fork, block})) {
+        ++me.counters.buffers_scanned;
+        pool.invalidate_if_holds(me, *buffer, relation.locator);
+      }
+    }
+  }
+}
+
+class LookupDrop final : public BatchedDrop {
+  void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
+    std::size_t blocks = 0;
+    bool sizes_known = true;
+    for (const Relation& relation : relations) {
+      sizes_known &= relation.sizes_known;
+      for (const BlockNumber in_fork : relation.blocks) blocks += in_fork;
+    }
+    if (sizes_known && blocks < pool.descriptors().size() / kFullScanDivisor) {
+      for (const Relation& relation : relations) drop_by_lookup(me, pool, relation);
+    } else {
+      BatchedDrop::drop(me, pool, relations);
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<BufferDrop> make_lookup(const Parts& /*parts*/) {
+  return std::make_unique<LookupDrop>();
+}
+
+}  // namespace procarray

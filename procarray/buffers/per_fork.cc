@@ -1,0 +1,37 @@
+// Up to 9.1: one pool scan for each fork of each relation, which locks every header.
+
+#include <memory>
+
+#include "procarray/buffers/buffer_drop.h"
+
+namespace procarray {
+namespace {
+
+PROCARRAY_HOT void pool_scan_per_fork(Process& me, BufferPool& pool, RelFileLocator locator,
+                                      int fork) {
+  for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
+    pool.invalidate_if(me, buffer, [&](const BufferTag& tag) {
+      return tag.locator == locator && tag.fork == fork;
+    });
+  }
+}
+
+class PerForkDrop final : public BufferDrop {
+  void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
+    for (const Relation& relation : relations) {
+      for (int fork = 0; fork < kForks; ++fork) {
+        if (fork == 0 || relation.blocks[fork] > 0) {
+          pool_scan_per_fork(me, pool, relation.locator, fork);
+        }
+      }
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<BufferDrop> make_per_fork(const Parts& /*parts*/) {
+  return std::make_unique<PerForkDrop>();
+}
+
+}  // namespace procarray

@@ -1,0 +1,74 @@
+// A queue whose writer knows nothing of its readers. Each reader keeps its own 64-bit position,
+// and finds out by itself that it was overrun. There is no flag, clean-up or catch-up signal.
+// The price: a backend that slept through 4096 messages always loses its caches.
+//
+// Invariant: `claimed` moves before a slot is overwritten, and `written` after. So a reader that
+// copies first and then finds `claimed` within one ring of its position has copied whole messages.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <memory>
+
+#include "procarray/catalog/invalidation_queue.h"
+
+namespace procarray {
+namespace {
+
+class CounterQueue final : public InvalidationQueue {
+ public:
+  explicit CounterQueue(const Parts& parts) : shared_(parts.arena.allocate<Shared>()) {}
+
+  void attach(Process& me) override { me.queue_cursor = load_acquire(shared_->written); }
+  void detach(Process& /*me*/) override {}
+
+  PROCARRAY_HOT void insert(Process& me, std::span<const Message> messages) override {
+    const LWLockGuard guard(shared_->write_lock, me, LockMode::kExclusive);
+    std::uint64_t position = shared_->written;
+    store_relaxed(shared_->claimed, position + messages.size());
+    for (const Message& message : messages) {
+      const auto words = std::bit_cast<Words>(message);
+      Words& slot = shared_->ring[position++ % kRing];
+      store_release(slot[0], words[0]);
+      store_release(slot[1], words[1]);
+    }
+    store_release(shared_->written, position);
+  }
+
+  PROCARRAY_HOT int receive(Process& me, std::span<Message, kReadBatch> messages) override {
+    const std::uint64_t position = me.queue_cursor;
+    const int count =
+        std::min<std::uint64_t>(load_acquire(shared_->written) - position, kReadBatch);
+    if (count == 0) return 0;
+    for (int i = 0; i < count; ++i) {
+      const Words& slot = shared_->ring[(position + i) % kRing];
+      messages[i] = std::bit_cast<Message>(Words{load_acquire(slot[0]), load_acquire(slot[1])});
+    }
+    if (load_relaxed(shared_->claimed) - position > kRing) {
+      me.queue_cursor = load_acquire(shared_->written);
+      return kReset;
+    }
+    me.queue_cursor += count;
+    return count;
+  }
+
+ private:
+  using Words = std::array<std::uint64_t, 2>;
+
+  struct Shared {
+    PaddedLWLock write_lock;
+    std::uint64_t claimed;
+    std::uint64_t written;
+    alignas(kCacheLine) Words ring[kRing];
+  };
+
+  Shared* shared_;
+};
+
+}  // namespace
+
+std::unique_ptr<InvalidationQueue> make_counter(const Parts& parts) {
+  return std::make_unique<CounterQueue>(parts);
+}
+
+}  // namespace procarray

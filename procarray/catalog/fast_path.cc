@@ -1,0 +1,117 @@
+#include "procarray/catalog/fast_path.h"
+
+#include <bit>
+#include <memory>
+
+namespace procarray {
+namespace {
+
+constexpr std::size_t kPaddedLock = 32;  // an LWLock of the main array, to 9.5
+constexpr int kGroupsIn18 = 4;           // at the default max_locks_per_transaction
+
+}  // namespace
+
+FastPathLocks::FastPathLocks(const Parts& parts, int groups)
+    : RelationLocks(parts),
+      procs_(parts.procs),
+      groups_(groups),
+      strong_counts_(parts.arena.allocate<std::atomic<std::uint32_t>>(kStrongCounters)) {
+  const auto own_array = [&](std::size_t stride) {
+    return Strided{parts.arena.allocate<std::byte>(procs_.capacity() * stride), stride};
+  };
+  std::size_t used = sizeof(PGPROC);
+  const auto place = [&](std::size_t size, bool in_pgproc) {
+    if (!in_pgproc || used + size > procs_.stride()) return own_array(std::max(size, kPaddedLock));
+    used += size;
+    return Strided{procs_.at_offset(used - size), procs_.stride()};
+  };
+  locks_ = place(sizeof(LWLock), parts.config.fast_path_lock_in_pgproc);
+  slots_ = place(groups * (sizeof(std::uint64_t) + kSlotsPerGroup * sizeof(Oid)), groups == 1);
+}
+
+inline FastPathLocks::Group FastPathLocks::group_of(int procno, Oid relation) const {
+  const int group = (relation * 49157U) & (groups_ - 1);
+  return {slots_.at<std::uint64_t>(procno, group * sizeof(std::uint64_t)),
+          &slots_.at<Oid>(procno, groups_ * sizeof(std::uint64_t)) + group * kSlotsPerGroup};
+}
+
+inline int FastPathLocks::Group::find(Oid relation) const {
+  for (int slot = 0; slot < kSlotsPerGroup; ++slot) {
+    if (relations[slot] == relation && (used >> slot & 1) != 0) return slot;
+  }
+  return -1;
+}
+
+bool FastPathLocks::holds_any(int procno) const {
+  std::uint64_t used = 0;
+  for (int group = 0; group < groups_; ++group) {
+    used |= slots_.at<std::uint64_t>(procno, group * sizeof(used));
+  }
+  return used != 0;
+}
+
+void FastPathLocks::lock_weak(Process& me, Oid relation) {
+  {
+    const LWLockGuard guard(lock_of(me.procno), me, LockMode::kExclusive);
+    before_weak(me);
+    const Group group = group_of(me.procno, relation);
+    const int slot = std::countr_one(group.used);
+    if (slot < kSlotsPerGroup && strong_count(relation).load() == 0) {
+      group.relations[slot] = relation;
+      group.used |= 1U << slot;
+      return;
+    }
+  }
+  RelationLocks::lock_weak(me, relation);
+}
+
+void FastPathLocks::unlock_weak(Process& me, Oid relation) {
+  {
+    const LWLockGuard guard(lock_of(me.procno), me, LockMode::kExclusive);
+    const Group group = group_of(me.procno, relation);
+    if (const int slot = group.find(relation); slot >= 0) {
+      group.used &= ~(1U << slot);
+      return;
+    }
+  }
+  RelationLocks::unlock_weak(me, relation);
+}
+
+void FastPathLocks::transfer(Process& me, int procno, Oid relation) {
+  if (load_relaxed(procs_[procno].database_id) != kDatabase) return;  // never connected
+  const Group group = group_of(procno, relation);
+  if (groups_ > 1 && group.used == 0) return;  // a shortcut that came with the groups
+  if (const int slot = group.find(relation); slot >= 0) {
+    adopt_weak(me, relation);
+    group.used &= ~(1U << slot);
+  }
+}
+
+PROCARRAY_HOT void FastPathLocks::transfer_all(Process& me, Oid relation) {
+  me.counters.lock_slots_visited += procs_.capacity();
+  for (int procno = 0; procno < procs_.capacity(); ++procno) {
+    const LWLockGuard guard(lock_of(procno), me, LockMode::kExclusive);
+    transfer(me, procno, relation);
+  }
+}
+
+void FastPathLocks::lock_strong(Process& me, Oid relation, bool holds_weak) {
+  ++strong_count(relation);
+  transfer_all(me, relation);
+  RelationLocks::lock_strong(me, relation, holds_weak);
+}
+
+void FastPathLocks::unlock_strong(Process& me, Oid relation) {
+  RelationLocks::unlock_strong(me, relation);
+  --strong_count(relation);
+}
+
+std::unique_ptr<RelationLocks> make_fast_path(const Parts& parts) {
+  return std::make_unique<FastPathLocks>(parts, 1);
+}
+
+std::unique_ptr<RelationLocks> make_fast_path_groups(const Parts& parts) {
+  return std::make_unique<FastPathLocks>(parts, kGroupsIn18);
+}
+
+}  // namespace procarray

@@ -1,0 +1,70 @@
+#pragma once
+
+// From 9.2 a backend records weak locks in slots of its own. A strong locker pays for that: it
+// visits every configured backend, connected or not, and moves their locks to the shared table.
+//
+// Invariant: a strong locker raises its counter before it visits anybody, and a weak locker reads
+// that counter under its own fast-path lock. So one of the two always notices the other.
+
+#include <atomic>
+
+#include "procarray/catalog/relation_locks.h"
+
+namespace procarray {
+
+class FastPathLocks : public RelationLocks {
+ public:
+  // With several groups of 16 slots, as from 18, they live in an array of their own.
+  FastPathLocks(const Parts& parts, int groups);
+
+  void lock_weak(Process& me, Oid relation) override;
+  void unlock_weak(Process& me, Oid relation) override;
+  void lock_strong(Process& me, Oid relation, bool holds_weak) override;
+  void unlock_strong(Process& me, Oid relation) override;
+
+ protected:
+  // FastPathTransferRelationLocks.
+  virtual void transfer_all(Process& me, Oid relation);
+  // Runs under the backend's fast-path lock, before it reads the strong counter.
+  virtual void before_weak(Process& /*me*/) {}
+
+  // The next two need lock_of(procno) held.
+  void transfer(Process& me, int procno, Oid relation);
+  bool holds_any(int procno) const;
+  LWLock& lock_of(int procno) const { return locks_.at<LWLock>(procno); }
+
+  ProcTable procs_;
+
+ private:
+  static constexpr int kSlotsPerGroup = 16;
+  static constexpr int kStrongCounters = 1024;
+
+  // Where one field of every backend lives.
+  struct Strided {
+    std::byte* first;
+    std::size_t stride;
+
+    template <typename T>
+    T& at(int procno, std::size_t offset = 0) const {
+      return *reinterpret_cast<T*>(first + procno * stride + offset);
+    }
+  };
+  struct Group {
+    std::uint64_t& used;  // a bit for each slot
+    Oid* relations;
+
+    int find(Oid relation) const;
+  };
+
+  Group group_of(int procno, Oid relation) const;
+  std::atomic<std::uint32_t>& strong_count(Oid relation) const {
+    return strong_counts_[hash_words(kDatabase, relation) % kStrongCounters];
+  }
+
+  int groups_;
+  Strided locks_;
+  Strided slots_;
+  std::atomic<std::uint32_t>* strong_counts_;
+};
+
+}  // namespace procarray

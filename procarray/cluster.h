@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "procarray/buffers/buffer_drop.h"
+#include "procarray/catalog/invalidation_queue.h"
+#include "procarray/catalog/operations.h"
+#include "procarray/catalog/relation_locks.h"
+#include "procarray/designs.h"
+#include "procarray/snapshots/proc_array.h"
+
+namespace procarray {
+
+// The shared structures of one emulated server, laid out in an arena.
+struct SharedState {
+  SharedState(Arena&& arena, const Config& config, const Designs& designs);
+
+  ProcTable procs;
+  std::unique_ptr<ProcArray> proc_array;
+  std::unique_ptr<InvalidationQueue> queue;
+  std::unique_ptr<RelationLocks> locks;
+  std::unique_ptr<BufferPool> pool;
+  std::unique_ptr<BufferDrop> buffer_drop;
+  std::size_t bytes;
+};
+
+// An emulated server. Make it before forking: children and threads share it, each through a
+// Backend of its own. If one of them dies or throws, discard the cluster.
+class Cluster {
+ public:
+  // Relations from here up are fill(), and workloads keep below.
+  static constexpr Oid kFirstFillerRelation = 0xF000'0000;
+
+  explicit Cluster(const Config& config) : Cluster(config, Designs(config)) {}
+  Cluster(const Config& config, const Designs& designs);
+
+  // Throws std::invalid_argument for a configuration that cannot be built.
+  static std::size_t shared_memory_size(const Config& config);
+
+  // Loads this share of the pool with other relations' pages. Call it before any backend runs.
+  void fill(double share);
+
+  const Config& config() const { return config_; }
+  const Operations& operations() const { return operations_; }
+  const Segment& segment() const { return segment_; }
+  const SharedState* operator->() const { return &shared_; }
+
+ private:
+  Config config_;
+  Operations operations_;
+  Segment segment_;
+  SharedState shared_;
+};
+
+}  // namespace procarray

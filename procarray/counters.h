@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace procarray {
+
+// Exact counts of what one backend has done. Private to it, so counting shares no cache line.
+struct Counters {
+  std::uint64_t snapshots = 0;
+  std::uint64_t snapshots_reused = 0;
+  std::uint64_t procs_scanned = 0;
+  std::uint64_t buffers_scanned = 0;
+  std::uint64_t buffers_invalidated = 0;
+  std::uint64_t messages = 0;
+  std::uint64_t lock_waits = 0;
+  std::uint64_t visibility_tests = 0;
+  std::uint64_t subtrans_lookups = 0;
+  std::uint64_t group_clears = 0;
+  std::uint64_t catalog_scans = 0;
+  std::uint64_t pool_scans = 0;
+  std::uint64_t binary_searches = 0;
+  std::uint64_t buffers_loaded = 0;
+  std::uint64_t buffers_evicted = 0;
+  std::uint64_t buffers_written = 0;
+  std::uint64_t pin_waits = 0;
+  std::uint64_t queue_slots_visited = 0;
+  std::uint64_t catchup_signals = 0;
+  std::uint64_t queue_resets = 0;
+  std::uint64_t strong_locks = 0;
+  std::uint64_t lock_slots_visited = 0;
+};
+
+struct CounterField {
+  std::string_view name;
+  std::uint64_t Counters::*member;
+};
+
+// The names and their order reach saved results and CSV columns: only append.
+inline constexpr auto kCounterFields = std::to_array<CounterField>({
+    {"snapshots", &Counters::snapshots},
+    {"snapshots_reused", &Counters::snapshots_reused},
+    {"procs_scanned", &Counters::procs_scanned},
+    {"buffers_scanned", &Counters::buffers_scanned},
+    {"buffers_invalidated", &Counters::buffers_invalidated},
+    {"messages", &Counters::messages},
+    {"lock_waits", &Counters::lock_waits},
+    {"visibility_tests", &Counters::visibility_tests},
+    {"subtrans_lookups", &Counters::subtrans_lookups},
+    {"group_clears", &Counters::group_clears},
+    {"catalog_scans", &Counters::catalog_scans},
+    {"pool_scans", &Counters::pool_scans},
+    {"binary_searches", &Counters::binary_searches},
+    {"buffers_loaded", &Counters::buffers_loaded},
+    {"buffers_evicted", &Counters::buffers_evicted},
+    {"buffers_written", &Counters::buffers_written},
+    {"pin_waits", &Counters::pin_waits},
+    {"queue_slots_visited", &Counters::queue_slots_visited},
+    {"catchup_signals", &Counters::catchup_signals},
+    {"queue_resets", &Counters::queue_resets},
+    {"strong_locks", &Counters::strong_locks},
+    {"lock_slots_visited", &Counters::lock_slots_visited},
+});
+static_assert(kCounterFields.size() * sizeof(std::uint64_t) == sizeof(Counters));
+
+}  // namespace procarray

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+
+namespace procarray {
+
+enum class Phase : std::uint8_t { kLocks, kMessages, kPoolScan, kCatalog, kOther };
+
+// The names and their order reach saved results and CSV columns: only append.
+inline constexpr auto kPhaseNames =
+    std::to_array<std::string_view>({"locks", "messages", "pool_scan", "catalog", "other"});
+
+// Splits a backend's time among phases. The unit is arbitrary: use the totals as shares.
+class Laps {
+ public:
+  // Until the first call, laps cost one untaken branch each.
+  void start() {
+    running_ = true;
+    last_ = now();
+  }
+  // Gives the time since the last call to `phase`.
+  void lap(Phase phase) {
+    if (!running_) return;
+    const std::uint64_t before = last_;
+    last_ = now();
+    totals_[static_cast<int>(phase)] += last_ - before;
+  }
+  const std::array<std::uint64_t, kPhaseNames.size()>& totals() const { return totals_; }
+
+ private:
+  static std::uint64_t now() {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    return std::chrono::steady_clock::now().time_since_epoch().count();
+#endif
+  }
+
+  bool running_ = false;
+  std::uint64_t last_ = 0;
+  std::array<std::uint64_t, kPhaseNames.size()> totals_{};
+};
+
+}  // namespace procarray

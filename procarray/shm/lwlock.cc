@@ -1,0 +1,162 @@
+#include "procarray/shm/lwlock.h"
+
+#include <mutex>
+
+namespace procarray {
+namespace {
+
+void wake_chain(Locker& me, std::int32_t id) {
+  while (id != 0) {
+    Waiter& waiter = me.waiter(id);
+    id = waiter.next;  // once woken, it may reuse the link
+    waiter.wake();
+  }
+}
+
+}  // namespace
+
+inline bool LWLock::attempt(LockMode mode) {
+  std::uint32_t state = state_.load(std::memory_order_relaxed);
+  for (;;) {
+    // A failed attempt swaps too, which orders it after our joining the queue.
+    const bool free = is_free_for(state, mode);
+    if (state_.compare_exchange_weak(state, free ? state + weight(mode) : state)) return free;
+  }
+}
+
+PROCARRAY_HOT void LWLock::acquire(Locker& me, LockMode mode) {
+  if (me.spinlock_guarded) {
+    acquire_guarded(me, mode, true);
+  } else if (!attempt(mode)) {
+    wait_atomic(me, mode);
+  }
+}
+
+bool LWLock::try_acquire(Locker& me, LockMode mode) {
+  return me.spinlock_guarded ? acquire_guarded(me, mode, false) : attempt(mode);
+}
+
+PROCARRAY_HOT void LWLock::release(Locker& me, LockMode mode) {
+  if (me.spinlock_guarded) {
+    release_guarded(me, mode);
+  } else if (must_wake(state_.fetch_sub(weight(mode)) - weight(mode))) {
+    wake_atomic(me);
+  }
+}
+
+void LWLock::wait_atomic(Locker& me, LockMode mode) {
+  do {
+    lock_bit(state_, kQueueLocked);
+    enqueue(me, mode);
+    unlock_queue(0, 0);
+    // The holder may have left before it could see us in the queue.
+    if (attempt(mode)) {
+      leave_queue(me);
+      return;
+    }
+    ++me.counters.lock_waits;
+    me.waiter(me.id).sleep_until_woken();
+    state_.fetch_and(~kWakePending);
+  } while (!attempt(mode));
+}
+
+void LWLock::leave_queue(Locker& me) {
+  Waiter& self = me.waiter(me.id);
+  lock_bit(state_, kQueueLocked);
+  const bool queued = self.state.load() == Waiter::kQueued;
+  if (queued) {
+    std::int32_t previous = 0;
+    for (std::int32_t id = head_; id != me.id; id = me.waiter(id).next) previous = id;
+    unlink(me, previous, me.id);
+    self.state.store(Waiter::kNotWaiting);
+  }
+  // Otherwise a waker chose us, and counts on us to retry: we just did.
+  unlock_queue(0, queued ? 0 : kWakePending);
+  if (!queued) self.sleep_until_woken();
+}
+
+void LWLock::wake_atomic(Locker& me) {
+  lock_bit(state_, kQueueLocked);
+  const std::int32_t woken = take_wakeable(me, true);
+  unlock_queue(woken != 0 ? kWakePending : 0, 0);
+  wake_chain(me, woken);
+}
+
+void LWLock::unlock_queue(std::uint32_t set, std::uint32_t clear) {
+  (head_ != 0 ? set : clear) |= kHasWaiters;
+  std::uint32_t state = state_.load(std::memory_order_relaxed);
+  while (!state_.compare_exchange_weak(state, (state | set) & ~(clear | kQueueLocked))) {
+  }
+}
+
+bool LWLock::acquire_guarded(Locker& me, LockMode mode, bool wait) {
+  for (std::uint32_t clear = 0;; clear = kWakePending) {
+    {
+      const std::lock_guard guard(mutex_);
+      const std::uint32_t state = state_.load(std::memory_order_relaxed) & ~clear;
+      if (is_free_for(state, mode)) {
+        state_.store(state + weight(mode), std::memory_order_relaxed);
+        return true;
+      }
+      if (!wait) return false;
+      enqueue(me, mode);
+      state_.store(state | kHasWaiters, std::memory_order_relaxed);
+    }
+    ++me.counters.lock_waits;
+    me.waiter(me.id).sleep_until_woken();
+  }
+}
+
+void LWLock::release_guarded(Locker& me, LockMode mode) {
+  std::int32_t woken = 0;
+  {
+    const std::lock_guard guard(mutex_);
+    std::uint32_t state = state_.load(std::memory_order_relaxed) - weight(mode);
+    if (must_wake(state)) {
+      woken = take_wakeable(me, false);
+      state = kWakePending | (head_ != 0 ? kHasWaiters : 0);
+    }
+    state_.store(state, std::memory_order_relaxed);
+  }
+  wake_chain(me, woken);
+}
+
+void LWLock::enqueue(Locker& me, LockMode mode) {
+  Waiter& self = me.waiter(me.id);
+  self.mode = mode;
+  self.next = 0;
+  self.state.store(Waiter::kQueued, std::memory_order_relaxed);
+  (tail_ == 0 ? head_ : me.waiter(tail_).next) = me.id;
+  tail_ = me.id;
+}
+
+void LWLock::unlink(Locker& me, std::int32_t previous, std::int32_t id) {
+  (previous == 0 ? head_ : me.waiter(previous).next) = me.waiter(id).next;
+  if (tail_ == id) tail_ = previous;
+}
+
+// Moves the writer at the head, or else the readers, to a private chain, and returns its start.
+std::int32_t LWLock::take_wakeable(Locker& me, bool readers_pass_writers) {
+  std::int32_t chain = 0;
+  std::int32_t* chain_end = &chain;
+  std::int32_t previous = 0;
+  for (std::int32_t id = head_, next = 0; id != 0; id = next) {
+    Waiter& waiter = me.waiter(id);
+    next = waiter.next;
+    const bool writer = waiter.mode == LockMode::kExclusive;
+    if (writer && chain != 0) {
+      if (!readers_pass_writers) break;
+      previous = id;
+      continue;
+    }
+    unlink(me, previous, id);
+    waiter.next = 0;
+    waiter.state.store(Waiter::kBeingWoken, std::memory_order_relaxed);
+    *chain_end = id;
+    chain_end = &waiter.next;
+    if (writer) break;
+  }
+  return chain;
+}
+
+}  // namespace procarray

@@ -1,0 +1,116 @@
+#pragma once
+
+// PostgreSQL's reader-writer lock, in both its forms: guarded by a spinlock (to 9.4) and with an
+// atomic state (9.5 on). One cluster uses one form.
+//
+// In both, readers ignore queued writers, and there is no hand-off: a woken waiter competes again.
+// A dead holder is never repaired. Whoever runs the cluster must end all of it.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "procarray/counters.h"
+#include "procarray/shm/atomics.h"
+#include "procarray/shm/spinlock.h"
+#include "procarray/shm/wakeup.h"
+
+namespace procarray {
+
+enum class LockMode : std::uint8_t { kShared, kExclusive };
+
+// A backend's place in a wait queue. It is part of its PGPROC.
+struct Waiter {
+  enum State : std::uint8_t { kNotWaiting, kQueued, kBeingWoken };
+
+  Latch semaphore;
+  std::int32_t next;  // guarded, like mode, by the queue that it is in
+  LockMode mode;
+  std::atomic<State> state;
+
+  void sleep_until_woken() {
+    while (state.load(std::memory_order_acquire) != kNotWaiting) semaphore.wait();
+  }
+  void wake() {
+    state.store(kNotWaiting, std::memory_order_release);
+    semaphore.set();
+  }
+};
+
+// What a backend needs to take locks. Waiter ids are proc numbers plus one, so 0 ends a queue.
+struct Locker {
+  std::byte* waiters = nullptr;
+  std::size_t stride = 0;
+  std::int32_t id = 0;
+  bool spinlock_guarded = false;
+  Counters counters;
+
+  Waiter& waiter(std::int32_t waiter_id) const {
+    return *reinterpret_cast<Waiter*>(waiters + (waiter_id - 1) * stride);
+  }
+};
+
+class LWLock {
+ public:
+  void acquire(Locker& me, LockMode mode);
+  bool try_acquire(Locker& me, LockMode mode);
+  void release(Locker& me, LockMode mode);
+
+  // Lets a test wait for a backend to block, instead of sleeping.
+  bool has_waiters() const { return (state_.load() & kHasWaiters) != 0; }
+
+ private:
+  static constexpr std::uint32_t kExclusive = 1U << 24;
+  static constexpr std::uint32_t kHolders = (kExclusive << 1) - 1;
+  static constexpr std::uint32_t kQueueLocked = 1U << 28;
+  // The inverse of releaseOK: a woken waiter has yet to retry, so nobody else need be woken.
+  static constexpr std::uint32_t kWakePending = 1U << 29;
+  static constexpr std::uint32_t kHasWaiters = 1U << 30;
+
+  static std::uint32_t weight(LockMode mode) { return mode == LockMode::kShared ? 1 : kExclusive; }
+  static bool is_free_for(std::uint32_t state, LockMode mode) {
+    return (state & (mode == LockMode::kShared ? kExclusive : kHolders)) == 0;
+  }
+  static bool must_wake(std::uint32_t state) {
+    return (state & (kHolders | kWakePending | kHasWaiters)) == kHasWaiters;
+  }
+
+  bool attempt(LockMode mode);
+  void wait_atomic(Locker& me, LockMode mode);
+  void leave_queue(Locker& me);
+  void wake_atomic(Locker& me);
+  void unlock_queue(std::uint32_t set, std::uint32_t clear);
+
+  bool acquire_guarded(Locker& me, LockMode mode, bool wait);
+  void release_guarded(Locker& me, LockMode mode);
+
+  // The queue: callers hold kQueueLocked or mutex_, as the form has it.
+  void enqueue(Locker& me, LockMode mode);
+  void unlink(Locker& me, std::int32_t previous, std::int32_t id);
+  std::int32_t take_wakeable(Locker& me, bool readers_pass_writers);
+
+  std::atomic<std::uint32_t> state_;
+  std::int32_t head_;
+  std::int32_t tail_;
+  Spinlock mutex_;
+};
+static_assert(sizeof(LWLock) == 16);
+
+// A lock of the main array, which has cache lines of its own.
+struct alignas(2 * kCacheLine) PaddedLWLock : LWLock {};
+
+class LWLockGuard {
+ public:
+  LWLockGuard(LWLock& lock, Locker& me, LockMode mode) : lock_(lock), me_(me), mode_(mode) {
+    lock.acquire(me, mode);
+  }
+  LWLockGuard(const LWLockGuard&) = delete;
+  ~LWLockGuard() { lock_.release(me_, mode_); }
+
+ private:
+  LWLock& lock_;
+  Locker& me_;
+  LockMode mode_;
+};
+
+}  // namespace procarray

@@ -1,0 +1,66 @@
+#include "procarray/shm/proc.h"
+
+#include <algorithm>
+#include <mutex>
+#include <stdexcept>
+
+namespace procarray {
+namespace {
+
+constexpr std::int32_t kNone = -1;
+
+}  // namespace
+
+ProcTable::ProcTable(Arena& arena, const Config& config)
+    : capacity_(config.max_connections),
+      stride_(std::max(config.pgproc_size, sizeof(PGPROC))),
+      lowest_first_(config.lowest_slot_first),
+      spinlock_guarded_(config.lwlock == "spinlock"),
+      shared_(arena.allocate<Shared>()),
+      procs_(arena.allocate<std::byte>(capacity_ * stride_)) {}
+
+void ProcTable::initialize() {
+  const int step = lowest_first_ ? 1 : -1;
+  shared_->first_free = lowest_first_ ? 0 : capacity_ - 1;
+  shared_->last_free = lowest_first_ ? capacity_ - 1 : 0;
+  for (int procno = 0; procno < capacity_; ++procno) {
+    (*this)[procno].next_free = procno == shared_->last_free ? kNone : procno + step;
+  }
+}
+
+void ProcTable::claim(Process& me) const {
+  {
+    const std::lock_guard guard(shared_->mutex);
+    if (shared_->first_free == kNone) {
+      throw std::runtime_error("every backend slot is in use; raise max_connections");
+    }
+    me.procno = shared_->first_free;
+    me.proc = &(*this)[me.procno];
+    shared_->first_free = me.proc->next_free;
+    ++shared_->in_use;
+  }
+  me.waiters = at_offset(offsetof(PGPROC, waiter));
+  me.stride = stride_;
+  me.id = me.procno + 1;
+  me.spinlock_guarded = spinlock_guarded_;
+  store_relaxed(me.proc->database_id, kDatabase);
+}
+
+void ProcTable::release(Process& me) const {
+  const std::lock_guard guard(shared_->mutex);
+  const bool empty = shared_->first_free == kNone;
+  if (lowest_first_ && !empty) {  // from 16 the free list is a queue, before that a stack
+    me.proc->next_free = kNone;
+    (*this)[shared_->last_free].next_free = me.procno;
+    shared_->last_free = me.procno;
+  } else {
+    me.proc->next_free = shared_->first_free;
+    shared_->first_free = me.procno;
+    if (empty) shared_->last_free = me.procno;
+  }
+  --shared_->in_use;
+  me.procno = -1;
+  me.proc = nullptr;
+}
+
+}  // namespace procarray

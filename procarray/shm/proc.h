@@ -1,0 +1,97 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "procarray/config.h"
+#include "procarray/shm/lwlock.h"
+#include "procarray/shm/segment.h"
+
+namespace procarray {
+
+using TransactionId = std::uint32_t;
+using Oid = std::uint32_t;
+
+inline constexpr int kMaxCachedSubxids = 64;
+inline constexpr Oid kDatabase = 5;  // every backend connects to the same one
+
+struct XidCacheStatus {
+  std::uint8_t count;
+  bool overflowed;
+};
+
+// The part that every release's PGPROC has, with the scanned fields where 9.1 keeps them. Later
+// releases add fast-path locks behind it: the array's stride is Config::pgproc_size.
+struct PGPROC {
+  Waiter waiter;
+  Latch latch;
+  std::int32_t next_free;
+  std::atomic<std::int32_t> group_next;  // group clearing of xids
+  TransactionId group_latest_xid;
+  std::int32_t pgxactoff;
+  TransactionId xid;
+  TransactionId xmin;
+  std::atomic<bool> catchup_pending;
+  Oid database_id;
+  std::byte unused_ids[9];
+  std::uint8_t status_flags;
+  std::byte unused_lock_lists[334];
+  XidCacheStatus subxid_status;
+  std::byte unused_padding[6];
+  TransactionId subxids[kMaxCachedSubxids];
+};
+static_assert(offsetof(PGPROC, xid) == 32 && offsetof(PGPROC, xmin) == 36);
+static_assert(offsetof(PGPROC, status_flags) == 57 && offsetof(PGPROC, subxid_status) == 392);
+static_assert(sizeof(PGPROC) == 656);
+
+// A backend's identity: its slot, its place in wait queues and its counters.
+struct Process : Locker {
+  int procno = -1;
+  PGPROC* proc = nullptr;
+  std::uint64_t queue_cursor = 0;  // its place in the invalidation queue, as the design defines it
+};
+
+// ProcGlobal: every configured PGPROC, and the list of free ones. Copies refer to the same table.
+class ProcTable {
+ public:
+  ProcTable(Arena& arena, const Config& config);
+  void initialize();
+
+  int capacity() const { return capacity_; }
+  std::size_t stride() const { return stride_; }
+  PGPROC& operator[](int procno) const {
+    return *reinterpret_cast<PGPROC*>(procs_ + procno * stride_);
+  }
+  // A place in the first PGPROC. Null while an Arena only adds up sizes.
+  std::byte* at_offset(std::size_t offset) const { return procs_ ? procs_ + offset : nullptr; }
+
+  // Gives `me` a free slot, or throws if there is none.
+  void claim(Process& me) const;
+  void release(Process& me) const;
+  int in_use() const { return shared_->in_use.load(); }
+
+ private:
+  struct Shared {
+    Spinlock mutex;  // ProcStructLock: guards the free list
+    std::int32_t first_free;
+    std::int32_t last_free;
+    std::atomic<std::int32_t> in_use;
+  };
+
+  int capacity_;
+  std::size_t stride_;
+  bool lowest_first_;
+  bool spinlock_guarded_;
+  Shared* shared_;
+  std::byte* procs_;
+};
+
+// What every design is built from.
+struct Parts {
+  Arena& arena;
+  const Config& config;
+  const ProcTable& procs;
+};
+
+}  // namespace procarray

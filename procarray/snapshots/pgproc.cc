@@ -1,0 +1,57 @@
+// Up to 9.1: an unsorted array of pointers. A scan reads two cache lines of every PGPROC.
+
+#include <algorithm>
+#include <memory>
+
+#include "procarray/snapshots/proc_array.h"
+
+namespace procarray {
+namespace {
+
+PROCARRAY_HOT void snapshot_scan_pgproc(PGPROC* const* procs, int count, const Process& me,
+                                        Snapshot& snapshot) {
+  SnapshotBuilder builder(me, snapshot);
+  const PGPROC* const mine = me.proc;
+  TransactionId global_xmin = builder.xmax;
+  for (int i = 0; i < count; ++i) {
+    const PGPROC& proc = *procs[i];
+    if ((load_relaxed(proc.status_flags) & kSkippedBySnapshots) != 0) continue;
+    global_xmin = older(global_xmin, load_relaxed(proc.xmin));
+    if (const TransactionId xid = load_relaxed(proc.xid); is_normal(xid)) {
+      if (!normal_precedes(xid, builder.xmax)) continue;
+      if (&proc != mine) builder.add(xid);
+    }
+    if (&proc != mine)
+      builder.add_subxids(
+          proc.subxid_status, [&]() -> auto& { return proc; });
+  }
+  builder.finish();
+  snapshot.global_xmin = older(global_xmin, builder.xmin);
+}
+
+class PgprocArray final : public ProcArray {
+ public:
+  explicit PgprocArray(const Parts& parts)
+      : ProcArray(parts), members_(parts.arena.allocate<PGPROC*>(procs_.capacity())) {}
+
+ private:
+  void insert(int procno) override { members_[size()] = &procs_[procno]; }
+
+  void erase(int procno) override {
+    *std::find(members_, members_ + size(), &procs_[procno]) = members_[size() - 1];
+  }
+
+  void scan(const Process& me, Snapshot& snapshot) override {
+    snapshot_scan_pgproc(members_, size(), me, snapshot);
+  }
+
+  PGPROC** members_;
+};
+
+}  // namespace
+
+std::unique_ptr<ProcArray> make_pgproc(const Parts& parts) {
+  return std::make_unique<PgprocArray>(parts);
+}
+
+}  // namespace procarray

@@ -1,0 +1,88 @@
+// 9.2 to 13: sorted proc numbers that index an array of 12-byte PGXACTs. Every backend writes its
+// xmin there, so active backends keep dirtying the lines that every scan needs.
+
+#include <algorithm>
+#include <memory>
+
+#include "procarray/snapshots/proc_array.h"
+
+namespace procarray {
+namespace {
+
+struct PGXACT {
+  TransactionId xid;
+  TransactionId xmin;
+  std::uint8_t vacuum_flags;
+  bool delay_checkpoint;
+  XidCacheStatus subxid_status;
+};
+static_assert(sizeof(PGXACT) == 12);
+
+PROCARRAY_HOT void snapshot_scan_pgxact(const int* pgprocnos, const PGXACT* xacts, int count,
+                                        const ProcTable& procs, const Process& me,
+                                        Snapshot& snapshot) {
+  SnapshotBuilder builder(me, snapshot);
+  const PGXACT* const mine = &xacts[me.procno];
+  TransactionId global_xmin = builder.xmax;
+  for (int i = 0; i < count; ++i) {
+    const int procno = pgprocnos[i];
+    const PGXACT& xact = xacts[procno];
+    if ((load_relaxed(xact.vacuum_flags) & kSkippedBySnapshots) != 0) continue;
+    global_xmin = older(global_xmin, load_relaxed(xact.xmin));
+    const TransactionId xid = load_relaxed(xact.xid);
+    if (!is_normal(xid) || !normal_precedes(xid, builder.xmax) || &xact == mine) continue;
+    builder.add(xid);
+    builder.add_subxids(
+        xact.subxid_status, [&]() -> auto& { return procs[procno]; });
+  }
+  builder.finish();
+  snapshot.global_xmin = older(global_xmin, builder.xmin);
+}
+
+class PgxactArray final : public ProcArray {
+ public:
+  explicit PgxactArray(const Parts& parts)
+      : ProcArray(parts),
+        pgprocnos_(parts.arena.allocate<int>(procs_.capacity())),
+        xacts_(parts.arena.allocate<PGXACT>(procs_.capacity())) {}
+
+ private:
+  void insert(int procno) override {
+    int* const end = pgprocnos_ + size();
+    int* const place = std::find_if(pgprocnos_, end, [&](int other) { return other > procno; });
+    std::copy_backward(place, end, end + 1);
+    *place = procno;
+  }
+
+  void erase(int procno) override {
+    int* const end = pgprocnos_ + size();
+    int* const place = std::find(pgprocnos_, end, procno);
+    std::copy(place + 1, end, place);
+  }
+
+  void mirror(int procno) override {
+    const PGPROC& proc = procs_[procno];
+    PGXACT& xact = xacts_[procno];
+    store_relaxed(xact.xid, proc.xid);
+    store_relaxed(xact.vacuum_flags, proc.status_flags);
+    store_release(xact.subxid_status.count, proc.subxid_status.count);
+    store_relaxed(xact.subxid_status.overflowed, proc.subxid_status.overflowed);
+  }
+
+  TransactionId& xmin_of(int procno) override { return xacts_[procno].xmin; }
+
+  void scan(const Process& me, Snapshot& snapshot) override {
+    snapshot_scan_pgxact(pgprocnos_, xacts_, size(), procs_, me, snapshot);
+  }
+
+  int* pgprocnos_;
+  PGXACT* xacts_;
+};
+
+}  // namespace
+
+std::unique_ptr<ProcArray> make_pgxact(const Parts& parts) {
+  return std::make_unique<PgxactArray>(parts);
+}
+
+}  // namespace procarray

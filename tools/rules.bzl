@@ -1,0 +1,34 @@
+"""The compiler flags of every target, kept here so that they also hold in another workspace."""
+
+COPTS = [
+    "-std=c++20",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wno-missing-field-initializers",
+    "-fno-omit-frame-pointer",
+    # Otherwise an unrelated edit moves a measured loop across a cache line, and changes its speed.
+    "-falign-functions=64",
+]
+
+def rig_library(name, copts = [], **kwargs):
+    """A library. Without srcs and hdrs it is NAME.cc and NAME.h, whichever exist."""
+    if "srcs" not in kwargs and "hdrs" not in kwargs:
+        kwargs["srcs"] = native.glob([name + ".cc"], allow_empty = True)
+        kwargs["hdrs"] = native.glob([name + ".h"], allow_empty = True)
+    native.cc_library(name = name, copts = COPTS + copts, linkstatic = True, **kwargs)
+
+def rig_binary(name, **kwargs):
+    native.cc_binary(name = name, copts = COPTS, **kwargs)
+
+def rig_test(name, deps = [], **kwargs):
+    """A GoogleTest program made of NAME.cc."""
+    native.cc_test(
+        name = name,
+        srcs = [name + ".cc"],
+        # Assertions are slow to optimise, and the code under test is in the libraries.
+        copts = COPTS + ["-O0"],
+        linkstatic = True,
+        deps = deps + [Label("//third_party:gtest")],
+        **kwargs
+    )
