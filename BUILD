@@ -1,0 +1,5 @@
+alias(
+    name = "connrig",
+    actual = "//rig:connrig",
+    visibility = ["//visibility:public"],
+)

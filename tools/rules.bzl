@@ -32,3 +32,14 @@ def rig_test(name, deps = [], **kwargs):
         deps = deps + [Label("//third_party:gtest")],
         **kwargs
     )
+
+def _copy_files(ctx):
+    copies = []
+    for source in ctx.files.srcs:
+        copy = ctx.actions.declare_file(source.owner.package + "/" + source.owner.name)
+        ctx.actions.expand_template(template = source, output = copy, substitutions = {})
+        copies.append(copy)
+    return [DefaultInfo(files = depset(copies), runfiles = ctx.runfiles(copies))]
+
+# Copies files into this package's output, each under its path in the workspace.
+copy_files = rule(_copy_files, attrs = {"srcs": attr.label_list(allow_files = True)})

@@ -1,0 +1,5 @@
+filegroup(
+    name = "configs",
+    srcs = glob(["**/*.toml"]),
+    visibility = ["//rig:__pkg__"],
+)

@@ -1,0 +1,30 @@
+#include "rig/base/cpus.h"
+
+#include <sched.h>
+
+#include <string>
+
+#include "rig/base/files.h"
+
+namespace rig {
+
+std::vector<int> allowed_cpus() {
+  cpu_set_t set;
+  if (sched_getaffinity(0, sizeof(set), &set) != 0) throw_errno("cannot list the CPUs");
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+void pin_to_cpu(pid_t pid, int cpu) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  CPU_SET(cpu, &set);
+  if (sched_setaffinity(pid, sizeof(set), &set) != 0) {
+    throw_errno("cannot pin a backend to CPU " + std::to_string(cpu) + " (leave out `cpus`)");
+  }
+}
+
+}  // namespace rig

@@ -1,0 +1,114 @@
+#include "rig/base/process.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace rig {
+
+std::pair<Fd, Fd> socket_pair() {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    throw_errno("cannot open a socket (raise ulimit -n)");
+  }
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+pid_t fork_without_signals() {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = fork();
+  if (pid != 0) sigprocmask(SIG_SETMASK, &before, nullptr);
+  return pid;
+}
+
+void die_with_parent(pid_t parent, int signal) {
+  prctl(PR_SET_PDEATHSIG, signal);
+  if (getppid() != parent) _exit(1);
+}
+
+void reset_signals() {
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+void arrange_descriptors(std::vector<int> keep) {
+  const int count = keep.size();
+  // First out of the way, since a source may be another's target.
+  for (int& fd : keep) fd = fcntl(fd < 0 ? open("/dev/null", O_RDWR) : fd, F_DUPFD, count);
+  for (int target = 0; target < count; ++target) dup2(keep[target], target);
+  closefrom(count);
+}
+
+void execute(const Strings& command) {
+  std::vector<char*> arguments;
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+  write_all(STDERR_FILENO, "cannot run " + command[0] + ": " + std::strerror(errno) + "\n");
+  _exit(127);
+}
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name == nullptr ? "signal " + std::to_string(signal) : std::string("SIG") + name;
+}
+
+std::string describe_status(int status) {
+  if (WIFSIGNALED(status)) return "was killed by " + signal_name(WTERMSIG(status));
+  if (WIFSTOPPED(status)) return "was stopped by " + signal_name(WSTOPSIG(status));
+  return "exited with status " + std::to_string(WEXITSTATUS(status));
+}
+
+Child::Child(const Strings& command, const std::vector<int>& descriptors) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // the program's orphans are ours to reap
+  const pid_t parent = getpid();
+  pid_ = fork_without_signals();
+  if (pid_ == 0) {
+    setpgid(0, 0);
+    die_with_parent(parent, SIGTERM);
+    reset_signals();
+    arrange_descriptors(descriptors);
+    execute(command);
+  }
+  if (pid_ < 0) throw_errno("cannot fork " + command[0] + " (raise ulimit -u, or free memory)");
+  setpgid(pid_, pid_);
+}
+
+Child::~Child() {
+  kill(-pid_, SIGKILL);
+  while (waitpid(-pid_, nullptr, 0) > 0 || errno == EINTR) {
+  }
+}
+
+int Child::wait() const {
+  siginfo_t end{};
+  while (waitid(P_PID, pid_, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+  }
+  return end.si_code == CLD_EXITED ? W_EXITCODE(end.si_status, 0) : W_EXITCODE(0, end.si_status);
+}
+
+Output run_command(const Strings& command) {
+  const Fd out(memfd_create("out", MFD_CLOEXEC));
+  const Fd err(memfd_create("err", MFD_CLOEXEC));
+  if (!out || !err) throw_errno("cannot run " + command[0]);
+  const int status = Child(command, {-1, out.get(), err.get()}).wait();
+  const auto content = [](const Fd& file) {
+    std::string text(lseek(file.get(), 0, SEEK_END), '\0');
+    if (pread(file.get(), text.data(), text.size(), 0) < 0) throw_errno("cannot read output");
+    return text;
+  };
+  return {status, content(out), content(err)};
+}
+
+}  // namespace rig

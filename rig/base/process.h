@@ -1,0 +1,59 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rig/base/files.h"
+#include "rig/base/text.h"
+
+namespace rig {
+
+// Two connected stream sockets, closed on exec.
+std::pair<Fd, Fd> socket_pair();
+
+// The child starts with every signal blocked: our handlers would report its signals as our own.
+pid_t fork_without_signals();
+// For a new child: it gets `signal` when `parent` ends, and exits now if that has happened.
+void die_with_parent(pid_t parent, int signal);
+// For a new child: default signal handling, with nothing blocked.
+void reset_signals();
+// For a new child: `keep` become its descriptors 0, 1, 2 and so on, and all others are closed.
+// -1 stands for /dev/null.
+void arrange_descriptors(std::vector<int> keep);
+// Replaces this process, or says why not on stderr and exits with 127.
+[[noreturn]] void execute(const Strings& command);
+
+// "exited with status 3", "was killed by SIGKILL", "was stopped by SIGSTOP"
+std::string describe_status(int wait_status);
+std::string signal_name(int signal);
+
+// A program in a process group of its own, so that Ctrl-C reaches only us. Destroying this kills
+// and reaps the whole group. If we die first, the program gets SIGTERM.
+class Child {
+ public:
+  Child(const Strings& command, const std::vector<int>& descriptors);
+  Child(const Child&) = delete;
+  ~Child();
+
+  pid_t pid() const { return pid_; }
+  // Waits for the program to end, and returns its wait status. It stays unreaped, so its id
+  // cannot pass to a stranger.
+  int wait() const;
+
+ private:
+  pid_t pid_;
+};
+
+struct Output {
+  int status;
+  std::string out;
+  std::string err;
+};
+// Runs a short command to its end.
+Output run_command(const Strings& command);
+
+}  // namespace rig

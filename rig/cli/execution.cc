@@ -1,0 +1,131 @@
+#include "rig/cli/execution.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "rig/base/errors.h"
+#include "rig/base/log.h"
+#include "rig/base/units.h"
+#include "rig/base/version.h"
+#include "rig/cli/output.h"
+#include "rig/report/formats.h"
+#include "rig/report/phrases.h"
+#include "rig/report/sections.h"
+#include "rig/sweep/sweep.h"
+
+namespace rig {
+namespace {
+
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+constexpr bool kOptimised = true;
+#else
+constexpr bool kOptimised = false;
+#endif
+
+void print_plan(const Scenario& scenario, const std::vector<Prospect>& prospects,
+                const std::string& format) {
+  Table table{"", {}, scenario.axes.size()};
+  for (int axis = 0; axis < std::ssize(scenario.axes); ++axis)
+    table.header.push_back(short_name(scenario.axes, axis));
+  table.header.insert(table.header.end(), {"backends", "repeats", "memory", "time"});
+  Sheet sheet;
+  Strings unsupported;
+  double memory = 0;
+  double seconds = 0;
+  for (std::size_t i = 0; i < prospects.size(); ++i) {
+    const Point& point = scenario.points[i];
+    const Prospect& prospect = prospects[i];
+    const double repeats = point.settings.number("measure.repeats");
+    const double backends = point.backends();
+    const double time = repeats * prospect.demand.seconds;
+    memory = std::max(memory, prospect.demand.memory);
+    seconds += time;
+    Strings& row = table.rows.emplace_back();
+    std::vector<std::pair<std::string, Cell>> cells;
+    for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
+      row.push_back(point.coordinates[axis].label());
+      cells.emplace_back(scenario.axes[axis].key, point.coordinates[axis].text);
+    }
+    const bool runs = prospect.unsupported.empty();
+    row.insert(row.end(), {format_count(backends), format_count(repeats),
+                           runs ? format_bytes(prospect.demand.memory) : "-",
+                           runs ? format_time(time * kSecond) : kUnsupported});
+    cells.insert(cells.end(), {{"backends", backends},
+                               {"repeats", repeats},
+                               {"memory_bytes", std::round(prospect.demand.memory)},
+                               {"expected_s", time},
+                               {"unsupported", prospect.unsupported}});
+    sheet.add(cells);
+    if (!runs && std::ranges::count(unsupported, prospect.unsupported) == 0)
+      unsupported.push_back(prospect.unsupported);
+  }
+  if (is_for_programs(format)) return print(Workbook{.sheets = {{"rows", sheet}}}, format);
+  Document document{scenario.name + " (dry run)", {table}};
+  if (!unsupported.empty()) document.add(Bullets{unsupported, true});
+  document.add(Paragraph{fmt::format(
+      "{}. The largest needs about {} of memory. Expected time: about {}, which is a rough guess.",
+      count_of(prospects.size(), "point"), format_bytes(memory), format_time(seconds * kSecond))});
+  print(document, format);
+}
+
+Run write_page(const Store& store) {
+  Run run = load_run(store.folder());
+  replace_file(store.folder() / "report.html", to_html(run_report(Summary(run), true)));
+  return run;
+}
+
+}  // namespace
+
+std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings command,
+                                    const Options& options) {
+  if (options.resume && options.out.empty())
+    throw Refusal("--resume needs the folder of the earlier run; add --out DIR");
+  for (const std::string& warning : scenario.warnings) log_warning(warning);
+  for (std::string& word : options.overrides.words()) command.push_back(std::move(word));
+  if (!options.perf.empty()) command.insert(command.end(), {"--perf", options.perf});
+  Header header{std::move(scenario),
+                std::move(command),
+                timestamp(),
+                describe_host(),
+                {std::string(kVersion), kRevision, "gcc " __VERSION__, kOptimised}};
+
+  Sweep sweep(loop, header.scenario);
+  if (options.dry_run) print_plan(header.scenario, sweep.prospects(), options.format);
+  sweep.check(options.out.empty() ? "results" : options.out, options.perf);
+  if (options.dry_run) return std::nullopt;
+
+  Store store(options.out.empty() ? make_default_folder(header.scenario.name) : Path(options.out));
+  std::optional<std::uint32_t>& seed = header.scenario.seed;
+  if (options.resume && store.holds_a_run()) {
+    const Run saved = store.resume(header);
+    seed = saved.header.scenario.seed;
+    sweep.skip_saved(saved);
+  } else {
+    if (!seed) seed = std::random_device()();
+    store.begin(header);
+  }
+  const std::string folder = shell_quoted(printable(store.folder().native()));
+  log_info(fmt::format("{}: {}, saved in {}", printable(header.scenario.name),
+                       count_of(header.scenario.points.size(), "point"), folder));
+
+  try {
+    sweep.measure(store, *seed);
+    if (!options.perf.empty()) sweep.profile(store, *seed, options.perf);
+  } catch (...) {
+    log_info("stopped early; to go on, repeat the command with --resume --out " + folder);
+    try {
+      write_page(store);
+    } catch (const std::exception& error) {
+      log_warning(error.what());
+    }
+    throw;
+  }
+  Run run = write_page(store);
+  log_info("the report with charts is " +
+           shell_quoted(printable((store.folder() / "report.html").native())));
+  return run;
+}
+
+}  // namespace rig

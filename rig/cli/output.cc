@@ -1,0 +1,42 @@
+#include "rig/cli/output.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "rig/base/errors.h"
+#include "rig/base/files.h"
+#include "rig/base/log.h"
+#include "rig/report/formats.h"
+#include "rig/report/run_workbook.h"
+#include "rig/report/sections.h"
+
+namespace rig {
+
+void print(const std::string& text) {
+  if (write_all(STDOUT_FILENO, text)) return;
+  if (errno == EPIPE) throw Interrupted{SIGPIPE};
+  throw_errno("cannot write to stdout (`connrig report` prints a saved run again)");
+}
+
+void print(const Document& document, const std::string& format) {
+  if (format == "markdown") return print(to_markdown(document));
+  if (format == "html") return print(to_html(document));
+  print(to_text(document, {is_terminal(STDOUT_FILENO), wants_colour(STDOUT_FILENO)}));
+}
+
+void print(const Workbook& workbook, const std::string& format) {
+  if (format == "json") return print(to_json(workbook));
+  for (const std::string& warning : workbook.warnings) log_warning(printable(warning));
+  print(to_csv(workbook.sheets.front().second));
+}
+
+bool is_for_programs(const std::string& format) { return format == "csv" || format == "json"; }
+
+void print_run(const Summary& summary, const std::string& format) {
+  if (is_for_programs(format)) return print(run_workbook(summary), format);
+  print(run_report(summary, format != "text"), format);
+}
+
+}  // namespace rig

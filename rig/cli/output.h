@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "rig/report/document.h"
+#include "rig/report/sheet.h"
+#include "rig/results/summary.h"
+
+namespace rig {
+
+// To stdout. A closed pipe throws Interrupted, as the signal would have ended us.
+void print(const std::string& text);
+void print(const Document& document, const std::string& format);
+// With CSV, which has no room for them, the warnings go to stderr.
+void print(const Workbook& workbook, const std::string& format);
+bool is_for_programs(const std::string& format);
+
+void print_run(const Summary& summary, const std::string& format);
+
+}  // namespace rig

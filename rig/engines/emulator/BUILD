@@ -1,0 +1,42 @@
+load("//tools:rules.bzl", "rig_library")
+
+rig_library(name = "protocol")
+
+rig_library(
+    name = "crowd",
+    deps = [
+        "//procarray",
+        "//rig/base:cpus",
+        "//rig/base:process",
+        "//rig/engines:designs_of",
+        "//rig/workloads",
+        "//rig/workloads:worker",
+    ],
+)
+
+rig_library(
+    name = "launcher",
+    visibility = ["//rig:__pkg__"],
+    deps = [
+        ":crowd",
+        ":protocol",
+        "//rig/results:codec",
+    ],
+)
+
+rig_library(
+    name = "emulator",
+    visibility = [
+        "//rig/sweep:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":protocol",
+        "//rig/base:event_loop",
+        "//rig/base:process",
+        "//rig/engines:designs_of",
+        "//rig/engines:engine",
+        "//rig/results:codec",
+        "//rig/workloads:stage",
+    ],
+)

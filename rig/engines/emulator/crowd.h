@@ -1,0 +1,68 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "procarray/backend.h"
+#include "rig/base/files.h"
+#include "rig/workloads/stage.h"
+
+namespace rig {
+
+// One emulated server and its forked workers, in the launcher. Destroying it kills and reaps them.
+class Crowd {
+ public:
+  Crowd(const Point& point, std::uint32_t seed);
+  ~Crowd();
+
+  // Forks the idle or the active groups, calling `between` now and then. The bell rings when all
+  // are ready. The idle ones must be ready first: see Worker::recent_xid.
+  void fork_groups(bool idle, const std::function<void()>& between);
+  // The bell rings when the turn is over.
+  void begin_turn(Nanos length);
+
+  int bell() const { return bell_.get(); }
+  bool is_awaited() const { return stage_.awaited.load() > 0; }
+  bool has_finished() const;
+  // Whether every worker that is awaited has moved on since this was last true.
+  bool has_progressed();
+  // Throws PointFailure if a worker has ended or stopped.
+  void check_workers();
+  // The same, and also unless every worker is attached.
+  void check_attached();
+
+  std::vector<pid_t> active_pids() const;
+  Repetition result() const;
+
+ private:
+  struct Member {
+    pid_t pid;  // 0 once it is reaped
+    int group;
+  };
+
+  [[noreturn]] void work(int group, int index, Lane* lane, procarray::Oid first_oid);
+  Nanos idle_cpu_time() const;
+
+  const Point& point_;
+  std::uint32_t seed_;
+  std::vector<Group> groups_;
+  procarray::Cluster cluster_;
+  procarray::Backend backend_;  // never attached here: each child has its own copy
+  procarray::Segment stage_memory_;
+  Stage& stage_;
+  std::span<Lane> lanes_;
+  Fd bell_;
+  pid_t launcher_;
+  // In shared memory, so that a fork has no private pages of it to copy.
+  procarray::Segment member_memory_;
+  std::span<Member> members_;
+  std::vector<std::uint64_t> beats_seen_;
+  int awaited_seen_ = 0;
+  Nanos idle_cpu_at_start_ = 0;
+};
+
+}  // namespace rig

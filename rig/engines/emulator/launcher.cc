@@ -1,0 +1,156 @@
+// connrig-launcher SEED: forks the workers of one repetition, and watches over them. It is a
+// program of its own, small and with one thread, so that they inherit next to nothing.
+// It takes no lock in the emulated server, so no worker can block it.
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <string>
+
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+#include "rig/engines/emulator/crowd.h"
+#include "rig/engines/emulator/protocol.h"
+#include "rig/results/codec.h"
+
+namespace rig {
+namespace {
+
+constexpr int kHeartbeatMs = 100;
+
+// The orchestrator has gone, or wants no more.
+struct Dismissed {};
+
+void say(const std::string& line) {
+  if (!write_all(STDOUT_FILENO, line + "\n")) throw Dismissed();
+}
+
+// The orchestrator sends one line and then waits, so nothing follows it.
+Line read_order() {
+  std::string text;
+  while (!text.ends_with('\n')) {
+    char block[4096];
+    const ssize_t size = read(STDIN_FILENO, block, sizeof(block));
+    if (size <= 0) throw Dismissed();
+    text.append(block, size);
+  }
+  return Line(trim(text));
+}
+
+class Launcher {
+ public:
+  Launcher(const Point& point, std::uint32_t seed)
+      : crowd_(point, seed),
+        heartbeat_ms_(std::clamp<int>(point.settings.number("measure.timeout") / kMillisecond / 4,
+                                      1, kHeartbeatMs)),
+        duration_(point.settings.integer("measure.duration")),
+        has_active_(point.active_backends() > 0) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE})
+      sigaddset(&signals, signal);
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
+    signals_ = Fd(signalfd(-1, &signals, SFD_NONBLOCK));
+    if (!signals_) throw_errno("cannot open a signalfd (raise ulimit -n)");
+  }
+
+  // Says why it failed before the crowd is torn down, which takes a while.
+  void serve() try {
+    start();
+    for (;;) {
+      while (!wait(-1)) {
+      }
+      const Line order = read_order();
+      if (order.word == "turn") {
+        take_turn(std::stoll(order.rest));
+      } else {
+        crowd_.check_attached();
+        say("result " + encode(crowd_.result()));
+      }
+    }
+  } catch (const std::exception& error) {
+    say("failed " + printable(error.what()));
+  }
+
+ private:
+  // Handles signals and the bell. Returns whether there is input.
+  bool wait(int milliseconds) {
+    pollfd sources[] = {{STDIN_FILENO, POLLIN}, {signals_.get(), POLLIN}, {crowd_.bell(), POLLIN}};
+    poll(sources, std::size(sources), milliseconds);
+    for (signalfd_siginfo signal; read(signals_.get(), &signal, sizeof(signal)) > 0;) {
+      if (signal.ssi_signo != SIGCHLD) throw Dismissed();
+      crowd_.check_workers();
+    }
+    eventfd_t rings = 0;
+    eventfd_read(crowd_.bell(), &rings);
+    return sources[0].revents != 0;
+  }
+
+  void keep_watch(int milliseconds) {
+    if (wait(milliseconds)) throw Dismissed();
+  }
+
+  void await_workers() {
+    while (crowd_.is_awaited()) {
+      keep_watch(heartbeat_ms_);
+      if (crowd_.is_awaited() && crowd_.has_progressed()) say("alive");
+    }
+  }
+
+  void start() {
+    for (const bool idle : {true, false}) {
+      crowd_.fork_groups(idle, [&] {
+        keep_watch(0);
+        say("alive");
+      });
+      await_workers();
+    }
+    crowd_.check_attached();
+    std::string line = "ready";
+    for (const pid_t pid : crowd_.active_pids()) line += " " + std::to_string(pid);
+    say(line);
+  }
+
+  void take_turn(Nanos length) {
+    crowd_.begin_turn(length);
+    await_workers();
+    // With nothing to time, the crowd just stays for the duration.
+    for (const Nanos end = now() + duration_; !has_active_ && now() < end; say("alive")) {
+      keep_watch(std::min<Nanos>(heartbeat_ms_, (end - now()) / kMillisecond + 1));
+    }
+    say(crowd_.has_finished() ? "finished" : "paused");
+  }
+
+  Crowd crowd_;
+  int heartbeat_ms_;
+  Nanos duration_;
+  bool has_active_;
+  Fd signals_;
+};
+
+void launch(std::uint32_t seed) try {
+  const Point point = decode_point(read_order().rest);
+  Launcher(point, seed).serve();
+} catch (const std::exception& error) {
+  say("failed " + printable(error.what()));
+}
+
+}  // namespace
+}  // namespace rig
+
+int main(int argc, char** argv) {
+  if (argc != 2) {
+    rig::write_all(STDERR_FILENO, "This is a part of connrig. Run connrig instead.\n");
+    return 2;
+  }
+  try {
+    rig::launch(std::strtoul(argv[1], nullptr, 10));
+  } catch (const rig::Dismissed&) {
+    return 0;
+  }
+  return 1;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+// The lines between the orchestrator and a launcher, on the launcher's stdin and stdout. Each is
+// a word, a space and the rest.
+//
+//   start POINT    ->  ready PID...      the active workers; all wait behind the barrier
+//   turn NANOS     ->  paused | finished
+//   finish         ->  result REPETITION
+//
+// While it works, the launcher sends `alive` whenever every running worker has made progress. At
+// any time it may send `failed CAUSE`. The end of its input makes it end its workers and exit.
+
+#include <string>
+#include <string_view>
+
+namespace rig {
+
+struct Line {
+  explicit Line(std::string_view text)
+      : word(text.substr(0, text.find(' '))),
+        rest(text.substr(std::min(word.size() + 1, text.size()))) {}
+
+  std::string word;
+  std::string rest;
+};
+
+}  // namespace rig

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rig/results/samples.h"
+
+namespace rig {
+
+// What one point takes from the machine.
+struct Demand {
+  double processes = 0;
+  double descriptors = 0;    // in the orchestrator
+  double memory = 0;         // bytes that will be touched
+  double address_space = 0;  // bytes that one process maps
+  double promised = 0;       // bytes that the kernel must promise in one mapping
+  double huge_pages = 0;     // bytes
+  double scratch = 0;        // bytes on disk, under scratch_folder
+  std::string scratch_folder;
+  double seconds = 0;  // a rough guess per repetition, for --dry-run and the progress bar
+};
+
+// One repetition of one point, with fresh processes that wait behind the barrier. Destroying it
+// ends them all. Every call may throw PointFailure.
+class Trial {
+ public:
+  virtual ~Trial() = default;
+  // Lets the workloads run for about this long, and returns true once they have finished. Only a
+  // point with one unpaced active backend may be given less than kForever.
+  virtual bool take_turn(Nanos length) = 0;
+  // Checks the crowd once more. Fills in measurements, server and usage.
+  virtual Repetition finish() = 0;
+  // The processes that do the measured work, or whose children do.
+  virtual std::vector<pid_t> active_pids() const = 0;
+};
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+  // "KEY: why" for a key that this engine cannot honour, or nothing. Throws Refusal if the engine
+  // cannot work at all.
+  virtual std::string unsupported(const Point& point) = 0;
+  virtual Demand demand(const Point& point) = 0;
+  virtual std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) = 0;
+};
+
+}  // namespace rig

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rig/base/event_loop.h"
+#include "rig/base/text.h"
+
+struct pg_conn;
+
+namespace rig {
+
+// libpq's connection keywords and their values.
+struct Address : std::map<std::string, std::string> {
+  static Address from_dsn(const std::string& dsn);
+  // A setting for every session that is opened with this address.
+  void add_setting(const std::string& name, const std::string& value);
+  bool accepts_connections() const;
+};
+
+// So that only a scenario chooses the server and its settings. Credentials stay.
+void forget_libpq_environment();
+
+std::string quote_name(const std::string& name);
+
+// A non-blocking libpq connection. Errors leave the event loop as PointFailure.
+class Connection {
+ public:
+  using Done = EventLoop::Callback;
+  using Rows = std::vector<Strings>;
+
+  Connection(EventLoop& loop, const Address& address, Done connected);
+  // Waits for the connection.
+  Connection(EventLoop& loop, const Address& address, Nanos timeout);
+  Connection(const Connection&) = delete;
+  ~Connection();
+
+  // `sql` may hold several statements. Their rows are dropped.
+  void send(const std::string& sql, Done done);
+  // Waits for the rows. With parameters, it must be one statement.
+  Rows query(const std::string& sql, const Strings& parameters = {});
+
+  int pid() const;
+  int version() const;
+  // When the request that is under way was made, or kForever.
+  Nanos waiting_since() const { return waiting_since_; }
+
+ private:
+  void await_handshake(bool readable);
+  void begin_request(bool accepted, Done done);
+  void flush();
+  void receive();
+  void complete();
+  void wait_here();
+  [[noreturn]] void fail() const;
+
+  EventLoop& loop_;
+  Nanos timeout_ = kForever;
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+  std::optional<Watch> watch_;
+  Done done_;
+  Nanos waiting_since_ = kForever;
+  std::string error_;
+  std::optional<Rows> rows_;  // set while query() collects them
+};
+
+// The server's or libpq's message on one line, with a remedy where one is known.
+std::string explain_error(const std::string& message);
+
+}  // namespace rig

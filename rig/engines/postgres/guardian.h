@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "rig/base/event_loop.h"
+#include "rig/base/files.h"
+
+namespace rig {
+
+// Where scratch folders go: $TMPDIR, unless a socket's path there would be too long, or the
+// server's user could not reach it.
+Path scratch_root();
+
+// A scratch folder and one program in it, both owned by a process of their own. When this object
+// is destroyed, or the orchestrator dies in any way, that process ends the program and all its
+// descendants, and removes the folder. Under root, it and the program run as `nobody`.
+class Guardian {
+ public:
+  // `program` runs in a child whose working folder is the new one, and must exec.
+  Guardian(EventLoop& loop, const std::function<void(const Path& folder)>& program);
+  Guardian(const Guardian&) = delete;
+  ~Guardian();
+
+  const Path& folder() const { return folder_; }
+  // The program's wait status, or nothing if it still runs at the deadline.
+  std::optional<int> wait(Nanos deadline);
+  // Its stdout and stderr so far.
+  std::string log() const;
+
+ private:
+  EventLoop& loop_;
+  Path folder_;
+  Fd socket_;
+  pid_t pid_ = 0;
+  std::string received_;
+  std::optional<int> status_;
+};
+
+}  // namespace rig

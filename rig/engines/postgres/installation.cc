@@ -1,0 +1,110 @@
+#include "rig/engines/postgres/installation.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+
+namespace rig {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kOldestVersion = 90500;
+
+bool holds_a_server(const Path& folder) {
+  return access((folder / "postgres").c_str(), X_OK) == 0 &&
+         access((folder / "initdb").c_str(), X_OK) == 0;
+}
+
+}  // namespace
+
+std::string release_of(int version) {
+  const std::string major = std::to_string(version / 10000);
+  return version >= 100000 ? major : major + "." + std::to_string(version / 100 % 100);
+}
+
+std::string trouble_in(const std::string& log) {
+  Strings found;
+  for (const std::string& line : split(log, '\n')) {
+    for (const char* sign :
+         {"FATAL:", "PANIC:", "was terminated by", "error", "cannot run", "could not", "invalid"}) {
+      if (line.find(sign) == std::string::npos || found.size() == 2) continue;
+      found.emplace_back(trim(line));
+      break;
+    }
+  }
+  return printable(join(found, "; "));
+}
+
+Path Installation::default_bindir() {
+  Path newest;
+  double newest_release = 0;
+  std::error_code ignored;
+  for (const fs::directory_entry& folder : fs::directory_iterator("/usr/lib/postgresql", ignored)) {
+    const double release = std::atof(folder.path().filename().c_str());
+    if (release <= newest_release || !holds_a_server(folder.path() / "bin")) continue;
+    newest = folder.path() / "bin";
+    newest_release = release;
+  }
+  if (!newest.empty()) return newest;
+  const char* path = std::getenv("PATH");
+  for (const std::string& folder : split(path == nullptr ? "" : path, ':')) {
+    if (!folder.empty() && holds_a_server(folder)) return fs::absolute(folder);
+  }
+  throw Refusal(
+      "no PostgreSQL server is installed; run `apt-get install postgresql`, or set "
+      "server.bindir to the folder that holds postgres and initdb");
+}
+
+Installation::Installation(EventLoop& loop, const Path& bindir) : loop_(loop), bindir_(bindir) {
+  if (!holds_a_server(bindir)) {
+    throw Refusal("server.bindir: " + in_quotes(bindir.native()) + " lacks postgres or initdb; " +
+                  (holds_a_server(bindir / "bin") ? "add /bin to it"
+                                                  : "name what `pg_config --bindir` prints"));
+  }
+  const Output answer = run_command({postgres(), "--version"});
+  int major = 0;
+  int minor = 0;
+  std::sscanf(answer.out.c_str(), "postgres (PostgreSQL) %d.%d", &major, &minor);
+  version_ = major * 10000 + (major < 10 ? minor * 100 : minor);
+  if (version_ < kOldestVersion) {
+    throw Refusal("server.bindir: " + postgres().string() + " --version says " +
+                  in_quotes(trim(answer.out + answer.err)) +
+                  "; use a working PostgreSQL 9.5 or later");
+  }
+}
+
+// With -C the server checks its options and exits, and needs no cluster.
+std::string Installation::objection_to(const std::string& name, const std::string& value) const {
+  const Output answer =
+      run_command({postgres(), "-C", "work_mem", "-D", "/", "-c", "config_file=/dev/null", "-c",
+                   "log_line_prefix=", "-c", name + "=" + value});
+  if (answer.status == 0) return "";
+  const std::size_t fatal = answer.err.find("FATAL:");
+  return printable(trim(fatal == std::string::npos ? answer.err : answer.err.substr(fatal + 6)));
+}
+
+Path Installation::pristine_data(Nanos timeout) {
+  if (!initdb_) {
+    auto initdb = std::make_unique<Guardian>(loop_, [&](const Path&) {
+      execute({bindir_ / "initdb", "-D", "data", "--nosync", "-A", "trust", "-U", "connrig", "-E",
+               "UTF8", "--locale=C"});
+    });
+    const std::optional<int> status = initdb->wait(now() + std::max(timeout, 60 * kSecond));
+    if (status != 0) {
+      throw PointFailure(
+          "initdb " + (status ? describe_status(*status) : "is stuck") + ": " +
+          trouble_in(initdb->log()) +
+          (geteuid() == 0 ? "; it runs as `nobody`, who must be able to read " + bindir_.string()
+                          : ""));
+    }
+    initdb_ = std::move(initdb);
+  }
+  return initdb_->folder() / "data";
+}
+
+}  // namespace rig

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "rig/base/event_loop.h"
+#include "rig/base/files.h"
+#include "rig/engines/engine.h"
+
+namespace rig {
+
+std::unique_ptr<Engine> make_postgres(EventLoop& loop);
+
+// Both throw Refusal.
+Path default_bindir();
+// "9.6" or "13".
+std::string release_in(EventLoop& loop, const Path& bindir);
+
+}  // namespace rig

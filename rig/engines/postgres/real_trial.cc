@@ -1,0 +1,236 @@
+#include "rig/engines/postgres/real_trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "rig/base/cpus.h"
+#include "rig/base/errors.h"
+#include "rig/engines/postgres/client.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+constexpr int kConnectingAtOnce = 8;  // well inside any listen queue
+
+// A throwaway server's are the rig's own. Of another's, only these are recorded, and those that
+// the scenario names: the rest may hold secrets.
+constexpr char kRecordedSettings[] =
+    "server_version,max_connections,shared_buffers,max_locks_per_transaction,huge_pages,fsync,"
+    "synchronous_commit,full_page_writes,autovacuum,jit,wal_level,max_wal_size,checkpoint_timeout,"
+    "debug_assertions,data_checksums,block_size";
+
+class RealTrial final : public Trial {
+ public:
+  RealTrial(EventLoop& loop, std::unique_ptr<Server> server, const Point& point)
+      : loop_(loop),
+        point_(point),
+        groups_(point.groups()),
+        timeout_(point.settings.integer("measure.timeout")),
+        server_(std::move(server)),
+        clients_(groups_.size()),
+        turn_{.duration = point.settings.integer("measure.duration"),
+              .is_alone = point.active_backends() == 1} {}
+
+  void start(std::uint32_t seed) {
+    explained([&] {
+      admin_.emplace(loop_, named("admin"), timeout_);
+      pool_pages_ = std::stoll(
+          admin_->query("SELECT setting FROM pg_settings WHERE name = 'shared_buffers'")[0][0]);
+      fill_pool();
+      connect_groups(true, seed);
+      admin_->query("SELECT txid_current()");  // see Worker::recent_xid
+      connect_groups(false, seed);
+      check_activity();
+    });
+  }
+
+  bool take_turn(Nanos length) override {
+    explained([&] {
+      turn_.start = now();
+      turn_.length = length;
+      turn_.running = point_.active_backends();
+      if (turn_.running == 0) loop_.run_until([] { return false; }, now() + turn_.duration);
+      for_each_active([](Client& client) { client.take_turn(); });
+      await([&] { return turn_.running == 0; });
+      turn_.earlier += now() - turn_.start;
+    });
+    bool finished = true;
+    for_each_active([&](const Client& client) { finished &= client.has_finished(); });
+    return finished;
+  }
+
+  Repetition finish() override {
+    Repetition result;
+    explained([&] {
+      check_activity();
+      result.server = read_settings();
+    });
+    for (std::size_t number = 0; number < groups_.size(); ++number) {
+      const Strings& operations = workload_of(groups_[number]).operations;
+      for (std::size_t phase = 0; phase < operations.size(); ++phase) {
+        Measurement measurement{groups_[number].name, operations[phase]};
+        Window window;
+        for (const Client& client : clients_[number]) client.add_to(phase, measurement, window);
+        measurement.window_ns = window.length(groups_[number]);
+        result.measurements.push_back(std::move(measurement));
+      }
+    }
+    return result;
+  }
+
+  std::vector<pid_t> active_pids() const override { return active_pids_; }
+
+ private:
+  template <typename Visit>
+  void for_each_active(Visit visit) {
+    for (std::size_t number = 0; number < groups_.size(); ++number) {
+      if (!groups_[number].is_idle()) std::ranges::for_each(clients_[number], visit);
+    }
+  }
+
+  // Turns a lost connection into the crash behind it.
+  template <typename Step>
+  void explained(Step step) {
+    try {
+      step();
+    } catch (const PointFailure& failure) {
+      clients_.clear();  // so that none of their callbacks runs while we look
+      admin_.reset();
+      if (std::string_view(failure.what()).starts_with("ERROR:")) {
+        throw PointFailure(std::string("the server reported ") + failure.what());
+      }
+      const std::string crash = server_->crash_report();
+      throw crash.empty() ? failure : PointFailure(crash);
+    }
+  }
+
+  // One stuck backend fails the point, however busy the others are.
+  void await(const std::function<bool()>& done) {
+    while (!loop_.run_until(done, now() + std::min(timeout_, kSecond))) {
+      for (const std::deque<Client>& group : clients_) {
+        for (const Client& client : group) {
+          if (now() - client.waiting_since() < timeout_) continue;
+          throw PointFailure("a backend is stuck: no answer for " +
+                             point_.settings.text("measure.timeout") +
+                             "; if the point is only slow, raise measure.timeout");
+        }
+      }
+    }
+  }
+
+  std::string application_name(const std::string& role) const {
+    return server_->name() + "_" + role;
+  }
+
+  Address named(const std::string& role) const {
+    Address address = server_->address();
+    address["application_name"] = application_name(role);
+    address.add_setting("client_min_messages", "error");
+    return address;
+  }
+
+  void fill_pool() {
+    const std::int64_t pages = std::llround(point_.settings.number("server.fill") * pool_pages_);
+    if (pages == 0) return;
+    Strings statements = {"CREATE TABLE filler " + sql_one_row_per_block()};
+    add_blocks(statements, "filler", pages);
+    for (const std::string& statement : statements) admin_->query(statement);
+  }
+
+  void connect_groups(bool idle, std::uint32_t seed) {
+    for (std::size_t number = 0; number < groups_.size(); ++number) {
+      if (groups_[number].is_idle() == idle) connect_group(number, seed);
+    }
+  }
+
+  void connect_group(std::size_t number, std::uint32_t seed) {
+    const Group& group = groups_[number];
+    const std::string role = fmt::format("g{}", number);
+    const std::vector<int> cpus = group.cpus();
+    for (int index = 0; index < group.count(); ++index) {
+      const SqlContext context{admin_->version(), server_->postmaster() != 0, pool_pages_,
+                               role + "_", fmt::format("{}_b{}_", role, index)};
+      SqlPlan plan = workload_of(group).plan(group, context);
+      for (const std::string& statement : std::exchange(plan.group_setup, {})) {
+        if (index == 0) admin_->query(statement);
+      }
+      const Pacer pacer(group, index, turn_.duration, seed + 7919 * index + 104729 * number);
+      await([&] { return preparing_ < kConnectingAtOnce; });
+      ++preparing_;
+      clients_[number]
+          .emplace_back(loop_, *server_, named(role), std::move(plan), pacer, turn_)
+          .prepare([this] { --preparing_; });
+    }
+    await([&] { return preparing_ == 0; });
+    std::size_t index = 0;
+    for (const Client& client : clients_[number]) {
+      if (!cpus.empty()) pin_to_cpu(client.pid(), cpus[index++ % cpus.size()]);
+      if (!group.is_idle() && std::ranges::count(active_pids_, client.pid()) == 0)
+        active_pids_.push_back(client.pid());
+    }
+  }
+
+  // A backend answers before it reports its new state, so a mismatch gets a moment to pass.
+  void check_activity() {
+    for (std::size_t number = 0; number < groups_.size(); ++number) {
+      const SqlPlan& plan = clients_[number].front().plan();
+      if (plan.reconnects) continue;
+      const bool idle = groups_[number].is_idle();
+      const std::string expected = std::to_string(groups_[number].count());
+      for (const Nanos deadline = now() + kSecond;;) {
+        const std::string found = admin_->query(
+            "SELECT count(*) FROM pg_stat_activity WHERE application_name = $1 AND (NOT $2 OR "
+            "state = $3 AND (backend_xid IS NOT NULL) = $4 AND (backend_xmin IS NOT NULL OR NOT "
+            "$5))",
+            {application_name(fmt::format("g{}", number)), idle ? "t" : "f", plan.state,
+             plan.holds_xid ? "t" : "f", plan.holds_xmin ? "t" : "f"})[0][0];
+        if (found == expected) break;
+        if (now() < deadline) continue;
+        throw PointFailure(fmt::format(
+            "pg_stat_activity shows {} of the {} backends of group {}{}; see whether a timeout or "
+            "an administrator ended them, and that track_activities is on",
+            found, expected, groups_[number].name, idle ? " as " + plan.state : ""));
+      }
+    }
+  }
+
+  Facts read_settings() {
+    std::string names = kRecordedSettings;
+    for (const auto& setting : point_.settings.under("server.settings."))
+      names += "," + lower(setting.first);
+    Facts facts;
+    for (const Strings& row : admin_->query("SELECT name, current_setting(name) FROM pg_settings "
+                                            "WHERE lower(name) = ANY (string_to_array($1, ','))",
+                                            {names})) {
+      facts[row[0]] = row[1];
+    }
+    return facts;
+  }
+
+  EventLoop& loop_;
+  const Point& point_;
+  std::vector<Group> groups_;
+  Nanos timeout_;
+  std::unique_ptr<Server> server_;  // outlives the connections
+  std::optional<Connection> admin_;
+  std::vector<std::deque<Client>> clients_;
+  Turn turn_;
+  std::int64_t pool_pages_ = 0;
+  int preparing_ = 0;
+  std::vector<pid_t> active_pids_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> start_real_trial(EventLoop& loop, std::unique_ptr<Server> server,
+                                        const Point& point, std::uint32_t seed) {
+  auto trial = std::make_unique<RealTrial>(loop, std::move(server), point);
+  trial->start(seed);
+  return trial;
+}
+
+}  // namespace rig

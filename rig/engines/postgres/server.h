@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "rig/engines/postgres/connection.h"
+#include "rig/engines/postgres/installation.h"
+#include "rig/results/samples.h"
+
+namespace rig {
+
+// Slots beyond the groups': the rig's own checks, and backends that are still exiting.
+std::int64_t spare_slots(const Point& point);
+
+// A running server with an empty schema to work in. Destroying it leaves nothing of the rig's.
+class Server {
+ public:
+  virtual ~Server() = default;
+
+  // Its sessions have the schema as their search path.
+  const Address& address() const { return address_; }
+  // Starts the application_name of each of them.
+  const std::string& name() const { return name_; }
+
+  // 0 unless the server is a throwaway one, whose processes and files the rig may handle.
+  virtual pid_t postmaster() const { return 0; }
+  virtual void remove_init_file() const {}
+  // After a lost connection: what the server's log says, if it says that it crashed.
+  virtual std::string crash_report() { return ""; }
+
+ protected:
+  Address address_;
+  std::string name_ = "connrig";
+};
+
+std::unique_ptr<Server> start_throwaway(EventLoop& loop, Installation& installation,
+                                        const Point& point);
+// Whether the rig needs a throwaway server's setting to stay as it is.
+bool is_reserved_setting(const std::string& name);
+
+std::unique_ptr<Server> use_existing(EventLoop& loop, const Point& point);
+// Throws PointFailure unless the server has a free slot for each of the point's backends.
+void check_free_slots(Connection& connection, const Point& point);
+
+}  // namespace rig

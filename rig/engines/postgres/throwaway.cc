@@ -1,0 +1,137 @@
+// A cluster of one trial's own, on a private Unix socket.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+#include "rig/engines/postgres/server.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kDefaultLocksPerTransaction = 64;
+constexpr std::int64_t kLocksForSetUp = 1000;
+
+// Later ones win. Nothing here needs to survive a crash, and nothing should run in the background.
+Facts settings_for(const Point& point, int version) {
+  const Settings& keys = point.settings;
+  const Value* given_slots = keys.given("server.max_connections");
+  const std::int64_t slots =
+      given_slots != nullptr ? given_slots->number : point.backends() + spare_slots(point);
+  std::int64_t locks = 0;
+  for (const Group& group : point.groups()) {
+    const Needs needs = workload_of(group).needs(group);
+    locks +=
+        (needs.locks + needs.objects + (needs.relations > 0 ? kLocksForSetUp : 0)) * group.count();
+  }
+  Facts settings = {
+      {"max_connections", std::to_string(slots)},
+      {"superuser_reserved_connections", "0"},
+      {"max_locks_per_transaction",
+       std::to_string(std::max(kDefaultLocksPerTransaction, locks * 5 / 4 / slots + 1))},
+      {"shared_buffers", std::to_string(keys.integer("server.shared_buffers"))},
+      {"huge_pages", keys.flag("server.huge_pages") ? "on" : "off"},
+      {"dynamic_shared_memory_type", "mmap"},  // in the data folder, which goes with the server
+      {"fsync", "off"},
+      {"synchronous_commit", "off"},
+      {"full_page_writes", "off"},
+      {"autovacuum", "off"},
+      {"checkpoint_timeout", "1h"},
+      {"max_wal_size", "4GB"},
+      {"max_wal_senders", "0"},
+      {"restart_after_crash", "off"},
+      {"log_line_prefix", ""},
+  };
+  if (version >= 90600) settings["max_parallel_workers_per_gather"] = "0";
+  if (version >= 110000) settings["jit"] = "off";
+  for (const auto& [name, value] : keys.under("server.settings."))
+    settings[lower(name)] = value.content;
+  return settings;
+}
+
+class Throwaway final : public Server {
+ public:
+  Throwaway(EventLoop& loop, Installation& installation, const Point& point, const Path& pristine)
+      : guardian_(loop, [&](const Path& folder) {
+          fs::copy(pristine, "data", fs::copy_options::recursive);
+          Strings command = {
+              installation.postgres(), "-D", folder / "data", "-h", "", "-p", "5432", "-k", folder};
+          for (const auto& [name, value] : settings_for(point, installation.version())) {
+            command.insert(command.end(), {"-c", name + "=" + value});
+          }
+          execute(command);
+        }) {
+    address_.insert({{"host", guardian_.folder()},
+                     {"port", "5432"},
+                     {"user", "connrig"},
+                     {"dbname", "postgres"},
+                     {"sslmode", "disable"},
+                     {"gssencmode", "disable"},
+                     {"channel_binding", "disable"}});
+    const Nanos timeout = point.settings.integer("measure.timeout");
+    for (const Nanos deadline = now() + timeout; !address_.accepts_connections();) {
+      if (guardian_.wait(now() + 5 * kMillisecond)) {
+        throw PointFailure("the server did not start: " + trouble_in(guardian_.log()) +
+                           "; check server.settings and the point's sizes");
+      }
+      if (now() > deadline)
+        throw PointFailure("the server is slow to start; raise measure.timeout");
+    }
+    postmaster_ = std::atoi(read_if_there(guardian_.folder() / "data/postmaster.pid").c_str());
+  }
+
+  pid_t postmaster() const override { return postmaster_; }
+
+  void remove_init_file() const override {
+    for (const fs::directory_entry& database :
+         fs::directory_iterator(guardian_.folder() / "data/base")) {
+      unlink((database.path() / "pg_internal.init").c_str());
+    }
+  }
+
+  std::string crash_report() override {
+    const std::optional<int> status = guardian_.wait(now() + kSecond);
+    const std::string trouble = trouble_in(guardian_.log());
+    if (!status && trouble.find("was terminated by") == std::string::npos) return "";
+    return "the server crashed: " +
+           (trouble.empty() ? "the postmaster " + describe_status(*status) : trouble);
+  }
+
+ private:
+  Guardian guardian_;
+  pid_t postmaster_ = 0;
+};
+
+}  // namespace
+
+std::int64_t spare_slots(const Point& point) {
+  constexpr int kExitingPerClient = 4;
+  std::int64_t spare = 1;
+  for (const Group& group : point.groups()) {
+    const std::string& workload = group.text("workload");
+    if (workload == "connect" || workload == "attach")
+      spare += kExitingPerClient * group.count() + 4;
+  }
+  return spare;
+}
+
+bool is_reserved_setting(const std::string& name) {
+  const Strings reserved = {
+      "listen_addresses", "port",       "unix_socket_directories", "data_directory", "config_file",
+      "hba_file",         "ident_file", "external_pid_file"};
+  return std::ranges::count(reserved, lower(name)) != 0;
+}
+
+std::unique_ptr<Server> start_throwaway(EventLoop& loop, Installation& installation,
+                                        const Point& point) {
+  const Path pristine = installation.pristine_data(point.settings.integer("measure.timeout"));
+  return std::make_unique<Throwaway>(loop, installation, point, pristine);
+}
+
+}  // namespace rig

@@ -1,0 +1,150 @@
+// What went wrong, and what may mislead.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "rig/base/units.h"
+#include "rig/report/sections.h"
+
+namespace rig {
+namespace {
+
+constexpr int kEnoughRepetitions = 5;
+constexpr double kMeanFarAboveCost = 1.5;
+constexpr double kKeepsUp = 0.95;
+
+// "3 of 12 rows, most of all snapshot at crowd = 250", for the rows whose `excess` is above 1.
+template <typename Excess>
+std::string where(const Summary& summary, Excess excess) {
+  int count = 0;
+  int measured = 0;
+  const Row* worst = nullptr;
+  for (const Row& row : summary.rows) {
+    measured += row.is_ok();
+    if (!row.is_ok() || !(excess(row) > 1)) continue;
+    ++count;
+    if (worst == nullptr || excess(row) > excess(*worst)) worst = &row;
+  }
+  if (worst == nullptr) return "";
+  const std::string name =
+      worst->operation + " at " +
+      describe(summary.scenario().points[worst->point], summary.scenario().axes);
+  return count == 1 ? name : fmt::format("{} of {} rows, such as {}", count, measured, name);
+}
+
+void warn_of_rows(const Summary& summary, Strings& warnings) {
+  const auto warn = [&](auto excess, const char* before, const char* after) {
+    if (const std::string place = where(summary, excess); !place.empty())
+      warnings.push_back(before + place + after);
+  };
+  warn(
+      [](const Row& row) {
+        return row.group.contains("rate") ? 0 : row.mean_ns / row.cost.value / kMeanFarAboveCost;
+      },
+      "The mean is over 1.5 times the cost for ",
+      ". The cost is the fastest slice, and leaves out contention, a noisy host, and work that "
+      "changes as the run goes on. "
+      "Quote the mean as well.");
+  warn([](const Row& row) { return 2.0 * row.slow_repetitions / row.fastest.size() + 0.01; },
+       "Half or more of the repetitions lay wholly in slow spells of the host for ",
+       ". Such a cost is too high, though paired ratios hold. Raise measure.duration or "
+       "measure.repeats.");
+  warn(
+      [](const Row& row) {
+        return row.group.contains("rate") ? kKeepsUp * row.group.number("rate") / row.ops_per_s : 0;
+      },
+      "The achieved rate is below the offered one for ",
+      ". Latency then grows with the length of the run. Lower the rate.");
+  warn([](const Row& row) { return row.group.is_paced() ? kMicrosecond / row.cost.value : 0; },
+       "Paced operations are timed one by one, so the cost includes a reading of the clock, some "
+       "20 ns. That matters for ",
+       ". Leave out rate and think_time to measure the cost alone.");
+}
+
+}  // namespace
+
+Strings problems_of(const Summary& summary) {
+  Strings problems;
+  if (summary.is_partial()) {
+    problems.push_back(
+        fmt::format("This run is partial: it has {} of {} repetitions. Run it again with --resume "
+                    "to complete it.",
+                    summary.repetitions_done, summary.repetitions_wanted));
+  }
+  const Scenario& scenario = summary.scenario();
+  std::map<std::string, std::vector<int>> unsupported;
+  for (int point = 0; point < std::ssize(summary.outcomes); ++point) {
+    const Outcome& outcome = summary.outcomes[point];
+    if (outcome.status == kUnsupported) unsupported[outcome.cause].push_back(point);
+    if (outcome.status != kFailed) continue;
+    problems.push_back(fmt::format("Point failed, and is in no figure ({}): {}.",
+                                   describe(scenario.points[point], scenario.axes), outcome.cause));
+  }
+  for (const auto& [cause, points] : unsupported)
+    problems.push_back(fmt::format("{} unsupported. {}.", count_of(points.size(), "point"), cause));
+  for (const Profile& profile : summary.run.profiles) {
+    if (profile.problem.empty()) continue;
+    problems.push_back(fmt::format("No profile ({}): {}.",
+                                   describe(scenario.points[profile.point], scenario.axes),
+                                   profile.problem));
+  }
+  return problems;
+}
+
+Strings warnings_of(const Summary& summary) {
+  const Header& header = summary.run.header;
+  std::int64_t busiest = 0;
+  std::size_t fewest = kEnoughRepetitions;
+  std::set<std::string> revisions;
+  bool has_assertions = false;
+  for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
+    const std::vector<const Repetition*>& repetitions = summary.outcomes[point].repetitions;
+    if (repetitions.empty()) continue;
+    busiest = std::max(busiest, header.scenario.points[point].active_backends());
+    fewest = std::min(fewest, repetitions.size());
+    for (const Repetition* repetition : repetitions) {
+      revisions.insert(repetition->revision);
+      has_assertions |= repetition->server.contains("debug_assertions") &&
+                        repetition->server.at("debug_assertions") == "on";
+    }
+  }
+
+  Strings warnings;
+  if (busiest > header.host.cores) {
+    warnings.push_back(
+        fmt::format("A point has more active backends ({}) than the host has cores ({}), so its "
+                    "times include waiting for the "
+                    "scheduler. Lower the counts, add think_time, or use a larger host.",
+                    busiest, header.host.cores));
+  }
+  if (header.host.cpu_quota > 0) {
+    warnings.push_back(
+        fmt::format("A CPU quota of {} applies, and its pauses can land inside operations. Lift "
+                    "it, or limit the run "
+                    "with a CPU set instead.",
+                    count_of(header.host.cpu_quota, "core")));
+  }
+  if (!header.build.optimised)
+    warnings.emplace_back(
+        "This is a debug build of connrig, whose times mean nothing. Build it with plain `bazel "
+        "build //:connrig`.");
+  if (has_assertions)
+    warnings.emplace_back(
+        "A server is a debug build, with assertions. Configure it without --enable-cassert.");
+  if (fewest < kEnoughRepetitions) {
+    warnings.push_back(fmt::format(
+        "With only {}, intervals are {}. Set measure.repeats to {} or more.",
+        count_of(fewest, "repetition"), fewest == 1 ? "unknown" : "wide", kEnoughRepetitions));
+  }
+  if (revisions.size() > 1) {
+    warnings.push_back("The repetitions come from different builds (" +
+                       join({revisions.begin(), revisions.end()}, ", ") +
+                       "). Run the scenario afresh if the measured code has changed.");
+  }
+  warn_of_rows(summary, warnings);
+  return warnings;
+}
+
+}  // namespace rig

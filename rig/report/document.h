@@ -1,0 +1,111 @@
+#pragma once
+
+// A report before it has a format. Every string here is plain text, whoever wrote it: each format
+// escapes all of them.
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "rig/base/text.h"
+#include "rig/results/samples.h"
+#include "rig/results/statistics.h"
+
+namespace rig {
+
+struct Heading {
+  std::string text;
+};
+
+struct Paragraph {
+  std::string text;
+};
+
+struct Bullets {
+  Strings items;
+  bool are_warnings = false;
+};
+
+struct Command {
+  Strings words;
+};
+
+struct Table {
+  std::string caption;
+  Strings header;
+  std::size_t key_columns = 1;  // they come first, and say what a row is about
+  std::vector<Strings> rows;
+};
+
+struct Scale {
+  enum Unit { kCount, kPages, kTime, kShare };
+
+  std::string label;
+  Unit unit = kCount;
+  bool is_logarithmic = false;
+
+  std::string format(double value) const;
+};
+
+struct Curve {
+  struct Dot {
+    double x;
+    Estimate y;
+  };
+
+  std::string label;
+  std::vector<Dot> dots;
+  bool is_published = false;
+};
+
+struct Chart {
+  static constexpr std::size_t kMostCurves = 8;
+
+  std::string title;
+  Scale x;
+  Scale y;
+  std::vector<Curve> curves;
+  bool is_distribution = false;  // drawn as steps, and only in HTML
+};
+
+// These two are drawn only in HTML.
+struct Bars {
+  std::string title;
+  Strings parts;
+  std::vector<std::pair<std::string, std::vector<double>>> bars;  // nanoseconds of each part
+};
+
+struct FlameGraph {
+  Amounts stacks;
+};
+
+using Block = std::variant<Heading, Paragraph, Bullets, Command, Table, Chart, Bars, FlameGraph>;
+
+struct Document {
+  std::string title;
+  std::vector<Block> blocks;
+
+  void add(Block block) { blocks.push_back(std::move(block)); }
+};
+
+// The part of an axis that holds some values, and where on it each lies.
+class Span {
+ public:
+  Span(const Scale& scale, const std::vector<double>& values);
+  // From 0 to 1.
+  double position(double value) const;
+  // Round values to label.
+  std::vector<double> ticks() const;
+  double least() const { return least_; }
+  double most() const { return most_; }
+
+ private:
+  Scale scale_;
+  double least_;
+  double most_;
+};
+
+Span x_span(const Chart& chart);
+Span y_span(const Chart& chart);
+
+}  // namespace rig

@@ -1,0 +1,69 @@
+// What perf found.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "rig/base/units.h"
+#include "rig/report/sections.h"
+
+namespace rig {
+namespace {
+
+Table top_symbols(const Profile& profile, const std::string& point) {
+  constexpr std::size_t kShown = 6;
+  Amounts own;
+  double total = 0;
+  for (const auto& [stack, samples] : profile.stacks) {
+    own[stack.substr(stack.rfind(';') + 1)] += samples;
+    total += samples;
+  }
+  std::vector<std::pair<std::string, double>> symbols(own.begin(), own.end());
+  std::ranges::stable_sort(symbols, std::greater(), &std::pair<std::string, double>::second);
+  symbols.resize(std::min(symbols.size(), kShown));
+  Table table{
+      fmt::format("{}: {} in perf/point-{}", point, count_of(total, "sample"), profile.point),
+      {"symbol", "share"}};
+  for (const auto& [symbol, samples] : symbols)
+    table.rows.push_back({symbol, fmt::format("{:.1f}%", 100 * samples / total)});
+  return table;
+}
+
+Table events(const Profile& profile, const std::string& point) {
+  Table table{fmt::format("{}: over {} of all groups", point, count_of(profile.ops, "operation")),
+              {"event", "per operation"}};
+  for (const auto& [event, count] : profile.events) {
+    table.rows.push_back({event, event == "task-clock" ? format_time(count / profile.ops)
+                                                       : format_number(count / profile.ops)});
+  }
+  return table;
+}
+
+}  // namespace
+
+void add_profiles(const Summary& summary, Document& document) {
+  if (summary.run.profiles.empty()) return;
+  document.add(Heading{"perf"});
+  document.add(
+      Paragraph{"Each point ran once more under perf, which watched only the active backends in "
+                "the measured window. "
+                "That run is in none of the other figures."});
+  std::set<std::string> missing;
+  for (const Profile& profile : summary.run.profiles) {
+    const std::string point =
+        describe(summary.scenario().points[profile.point], summary.scenario().axes);
+    missing.insert(profile.missing_events.begin(), profile.missing_events.end());
+    if (!profile.events.empty()) document.add(events(profile, point));
+    if (profile.stacks.empty()) continue;
+    document.add(top_symbols(profile, point));
+    document.add(FlameGraph{profile.stacks});
+  }
+  if (!missing.empty()) {
+    document.add(Paragraph{"This host lacks the counters " +
+                           list_in_words({missing.begin(), missing.end()}, "and") +
+                           ", as virtual machines often do."});
+  }
+}
+
+}  // namespace rig

@@ -1,0 +1,230 @@
+#include "rig/report/run_workbook.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "procarray/counters.h"
+#include "procarray/laps.h"
+#include "rig/report/phrases.h"
+#include "rig/report/sections.h"
+
+namespace rig {
+namespace {
+
+constexpr std::size_t kFirstCounters = 7;  // these stand before the other added columns
+
+void append(Cells& cells, const Cells& more) {
+  cells.insert(cells.end(), more.begin(), more.end());
+}
+
+double or_nan(const Amounts& amounts, std::string_view name) {
+  const auto found = amounts.find(std::string(name));
+  return found == amounts.end() ? NAN : found->second;
+}
+
+void append_counters(Cells& cells, const Row& row, std::size_t first, std::size_t end) {
+  for (std::size_t i = first; i < end; ++i) {
+    const std::string_view name = procarray::kCounterFields[i].name;
+    cells.emplace_back(fmt::format("{}_per_op", name), or_nan(row.counters, name));
+  }
+}
+
+double usage_of(const Outcome& outcome, const char* name) {
+  std::vector<double> amounts;
+  for (const Repetition* repetition : outcome.repetitions) {
+    if (repetition->usage.contains(name)) amounts.push_back(repetition->usage.at(name));
+  }
+  return median(amounts);
+}
+
+Cells row_cells(const Summary& summary, const Row& row) {
+  const Point& point = summary.scenario().points[row.point];
+  const Outcome& outcome = summary.outcomes[row.point];
+  const double repeats = row.fastest.size();
+  const bool is_partial =
+      outcome.status == kOk && repeats < point.settings.number("measure.repeats");
+  Cells cells = identity_cells(summary, row);
+  append(cells,
+         {{"status", outcome.status == kFailed ? "failed: " + outcome.cause : outcome.status},
+          {"backends", static_cast<double>(point.backends())},
+          {"repeats", repeats},
+          {"ns_per_op", row.cost.value},
+          {"ci_low_ns", row.cost.low},
+          {"ci_high_ns", row.cost.high},
+          {"mean_ns", row.mean_ns},
+          {"ops_per_s", row.ops_per_s}});
+  for (const char* name : {"p50", "p90", "p99", "max"})
+    cells.emplace_back(fmt::format("{}_ns", name), or_nan(row.percentiles, name));
+  append_counters(cells, row, 0, kFirstCounters);
+  for (const std::string_view phase : procarray::kPhaseNames)
+    cells.emplace_back(fmt::format("{}_ns", phase), or_nan(row.split, phase));
+  append(cells, {{"reuse_rate",
+                  or_nan(row.counters, "snapshots_reused") / or_nan(row.counters, "snapshots")},
+                 {"ops", row.ops},
+                 {"ops_per_sample", row.ops_per_sample},
+                 {"offered_ops_per_s", row.group.contains("rate") ? row.group.number("rate") : NAN},
+                 {"total_ns", row.total_ns()},
+                 {"total_is", std::isnan(row.total_ns()) ? ""
+                              : row.is_extrapolated()    ? "extrapolated"
+                                                         : "measured"},
+                 {"slow_share", row.slow_share},
+                 {"shared_bytes", usage_of(outcome, "shared_bytes")},
+                 {"idle_cpu_ns", usage_of(outcome, "idle_cpu_ns")},
+                 {"detail", is_partial ? "partial" : outcome.cause}});
+  append_counters(cells, row, kFirstCounters, procarray::kCounterFields.size());
+  return cells;
+}
+
+// perf counts a whole point, so its figures are a row's only where the point has no other.
+void append_events(Cells& cells, const Summary& summary, const Row& row) {
+  std::set<std::string> events;
+  const Profile* own = nullptr;
+  for (const Profile& profile : summary.run.profiles) {
+    for (const auto& event : profile.events) events.insert(event.first);
+    if (profile.point == row.point && !profile.events.empty()) own = &profile;
+  }
+  if (own != nullptr && std::ranges::count(summary.rows, row.point, &Row::point) > 1) own = nullptr;
+  for (const std::string& event : events) {
+    cells.emplace_back(fmt::format("perf_{}_per_op", join(split(event, '-'), "_")),
+                       own != nullptr ? or_nan(own->events, event) / own->ops : NAN);
+  }
+}
+
+Sheet rows_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (const Row& row : summary.rows) {
+    Cells cells = row_cells(summary, row);
+    append_events(cells, summary, row);
+    sheet.add(cells);
+  }
+  if (summary.rows.empty()) {  // only idle groups: the header alone
+    Row blank{};
+    blank.group["count"] = {};
+    sheet.add(row_cells(summary, blank));
+    sheet.rows.clear();
+  }
+  return sheet;
+}
+
+Sheet fits_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (const Fit& fit : summary.fits) {
+    const std::string& axis = summary.scenario().axes[fit.series.axis].key;
+    Cells cells = identity_cells(summary, summary.rows[fit.series.rows.front()]);
+    std::ranges::find(cells, axis, &Cells::value_type::first)->second = NAN;
+    append(cells, {{"axis", axis},
+                   {"shape", name_of(fit.line.shape)},
+                   {"slope_ns", fit.line.slope.value},
+                   {"slope_low_ns", fit.line.slope.low},
+                   {"slope_high_ns", fit.line.slope.high},
+                   {"intercept_ns", fit.line.intercept.value},
+                   {"text", in_words(summary, fit)}});
+    sheet.add(cells);
+  }
+  return sheet;
+}
+
+Sheet ratios_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (const Ratio& ratio : summary.ratios) {
+    Cells cells = identity_cells(summary, summary.rows[ratio.row]);
+    append(cells, {{"axis", summary.scenario().axes[ratio.axis].key},
+                   {"baseline", summary.point_of(ratio.baseline).coordinates[ratio.axis].text},
+                   {"ratio", ratio.ratio.value},
+                   {"ratio_low", ratio.ratio.low},
+                   {"ratio_high", ratio.ratio.high},
+                   {"verdict", name_of(ratio.verdict)}});
+    sheet.add(cells);
+  }
+  return sheet;
+}
+
+Sheet contrasts_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (const Contrasted& each : summary.contrasts) {
+    const Contrast& contrast = summary.scenario().published.contrasts[each.contrast];
+    Cells cells = identity_cells(summary, summary.rows[each.to]);
+    append(cells, {{"title", contrast.title},
+                   {"kind", contrast.kind},
+                   {"baseline", contrast.from},
+                   {"ours", each.ours.value},
+                   {"ours_low", each.ours.low},
+                   {"ours_high", each.ours.high},
+                   {"published", each.published}});
+    sheet.add(cells);
+  }
+  return sheet;
+}
+
+// Each point's status, and what its engine said of the server.
+Sheet points_sheet(const Summary& summary) {
+  std::set<std::string> names;
+  for (const Repetition& repetition : summary.run.repetitions) {
+    for (const auto& fact : repetition.server) names.insert(fact.first);
+  }
+  Sheet sheet;
+  for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
+    const Outcome& outcome = summary.outcomes[point];
+    Cells cells = {{"point", static_cast<double>(point)},
+                   {"where", describe(summary.scenario().points[point], summary.scenario().axes)},
+                   {"status", outcome.status},
+                   {"cause", outcome.cause},
+                   {"idle_cpu_ns", usage_of(outcome, "idle_cpu_ns")}};
+    const Facts server =
+        outcome.repetitions.empty() ? Facts() : outcome.repetitions.front()->server;
+    for (const std::string& name : names)
+      cells.emplace_back(name, server.contains(name) ? Cell(server.at(name)) : Cell(NAN));
+    sheet.add(cells);
+  }
+  return sheet;
+}
+
+}  // namespace
+
+Cells identity_cells(const Summary& summary, const Row& row) {
+  const Point& point = summary.scenario().points[row.point];
+  Cells cells;
+  for (std::size_t i = 0; i < point.coordinates.size(); ++i) {
+    const Axis& axis = summary.scenario().axes[i];
+    const Value& value = point.coordinates[i];
+    if (axis.key == "engine") continue;
+    const bool is_plain_number = value.text == fmt::format("{}", value.number);
+    cells.emplace_back(axis.key, is_plain_number ? Cell(value.number) : Cell(value.text));
+  }
+  append(cells, {{"engine", point.settings.text("engine")},
+                 {"group", row.group.name},
+                 {"operation", row.operation}});
+  return cells;
+}
+
+Workbook run_workbook(const Summary& summary) {
+  const Header& header = summary.run.header;
+  Strings command;
+  for (const std::string& word : header.command) command.push_back(shell_quoted(word));
+  Workbook workbook{.facts = {{"name", header.scenario.name},
+                              {"state", summary.is_partial() ? "partial" : "complete"},
+                              {"command", join(command, " ")},
+                              {"seed", static_cast<double>(header.scenario.seed.value_or(0))},
+                              {"started_at", header.started_at},
+                              {"host.cpu", header.host.cpu},
+                              {"host.cores", static_cast<double>(header.host.cores)},
+                              {"host.memory_bytes", header.host.memory_bytes},
+                              {"host.kernel", header.host.kernel},
+                              {"build.version", header.build.version},
+                              {"build.revision", header.build.revision},
+                              {"build.compiler", header.build.compiler},
+                              {"slow_share", summary.slow_share},
+                              {"published_by", header.scenario.published.credit}},
+                    .sheets = {{"rows", rows_sheet(summary)},
+                               {"fits", fits_sheet(summary)},
+                               {"ratios", ratios_sheet(summary)},
+                               {"contrasts", contrasts_sheet(summary)},
+                               {"points", points_sheet(summary)}},
+                    .warnings = problems_of(summary)};
+  for (std::string& warning : warnings_of(summary)) workbook.warnings.push_back(std::move(warning));
+  return workbook;
+}
+
+}  // namespace rig

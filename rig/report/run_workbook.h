@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rig/report/sheet.h"
+#include "rig/results/summary.h"
+
+namespace rig {
+
+using Cells = std::vector<std::pair<std::string, Cell>>;
+
+// The swept keys, then engine, group and operation.
+Cells identity_cells(const Summary& summary, const Row& row);
+
+// Scripts depend on the names and the order of these columns: only append.
+Workbook run_workbook(const Summary& summary);
+
+}  // namespace rig

@@ -1,0 +1,246 @@
+#include "rig/report/svg.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "rig/base/units.h"
+
+namespace rig {
+namespace {
+
+constexpr double kWidth = 760;
+constexpr double kLetter = 6.8;  // about, at the font's size
+constexpr double kLine = 18;
+
+// Okabe and Ito's palette, which colour-blind readers can tell apart.
+const char* colour(std::size_t index) {
+  constexpr const char* kColours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                                      "#e69f00", "#56b4e9", "#000000", "#888888"};
+  return kColours[index % std::size(kColours)];
+}
+
+std::string clipped(const std::string& text, double room) {
+  const auto letters = static_cast<std::size_t>(room / kLetter);
+  if (width_of(text) <= letters) return text;
+  return letters < 4 ? "" : wrap(text, letters - 2).front() + "..";
+}
+
+class Canvas {
+ public:
+  void text(double x, double y, const std::string& words, const char* anchor = "start",
+            const char* extra = "") {
+    body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}"{}>{}</text>)", x, y,
+                         anchor, extra, xml_escaped(words));
+  }
+
+  void box(double x, double y, double width, double height, const std::string& fill,
+           const std::string& hint) {
+    body_ += fmt::format(
+        R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"><title>{}</title></rect>)",
+        x, y, width, height, fill, xml_escaped(hint));
+  }
+
+  void dot(double x, double y, const char* stroke, bool hollow, const std::string& hint) {
+    body_ += fmt::format(
+        R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" stroke="{}" stroke-width="1.5" fill="{}"><title>{}</title></circle>)",
+        x, y, hollow ? 4 : 2.5, stroke, hollow ? "#fff" : stroke, xml_escaped(hint));
+  }
+
+  void line(const std::string& points, const char* stroke, double width, bool dashed = false) {
+    body_ += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}"{}/>)",
+                         points, stroke, width, dashed ? R"( stroke-dasharray="4 4")" : "");
+  }
+
+  void band(const std::string& points, const char* fill) {
+    body_ += fmt::format(R"(<polygon points="{}" fill="{}" opacity="0.16"/>)", points, fill);
+  }
+
+  void title(const std::string& words) {
+    text(10, 20, clipped(words, kWidth - 60), "start", R"( font-weight="bold")");
+  }
+
+  // Entries flow in lines below `top`. Returns where they end.
+  double legend(const Strings& labels, const std::vector<bool>& hollow, double top) {
+    double x = 16;
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      const std::string label = clipped(labels[i], kWidth - 40);
+      const double width = 28 + kLetter * width_of(label);
+      if (x > 16 && x + width > kWidth) {
+        x = 16;
+        top += kLine;
+      }
+      i < hollow.size() && hollow[i] ? dot(x + 5, top - 4, colour(i), true, labels[i])
+                                     : box(x, top - 9, 10, 10, colour(i), labels[i]);
+      text(x + 15, top, label);
+      x += width;
+    }
+    return top + 12;
+  }
+
+  std::string finish(double height, const std::string& name) const {
+    return fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1:.0f}" width="{0}" role="img" aria-label="{2}" )"
+        R"(font-family="sans-serif" font-size="12" fill="#222"><rect width="{0}" height="{1:.0f}" fill="#fff"/>{3}</svg>)",
+        kWidth, height, xml_escaped(name), body_);
+  }
+
+ private:
+  std::string body_;
+};
+
+std::string point(double x, double y) { return fmt::format("{:.1f},{:.1f} ", x, y); }
+
+struct Plot {
+  static constexpr double kLeft = 74;
+  static constexpr double kRight = kWidth - 34;
+  static constexpr double kTop = 40;
+  static constexpr double kBottom = 280;
+
+  double x(double value) const { return kLeft + (kRight - kLeft) * horizontal.position(value); }
+  double y(double value) const { return kBottom - (kBottom - kTop) * vertical.position(value); }
+
+  Span horizontal;
+  Span vertical;
+};
+
+void draw_axes(const Chart& chart, const Plot& plot, Canvas& canvas) {
+  for (const double tick : plot.vertical.ticks()) {
+    canvas.line(point(Plot::kLeft, plot.y(tick)) + point(Plot::kRight, plot.y(tick)), "#e4e4e4", 1);
+    canvas.text(Plot::kLeft - 8, plot.y(tick) + 4, chart.y.format(tick), "end");
+  }
+  for (const double tick : plot.horizontal.ticks()) {
+    canvas.line(point(plot.x(tick), Plot::kBottom) + point(plot.x(tick), Plot::kBottom + 4), "#888",
+                1);
+    canvas.text(plot.x(tick), Plot::kBottom + kLine, chart.x.format(tick), "middle");
+  }
+  canvas.line(point(Plot::kLeft, Plot::kTop) + point(Plot::kLeft, Plot::kBottom) +
+                  point(Plot::kRight, Plot::kBottom),
+              "#888", 1);
+  const char* note = !chart.x.is_logarithmic  ? ""
+                     : chart.y.is_logarithmic ? " (both scales logarithmic)"
+                                              : " (logarithmic)";
+  canvas.text((Plot::kLeft + Plot::kRight) / 2, Plot::kBottom + 2 * kLine,
+              clipped(chart.x.label, kWidth / 2) + note, "middle");
+}
+
+void draw_curve(const Chart& chart, const Curve& curve, const char* ink, const Plot& plot,
+                Canvas& canvas) {
+  std::string middle;
+  std::string upper;
+  std::string lower;
+  double previous = 0;
+  for (const Curve::Dot& dot : curve.dots) {
+    const double x = plot.x(dot.x);
+    if (chart.is_distribution) middle += point(x, plot.y(previous));
+    middle += point(x, plot.y(previous = dot.y.value));
+    if (!dot.y.has_interval()) continue;
+    upper += point(x, plot.y(dot.y.high));
+    lower.insert(0, point(x, plot.y(dot.y.low)));
+  }
+  if (!upper.empty()) canvas.band(upper + lower, ink);
+  canvas.line(middle, ink, curve.is_published ? 1 : 2, curve.is_published);
+  if (chart.is_distribution) return;
+  for (const Curve::Dot& dot : curve.dots) {
+    canvas.dot(plot.x(dot.x), plot.y(dot.y.value), ink, curve.is_published,
+               fmt::format("{}: {} at {}", curve.label, chart.y.format(dot.y.value),
+                           chart.x.format(dot.x)));
+  }
+}
+
+struct Frame {
+  double samples = 0;
+  std::map<std::string, Frame> callees;
+};
+
+// Callers are on top. Returns the lowest edge that it drew.
+double draw_callees(const Frame& caller, double x, double y, double total, Canvas& canvas) {
+  double bottom = y;
+  for (const auto& [name, frame] : caller.callees) {
+    const double width = kWidth * frame.samples / total;
+    if (width >= 1) {
+      const std::size_t shade = std::accumulate(name.begin(), name.end(), std::size_t{0}) * 37;
+      canvas.box(x, y, width - 0.5, kLine - 1,
+                 fmt::format("hsl({},85%,{}%)", 12 + shade % 36, 68 + shade % 11),
+                 fmt::format("{}: {:.1f}%", name, 100 * frame.samples / total));
+      canvas.text(x + 3, y + 13, clipped(name, width - 6), "start", R"( pointer-events="none")");
+      bottom = std::max(bottom, draw_callees(frame, x, y + kLine, total, canvas));
+    }
+    x += width;
+  }
+  return bottom;
+}
+
+}  // namespace
+
+std::string xml_escaped(const std::string& text) {
+  std::string result;
+  for (const char c : printable(text)) {
+    if (std::string_view("<>&\"'").find(c) == std::string_view::npos) {
+      result += c;
+    } else {
+      result += c == '<'   ? "&lt;"
+                : c == '>' ? "&gt;"
+                : c == '&' ? "&amp;"
+                : c == '"' ? "&quot;"
+                           : "&#39;";
+    }
+  }
+  return result;
+}
+
+std::string to_svg(const Chart& chart) {
+  const Plot plot{x_span(chart), y_span(chart)};
+  Canvas canvas;
+  canvas.title(chart.title);
+  draw_axes(chart, plot, canvas);
+  Strings labels;
+  std::vector<bool> hollow;
+  for (const Curve& curve : chart.curves) {
+    draw_curve(chart, curve, colour(labels.size()), plot, canvas);
+    labels.push_back(curve.label);
+    hollow.push_back(curve.is_published);
+  }
+  return canvas.finish(canvas.legend(labels, hollow, Plot::kBottom + 3.3 * kLine), chart.title);
+}
+
+// Each bar is its own whole, since the totals may differ a thousandfold.
+std::string to_svg(const Bars& bars) {
+  std::size_t letters = 0;
+  for (const auto& bar : bars.bars) letters = std::max(letters, width_of(bar.first));
+  const double left = std::min(kLetter * letters + 20, kWidth / 2);
+  const double length = kWidth - left - 70;
+  Canvas canvas;
+  canvas.title(bars.title);
+  double y = 34;
+  for (const auto& [label, parts] : bars.bars) {
+    const double total = std::accumulate(parts.begin(), parts.end(), 0.0);
+    canvas.text(left - 8, y + 12, clipped(label, left - 12), "end");
+    double x = left;
+    for (std::size_t i = 0; i < parts.size() && total > 0; x += length * parts[i++] / total) {
+      canvas.box(x, y, length * parts[i] / total, kLine - 3, colour(i),
+                 bars.parts[i] + ": " + format_time(parts[i]));
+    }
+    canvas.text(left + length + 6, y + 12, format_time(total));
+    y += kLine;
+  }
+  return canvas.finish(canvas.legend(bars.parts, {}, y + kLine), bars.title);
+}
+
+std::string to_svg(const FlameGraph& graph) {
+  constexpr std::size_t kDeepest = 128;
+  Frame root;
+  for (const auto& [stack, samples] : graph.stacks) {
+    Frame* frame = &root;
+    root.samples += samples;
+    Strings names = split(stack, ';');
+    names.resize(std::min(names.size(), kDeepest));
+    for (const std::string& name : names) (frame = &frame->callees[name])->samples += samples;
+  }
+  Canvas canvas;
+  const double height = draw_callees(root, 0, 0, root.samples, canvas);
+  return canvas.finish(height, "flame graph");
+}
+
+}  // namespace rig

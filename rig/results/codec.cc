@@ -1,0 +1,124 @@
+#include "rig/results/codec.h"
+
+#include <nlohmann/json.hpp>
+
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+
+namespace rig {
+
+using Json = nlohmann::json;
+
+// The field names are the saved format. A field added later must be optional when read.
+
+void to_json(Json& json, const Value& value) {
+  json = {{"text", value.text}};
+  if (value.number != 0) json["number"] = value.number;
+  if (!value.content.empty()) json["content"] = value.content;
+  if (value.is_default) json["default"] = true;
+  if (value.copy != 1) json["copy"] = value.copy;
+}
+
+void from_json(const Json& json, Value& value) {
+  value = {json.at("text"), json.value("number", 0.0), json.value("content", ""),
+           json.value("default", false), json.value("copy", 1)};
+}
+
+void to_json(Json& json, const Settings& settings) {
+  json = Json::object();
+  for (const auto& [key, value] : settings) json[key] = value;
+  if (json.contains("server.dsn")) json["server.dsn"].erase("content");
+}
+
+void from_json(const Json& json, Settings& settings) {
+  for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) settings[key] = value;
+}
+
+// A coordinate's content is in the settings, where a password is kept out.
+void to_json(Json& json, const Point& point) {
+  json = {{"settings", point.settings}, {"coordinates", point.coordinates}};
+  for (Json& coordinate : json["coordinates"]) coordinate.erase("content");
+}
+
+void from_json(const Json& json, Point& point) {
+  json.at("settings").get_to(point.settings);
+  json.at("coordinates").get_to(point.coordinates);
+}
+
+void to_json(Json& json, const Slice& slice) { json = {slice.ops, slice.ns, slice.reference_ns}; }
+
+void from_json(const Json& json, Slice& slice) { slice = {json.at(0), json.at(1), json.at(2)}; }
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, key, is_numeric)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, operation, where, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contrast, title, kind, key, from, to, per)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Published, credit, caveat, setup, figures, contrasts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, name, description, axes, points, published)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, cpu, kernel, cores, cpu_quota, memory_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, revision, compiler, optimised)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, build)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, group, operation, ops, planned_ops, samples,
+                                   latency_ns, min_ns, max_ns, window_ns, slices, histogram,
+                                   counters, split)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Repetition, point, round, status, cause, started_at, revision,
+                                   wall_ns, server, usage, measurements)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, point, mode, problem, ops, events, missing_events)
+
+namespace {
+
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename Decode>
+auto decode(std::string_view text, Decode from) {
+  const auto check = [](int depth, Json::parse_event_t, const Json& value) {
+    if (depth > 16) throw Refusal("it nests too deeply");
+    if (value.is_number() && std::abs(value.get<double>()) > 9e18)
+      throw Refusal("a number is too large");
+    return true;
+  };
+  try {
+    return from(Json::parse(text, check));
+  } catch (const Json::exception& error) {
+    throw Refusal(printable(std::string_view(error.what()).substr(0, 200)));
+  }
+}
+
+}  // namespace
+
+std::string encode(const Header& header) {
+  Json json = header;
+  json["format"] = kFormatVersion;
+  json["seed"] = header.scenario.seed.value_or(0);
+  return dump(json);
+}
+
+std::string encode(const Repetition& repetition) { return dump({{"repetition", repetition}}); }
+std::string encode(const Profile& profile) { return dump({{"profile", profile}}); }
+std::string encode(const Point& point) { return dump(point); }
+
+Header decode_header(std::string_view text) {
+  return decode(text, [](const Json& json) {
+    if (json.at("format") != kFormatVersion) {
+      throw Refusal("it has format " + dump(json.at("format")).substr(0, 20) +
+                    ", which needs a newer connrig");
+    }
+    Header header = json;
+    header.scenario.seed = json.at("seed").get<std::uint32_t>();
+    return header;
+  });
+}
+
+Record decode_record(std::string_view text) {
+  return decode(text, [](const Json& json) {
+    return json.contains("profile") ? Record(json["profile"].get<Profile>())
+                                    : Record(json.at("repetition").get<Repetition>());
+  });
+}
+
+Point decode_point(std::string_view text) {
+  return decode(text, [](const Json& json) { return json.get<Point>(); });
+}
+
+}  // namespace rig

@@ -1,0 +1,28 @@
+#pragma once
+
+// The emulator's slopes against a real server's, from a run whose cases each sweep both engines
+// and one number.
+
+#include <string>
+#include <vector>
+
+#include "rig/results/summary.h"
+
+namespace rig {
+
+struct FidelityLine {
+  enum Verdict { kAgree, kBothFlat, kDisagree, kNoisy, kNotMeasured };
+
+  std::string name;   // of the case
+  double tolerance;   // the largest ratio, either way, that still agrees
+  Estimate emulated;  // summed over the case's operations
+  Estimate real;
+  Estimate ratio;  // emulated over real
+  Verdict verdict = kNotMeasured;
+};
+
+FidelityLine judge_fidelity(const Summary& summary, const std::string& name, double tolerance);
+// The same, from each round's slope.
+FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double tolerance);
+
+}  // namespace rig

@@ -1,0 +1,29 @@
+#include "rig/results/histogram.h"
+
+#include <algorithm>
+#include <boost/histogram/axis/regular.hpp>
+#include <cmath>
+
+namespace rig {
+namespace {
+
+namespace axis = boost::histogram::axis;
+
+constexpr double kLeast = 0.1;
+constexpr double kGrowth = 1.02;
+
+const auto& bins() {
+  static const axis::regular<double, axis::transform::log, axis::null_type> all(
+      kBins, kLeast, kLeast * std::pow(kGrowth, kBins));
+  return all;
+}
+
+}  // namespace
+
+int bin_of(double nanoseconds) {
+  return std::min(bins().index(std::max(nanoseconds, kLeast)), kBins - 1);
+}
+
+double middle_of_bin(int bin) { return bins().value(bin + 0.5); }
+
+}  // namespace rig

@@ -1,0 +1,99 @@
+#pragma once
+
+// What a run measures and saves. docs/results.md describes the files.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "rig/base/clock.h"
+#include "rig/scenario/scenario.h"
+
+namespace rig {
+
+using Facts = std::map<std::string, std::string>;
+using Amounts = std::map<std::string, double>;
+using Histogram = std::map<int, std::uint64_t>;  // operations in each bin of histogram.h
+
+struct Slice {
+  std::uint64_t ops;
+  Nanos ns;
+  Nanos reference_ns;  // what the fixed reference loop took just after it
+};
+
+// One operation of one group in one repetition, over all the group's backends.
+struct Measurement {
+  std::string group;
+  std::string operation;
+  std::uint64_t ops = 0;
+  std::uint64_t planned_ops = 0;  // 0 if time bounds the workload; above `ops` if it was sampled
+  std::uint64_t samples = 0;      // fewer than `ops` where several were timed together
+  double latency_ns = 0;          // the sum; with `rate`, counted from each scheduled start
+  double min_ns = 0;
+  double max_ns = 0;
+  Nanos window_ns = 0;  // what throughput is counted over
+  std::vector<Slice> slices;
+  Histogram histogram;
+  Amounts counters;  // exact; the emulator only
+  Amounts split;     // time per phase, in an arbitrary unit
+};
+
+inline constexpr char kOk[] = "ok";
+inline constexpr char kFailed[] = "failed";
+inline constexpr char kUnsupported[] = "unsupported";
+
+struct Repetition {
+  int point = 0;
+  int round = 0;
+  std::string status = kOk;
+  std::string cause;
+  std::string started_at;
+  std::string revision;
+  Nanos wall_ns = 0;  // set-up, measuring and teardown
+  Facts server;       // a real server's version and settings, or the emulator's designs
+  Amounts usage;      // shared_bytes and idle_cpu_ns, where the engine knows them
+  std::vector<Measurement> measurements;
+};
+
+// What perf found in one more run of a point, which enters no statistic.
+struct Profile {
+  int point = 0;
+  std::string mode;     // stat or record
+  std::string problem;  // if there is no result
+  std::uint64_t ops = 0;
+  Amounts events;
+  std::vector<std::string> missing_events;
+  Amounts stacks;  // samples of each folded stack; saved in a file of its own
+};
+
+struct Host {
+  std::string cpu;
+  std::string kernel;
+  int cores = 0;         // that the run could use
+  double cpu_quota = 0;  // in cores; 0 for none
+  double memory_bytes = 0;
+};
+
+struct Build {
+  std::string version;
+  std::string revision;
+  std::string compiler;
+  bool optimised = true;  // and without sanitizers
+};
+
+struct Header {
+  Scenario scenario;  // with its seed
+  std::vector<std::string> command;
+  std::string started_at;
+  Host host;
+  Build build;
+};
+
+struct Run {
+  Header header;
+  std::vector<Repetition> repetitions;  // in the order that they ended
+  std::vector<Profile> profiles;
+};
+
+}  // namespace rig

@@ -1,0 +1,180 @@
+#include "rig/results/store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <ctime>
+
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+#include "rig/results/codec.h"
+#include "rig/results/reader.h"
+
+namespace rig {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostSavedBytes = std::size_t{4} << 30;
+constexpr char kStacksFile[] = "stacks.folded";
+
+Path perf_path(const Path& folder, int point) {
+  return folder / "perf" / ("point-" + std::to_string(point));
+}
+
+std::string read_samples(const Path& folder) {
+  const Path file = folder / kSamplesFile;
+  return fs::exists(file) ? read_file(file, kMostSavedBytes) : "";
+}
+
+// Empty if the two would measure the same.
+std::string first_difference(const Scenario& saved, const Scenario& given) {
+  if (given.seed && given.seed != saved.seed) return "measure.seed differs";
+  if (saved.points.size() != given.points.size()) {
+    return "it had " + std::to_string(saved.points.size()) + " points, and now has " +
+           std::to_string(given.points.size());
+  }
+  if (!std::ranges::equal(saved.axes, given.axes, {}, &Axis::key, &Axis::key)) {
+    return "other keys are swept";
+  }
+  for (std::size_t i = 0; i < saved.points.size(); ++i) {
+    const Settings& before = saved.points[i].settings;
+    const Settings now = decode_point(encode(given.points[i])).settings;
+    for (const auto& [key, value] : before) {
+      if (!now.contains(key)) return key + " is gone";
+      if (now.text(key) != value.text) {
+        return key + " was " + in_quotes(value.text) + ", and is now " + in_quotes(now.text(key));
+      }
+      if (now.value(key).content != value.content) return "what " + key + " names has changed";
+    }
+    for (const auto& [key, value] : now) {
+      if (!before.contains(key) && !value.is_default) return key + " is new";
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+Run load_run(const Path& folder) {
+  std::error_code ignored;
+  if (!fs::exists(folder / kHeaderFile, ignored)) {
+    throw Refusal(in_quotes(folder.native()) + " holds no " + kHeaderFile +
+                  "; name a folder that `connrig run` made");
+  }
+  Run run =
+      parse_run(read_file(folder / kHeaderFile, kMostSavedBytes), read_samples(folder), folder);
+  for (Profile& profile : run.profiles) {
+    if (profile.mode != "record") continue;
+    profile.stacks = parse_stacks(read_if_there(perf_path(folder, profile.point) / kStacksFile));
+  }
+  return run;
+}
+
+Path make_default_folder(const std::string& scenario_name) {
+  std::string name = scenario_name.substr(0, 60);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  const std::time_t time = std::time(nullptr);
+  char stamp[32];
+  std::strftime(stamp, sizeof(stamp), "-%Y%m%d-%H%M%S", std::localtime(&time));
+  std::error_code error;
+  fs::create_directory("results", error);
+  for (int attempt = 1; !error; ++attempt) {
+    Path folder = "results/" + name + stamp + (attempt > 1 ? "-" + std::to_string(attempt) : "");
+    if (fs::create_directory(folder, error)) return folder;
+  }
+  throw Refusal("cannot make a folder under results/: " + error.message() +
+                "; name a writable one with --out");
+}
+
+Store::Store(Path folder) : folder_(std::move(folder)) {
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  lock_ = Fd(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock_) {
+    throw Refusal("cannot use " + in_quotes(folder_.native()) + " for results: " +
+                  (error ? error.message() : std::strerror(errno)) + "; name another with --out");
+  }
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Refusal("another run is using " + folder_.string() +
+                  "; wait for it to end, or name another folder with --out");
+  }
+}
+
+bool Store::holds_a_run() const { return fs::exists(folder_ / kHeaderFile); }
+
+void Store::begin(const Header& header) {
+  if (holds_a_run()) {
+    throw Refusal(folder_.string() + " already holds results, which are never overwritten; " +
+                  "add --resume to complete them, or name another folder with --out");
+  }
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
+    if (file.path().stem() == kHeaderFile) continue;  // the draft of a run that was killed at once
+    throw Refusal(folder_.string() + " is not empty; name a new or empty folder with --out");
+  }
+  try {
+    replace_file(folder_ / kHeaderFile, encode(header) + "\n");
+    open_samples();
+  } catch (const std::system_error& error) {
+    throw Refusal(std::string(error.what()) +
+                  "; free some space, or name another folder with --out");
+  }
+}
+
+Run Store::resume(const Header& header) {
+  Run saved = load_run(folder_);
+  const std::string remedy = "; repeat the first command, or name a new folder with --out";
+  if (const std::string change = first_difference(saved.header.scenario, header.scenario);
+      !change.empty()) {
+    throw Refusal("cannot resume " + folder_.string() +
+                  ", since the scenario has changed: " + change + remedy);
+  }
+  if (saved.header.host.cpu != header.host.cpu) {
+    throw Refusal("cannot resume " + folder_.string() + ", which was measured on another CPU (" +
+                  printable(saved.header.host.cpu) + "); name a new folder with --out");
+  }
+  open_samples();
+  if (ftruncate(samples_.get(), read_samples(folder_).rfind('\n') + 1) != 0) {
+    throw_errno("cannot cut off the torn last record");
+  }
+  return saved;
+}
+
+void Store::open_samples() {
+  const Path file = folder_ / kSamplesFile;
+  samples_ = Fd(open(file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  if (!samples_) throw_errno("cannot write " + file.string());
+  fsync(lock_.get());
+}
+
+void Store::append_line(const std::string& line) {
+  const off_t size = lseek(samples_.get(), 0, SEEK_END);
+  if (write_all(samples_.get(), line + "\n") && fdatasync(samples_.get()) == 0) return;
+  const std::string cause = std::strerror(errno);
+  // If this fails too, readers skip the torn line.
+  [[maybe_unused]] const int ignored = ftruncate(samples_.get(), size);
+  throw std::runtime_error("cannot write " + (folder_ / kSamplesFile).string() + ": " + cause +
+                           "; free some space. What was saved is intact");
+}
+
+void Store::append(const Repetition& repetition) { append_line(encode(repetition)); }
+
+void Store::append(const Profile& profile) {
+  if (!profile.stacks.empty()) {
+    replace_file(perf_folder(profile.point) / kStacksFile, format_stacks(profile.stacks));
+  }
+  append_line(encode(profile));
+}
+
+Path Store::perf_folder(int point) const {
+  Path folder = perf_path(folder_, point);
+  fs::create_directories(folder);
+  return folder;
+}
+
+}  // namespace rig

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "rig/base/files.h"
+#include "rig/results/samples.h"
+
+namespace rig {
+
+// Reads a results folder, also while a run writes to it. Throws Refusal.
+Run load_run(const Path& folder);
+
+// A folder under results/ whose name is new.
+Path make_default_folder(const std::string& scenario_name);
+
+// A results folder, locked against a second run.
+class Store {
+ public:
+  // Makes the folder if there is none. Throws Refusal.
+  explicit Store(Path folder);
+
+  const Path& folder() const { return folder_; }
+  bool holds_a_run() const;
+
+  // Call one of these two before appending. Both throw Refusal.
+  // The folder must be empty.
+  void begin(const Header& header);
+  // Returns what is saved, whose scenario must equal the header's.
+  Run resume(const Header& header);
+
+  // Once these return, the record is on disk. If they throw, the file is as it was.
+  void append(const Repetition& repetition);
+  void append(const Profile& profile);
+
+  // Where perf's files for a point go. It makes the folder.
+  Path perf_folder(int point) const;
+
+ private:
+  void open_samples();
+  void append_line(const std::string& line);
+
+  Path folder_;
+  Fd lock_;
+  Fd samples_;
+};
+
+}  // namespace rig

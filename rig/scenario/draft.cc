@@ -1,0 +1,245 @@
+#include "rig/scenario/draft.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+#include "rig/scenario/limits.h"
+#include "rig/scenario/parse.h"
+#include "rig/scenario/schema.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+// The assignment that wins, for each key of one case.
+using Winners = std::map<std::string, const Assignment*>;
+
+Refusal refusal(const Assignment& assignment, const std::string& problem) {
+  return Refusal(fmt::format("{}: {}: {}", assignment.place, printable(assignment.key), problem));
+}
+
+std::vector<const Assignment*> all_assignments(const Draft& draft) {
+  std::vector<const Assignment*> all;
+  for (const Assignment& assignment : draft.base) all.push_back(&assignment);
+  for (const Case& each : draft.cases) {
+    for (const Assignment& assignment : each.assignments) all.push_back(&assignment);
+  }
+  for (const Assignment& assignment : draft.overrides) all.push_back(&assignment);
+  return all;
+}
+
+const Key* key_in(const std::vector<const Key*>& keys, const std::string& full_name) {
+  const auto found =
+      std::ranges::find(keys, full_name.substr(full_name.rfind('.') + 1), &Key::name);
+  return found == keys.end() ? nullptr : *found;
+}
+
+// A group's key must mean something to one of the workloads that the group is ever given.
+void check_groups(const std::vector<const Assignment*>& assignments) {
+  std::map<std::string, std::set<std::string>> workloads_of;
+  for (const Assignment* assignment : assignments) {
+    const std::string group = group_of(assignment->key);
+    if (group.empty() || !assignment->key.ends_with(".workload")) continue;
+    for (const Value& value : assignment->values) workloads_of[group].insert(value.text);
+    if (workloads_of.size() > kMostGroups) {
+      throw refusal(*assignment, fmt::format("there are over {} groups; use fewer", kMostGroups));
+    }
+  }
+  for (const Assignment* assignment : assignments) {
+    const std::string group = group_of(assignment->key);
+    if (group.empty()) continue;
+    if (!workloads_of.contains(group)) {
+      Strings groups;
+      for (const auto& known : workloads_of) groups.push_back(known.first);
+      throw refusal(
+          *assignment,
+          fmt::format("the group has no workload; set groups.{}.workload{}", printable(group),
+                      groups.empty() ? "" : "; or " + suggest(group, groups)));
+    }
+    const auto takes_it = [&](const std::string& workload) {
+      return key_in(keys_of_workload(workload), assignment->key) != nullptr;
+    };
+    const std::set<std::string>& given = workloads_of[group];
+    if (std::ranges::any_of(given, takes_it)) continue;
+    Strings takers;
+    for (const Workload& workload : workloads()) {
+      if (takes_it(workload.name)) takers.push_back(workload.name);
+    }
+    throw refusal(*assignment, fmt::format("the workload {} has no such key; remove it, or use {}",
+                                           *given.begin(), list_in_words(takers, "or")));
+  }
+}
+
+std::vector<Axis> find_axes(const std::vector<const Assignment*>& assignments, const Draft& draft) {
+  std::vector<Axis> axes;
+  if (!draft.cases.empty()) axes.push_back({"case"});
+  for (const Assignment* assignment : assignments) {
+    if (!assignment->is_swept || std::ranges::count(axes, assignment->key, &Axis::key) != 0)
+      continue;
+    axes.push_back({assignment->key, find_key(assignment->key).is_numeric()});
+    if (axes.size() > kMostSweptKeys) {
+      throw refusal(*assignment,
+                    fmt::format("over {} keys are swept; sweep fewer", kMostSweptKeys));
+    }
+  }
+  return axes;
+}
+
+void add_default(Settings& settings, const std::string& name, const Key& key) {
+  if (key.default_value.empty() || settings.contains(name)) return;
+  Value& value = settings[name] = parse_value(key, key.default_value);
+  value.is_default = true;
+}
+
+// Adds the defaults, and takes out the keys that are meant for the group's other workloads.
+void complete(Settings& settings) {
+  for (const Key& key : point_keys()) add_default(settings, key.name, key);
+  std::set<std::string> groups;
+  for (const auto& setting : settings) groups.insert(group_of(setting.first));
+  groups.erase("");
+  for (const std::string& group : groups) {
+    const std::string prefix = "groups." + group + ".";
+    std::vector<const Key*> keys;
+    if (const Value* workload = settings.given(prefix + "workload")) {
+      keys = keys_of_workload(workload->text);
+    }
+    for (const auto& [name, value] : settings.under(prefix)) {
+      const bool is_no_pause = name == "think_time" && value.number == 0;
+      if (key_in(keys, name) == nullptr || is_no_pause) settings.erase(prefix + name);
+    }
+    for (const Key* key : keys) add_default(settings, prefix + key->name, *key);
+  }
+}
+
+void check_point(const Point& point, const Winners& winners, const std::string& file) {
+  const auto refuse = [&](const std::string& key, const std::string& problem) {
+    return winners.contains(key) ? refusal(*winners.at(key), problem)
+                                 : Refusal(fmt::format("{}: {}: {}", file, key, problem));
+  };
+  std::int64_t backends = 0;
+  for (const Group& group : point.groups()) {
+    const std::string prefix = "groups." + group.name + ".";
+    backends += group.count();
+    if (backends > kMostBackends) {
+      throw refuse(prefix + "count", fmt::format("the point has over {} backends, which is the "
+                                                 "limit; lower the counts",
+                                                 kMostBackends));
+    }
+    if (group.contains("rate") && group.contains("think_time")) {
+      throw refuse(prefix + "rate", "it cannot be combined with think_time; keep one");
+    }
+    if (const Problem problem = workload_of(group).check(group); !problem.key.empty()) {
+      throw refuse(prefix + problem.key, problem.text);
+    }
+  }
+  const Value* slots = point.settings.given("server.max_connections");
+  if (slots != nullptr && slots->number < backends) {
+    throw refuse(
+        "server.max_connections",
+        fmt::format("{} is too few for a point with {} backends; raise it, or leave it out",
+                    slots->text, backends));
+  }
+  if (point.settings.contains("server.dsn") && point.settings.contains("server.bindir")) {
+    throw refuse("server.dsn", "it cannot be combined with server.bindir; keep one");
+  }
+}
+
+// Counts through the cross product, with the last axis fastest.
+void add_points(const Case& which, const Winners& winners, std::size_t count, const Draft& draft,
+                Scenario& scenario) {
+  for (std::size_t number = 0; number < count; ++number) {
+    Point& point = scenario.points.emplace_back();
+    for (const auto& [key, assignment] : winners) {
+      if (!is_run_wide(key)) point.settings[key] = assignment->values.front();
+    }
+    if (!draft.cases.empty()) point.settings["case"] = {which.name};
+    point.coordinates.resize(scenario.axes.size());
+    std::size_t rest = number;
+    for (std::size_t axis = scenario.axes.size(); axis-- > 0;) {
+      const std::string& key = scenario.axes[axis].key;
+      if (!winners.contains(key)) continue;
+      const std::vector<Value>& values = winners.at(key)->values;
+      point.coordinates[axis] = point.settings[key] = values[rest % values.size()];
+      rest /= values.size();
+    }
+    complete(point.settings);
+    for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
+      const auto found = point.settings.find(scenario.axes[axis].key);
+      if (found != point.settings.end()) point.coordinates[axis] = found->second;
+    }
+    check_point(point, winners, draft.file);
+  }
+}
+
+// A key without effect must not look as if it had been measured.
+void check_effect(const std::vector<Winners>& cases, Scenario& scenario) {
+  const auto any_point = [&](auto test) { return std::ranges::any_of(scenario.points, test); };
+  const bool has_postgres =
+      any_point([](const Point& point) { return point.settings.text("engine") == "postgres"; });
+  std::set<const Assignment*> seen;
+  for (const Winners& winners : cases) {
+    for (const auto& winner : winners) {
+      const std::string& key = winner.first;
+      if (!seen.insert(winner.second).second) continue;
+      std::string problem;
+      if (is_for_postgres_only(key) && !has_postgres) {
+        problem = "the emulator has no use for it; set engine = \"postgres\"";
+      } else if (!group_of(key).empty() && !key.ends_with(".think_time") &&
+                 !any_point([&](const Point& point) { return point.settings.contains(key); })) {
+        problem = "no workload of this run has that key; remove it";
+      } else {
+        continue;
+      }
+      const Refusal complaint = refusal(*winner.second, problem);
+      if (winner.second->values.size() > 1) throw Refusal(complaint);
+      scenario.warnings.emplace_back(complaint.what());
+    }
+  }
+}
+
+}  // namespace
+
+void expand(const Draft& draft, Scenario& scenario) {
+  const std::vector<const Assignment*> assignments = all_assignments(draft);
+  check_groups(assignments);
+  scenario.axes = find_axes(assignments, draft);
+
+  const std::vector<Case> only_case(1);
+  const std::vector<Case>& cases = draft.cases.empty() ? only_case : draft.cases;
+  std::vector<Winners> winners;
+  std::vector<std::size_t> counts;
+  double points = 0;
+  double values = 0;
+  for (const Case& each : cases) {
+    Winners& winning = winners.emplace_back();
+    for (const auto* layer : {&draft.base, &each.assignments, &draft.overrides}) {
+      for (const Assignment& assignment : *layer) winning[assignment.key] = &assignment;
+    }
+    double count = 1;
+    for (const auto& winner : winning) count *= winner.second->values.size();
+    points += count;
+    values += count * winning.size();
+    if (points > kMostPoints || values > kMostValues) {
+      throw Refusal(
+          fmt::format("{}: the sweep has {:.0f} points or more, and the limit is {} points "
+                      "or {} values in all; sweep fewer values, or split it into several runs",
+                      draft.file, points, kMostPoints, kMostValues));
+    }
+    counts.push_back(count);
+  }
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    add_points(cases[i], winners[i], counts[i], draft, scenario);
+  }
+  if (std::ranges::all_of(scenario.points, [](const Point& p) { return p.backends() == 0; })) {
+    throw Refusal(draft.file +
+                  ": no group has a backend; add [groups.probe] with workload = \"snapshot\"");
+  }
+  check_effect(winners, scenario);
+}
+
+}  // namespace rig

@@ -1,0 +1,35 @@
+#pragma once
+
+// A scenario whose keys and values are checked one by one, but not yet as points.
+
+#include <string>
+#include <vector>
+
+#include "rig/scenario/scenario.h"
+
+namespace rig {
+
+struct Assignment {
+  std::string key;
+  std::vector<Value> values;  // exactly one, unless it is swept
+  bool is_swept = false;
+  std::string place;
+};
+
+struct Case {
+  std::string name;
+  std::vector<Assignment> assignments;
+};
+
+// Later assignments replace earlier ones: the file's, then a case's, then the command line's.
+struct Draft {
+  std::string file;
+  std::vector<Assignment> base;
+  std::vector<Case> cases;
+  std::vector<Assignment> overrides;
+};
+
+// Fills in the axes, the points and the warnings. Throws Refusal.
+void expand(const Draft& draft, Scenario& scenario);
+
+}  // namespace rig

@@ -1,0 +1,244 @@
+#include "rig/scenario/load.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "rig/base/text.h"
+#include "rig/scenario/draft.h"
+#include "rig/scenario/dsn.h"
+#include "rig/scenario/limits.h"
+#include "rig/scenario/schema.h"
+#include "rig/scenario/toml_file.h"
+
+namespace rig {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSweep = "sweep.";
+
+bool is_file(const Path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored) && !fs::is_directory(path, ignored);
+}
+
+Path find_toml(const std::string& source, const Path& folder, const Path& shipped_in,
+               const std::string& what) {
+  if (is_file(folder / source)) return folder / source;
+  const Path shipped = configs_folder() / shipped_in;
+  const Strings names = names_in_folder(shipped);
+  for (const std::string& name : names) {
+    if (lower(source) == name || lower(source) == name + ".toml") return shipped / (name + ".toml");
+  }
+  throw Refusal(in_quotes(source) + " is neither a file nor " + what + "; " +
+                suggest(source, names));
+}
+
+// Turns a value into what it stands for.
+void resolve(Value& value, Kind kind, const Path& folder) {
+  if (kind == Kind::kDsn) {
+    value.content = value.text;
+    value.text = redacted_dsn(value.content);
+  } else if (kind == Kind::kFolder) {
+    value.content = fs::absolute(folder / value.text).lexically_normal();
+  } else if (kind == Kind::kScript) {
+    const bool names_a_file = lower(value.text).ends_with(".sql") || is_file(folder / value.text);
+    value.content = names_a_file ? read_file(folder / value.text, kMostFileBytes) : value.text;
+    if (value.content.starts_with("\xEF\xBB\xBF")) value.content.erase(0, 3);
+    if (trim(value.content).empty() || value.content.find('\0') != std::string::npos) {
+      throw Refusal(in_quotes(value.text) + " is empty or not UTF-8; save SQL in it, as UTF-8");
+    }
+  }
+}
+
+// A number that is listed twice is measured once. A variant is compared with itself.
+std::vector<Value> tell_copies_apart(std::vector<Value> values, const Key& key) {
+  std::map<std::string, int> times;
+  for (Value& value : values) value.copy = ++times[value.text];
+  if (key.is_numeric()) std::erase_if(values, [](const Value& value) { return value.copy > 1; });
+  return values;
+}
+
+Assignment assign(const Entry& entry, bool is_swept, const Path& folder) {
+  const auto explained = [&](auto step) {
+    try {
+      return step();
+    } catch (const Refusal& problem) {
+      throw entry.refusal(problem.what());
+    }
+  };
+  const Key& key = *explained([&] { return &find_key(entry.key); });
+  if (is_swept && is_run_wide(entry.key)) throw entry.refusal("it cannot be swept; set it once");
+  std::vector<Value> values = is_swept ? entry.several(key) : std::vector{entry.single(key)};
+  for (Value& value : values) explained([&] { resolve(value, key.kind, folder); });
+  return {entry.key, tell_copies_apart(std::move(values), key), is_swept, entry.place};
+}
+
+// The swept keys come last, so that they win.
+std::vector<Assignment> assign_all(const std::vector<Entry>& entries, const Path& folder) {
+  const std::set<std::string> tables = {"server", "server.settings", "server.scans",
+                                        "groups", "measure",         "sweep"};
+  std::vector<Assignment> assignments;
+  for (Entry entry : entries) {
+    if (entry.values.empty() && !entry.is_list) {
+      if (tables.contains(entry.key)) continue;
+      if (entry.key.starts_with("groups."))
+        throw entry.refusal("the group is empty; give it a workload");
+    }
+    const bool is_swept = entry.key.starts_with(kSweep);
+    if (is_swept) entry.key.erase(0, kSweep.size());
+    assignments.push_back(assign(entry, is_swept, folder));
+  }
+  std::ranges::stable_partition(assignments, [](const Assignment& a) { return !a.is_swept; });
+  return assignments;
+}
+
+void refuse_arrays(const TomlTable& table, const std::string& allowed) {
+  for (const auto& [key, tables] : table.arrays) {
+    if (key == allowed) continue;
+    throw Entry{.key = key, .place = tables.front().place}.refusal(
+        "only [[cases]] has double brackets; did you mean that, or single ones, as in "
+        "[groups.NAME]?");
+  }
+}
+
+Case read_case(const TomlTable& table, const Path& folder) {
+  refuse_arrays(table, "");
+  Case result;
+  std::vector<Entry> entries;
+  for (const Entry& entry : table.entries) {
+    if (entry.key == "name") {
+      result.name = entry.single(find_key("name")).text;
+    } else if (is_run_wide(entry.key)) {
+      throw entry.refusal("it holds for the whole run; move it out of the case");
+    } else {
+      entries.push_back(entry);
+    }
+  }
+  if (result.name.empty())
+    throw Refusal(table.place + ": the case has no name; add name = \"...\"");
+  result.assignments = assign_all(entries, folder);
+  return result;
+}
+
+std::vector<Case> read_cases(const TomlTable& file, const Path& folder, const Strings& wanted) {
+  refuse_arrays(file, "cases");
+  std::vector<Case> cases;
+  std::set<std::string> names;
+  if (file.arrays.contains("cases")) {
+    for (const TomlTable& table : file.arrays.at("cases")) {
+      Case each = read_case(table, folder);
+      if (!names.insert(each.name).second) {
+        throw Refusal(table.place + ": two cases are called " + in_quotes(each.name) +
+                      "; rename one");
+      }
+      if (wanted.empty() || std::ranges::count(wanted, each.name) != 0)
+        cases.push_back(std::move(each));
+    }
+  }
+  for (const std::string& name : wanted) {
+    if (names.contains(name)) continue;
+    throw Refusal(
+        "--case: there is no case " + in_quotes(name) + "; " +
+        (names.empty() ? "leave the option out" : suggest(name, {names.begin(), names.end()})));
+  }
+  return cases;
+}
+
+// A shell leaves the quotes in --set 'key="value"'.
+std::string unquoted(std::string_view text) {
+  text = trim(text);
+  const bool has_quotes =
+      text.size() >= 2 && text.front() == '"' && text.find('"', 1) == text.size() - 1;
+  return std::string(has_quotes ? text.substr(1, text.size() - 2) : text);
+}
+
+Entry read_option(const std::string& word, bool is_swept) {
+  const std::string option = is_swept ? "--sweep" : "--set";
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos) {
+    throw Refusal(option + ": " + in_quotes(word.substr(0, word.find(':'))) + " has no =; write " +
+                  option + (is_swept ? " KEY=V1,V2" : " KEY=VALUE"));
+  }
+  Entry entry{std::string(trim(word.substr(0, equals))), {}, is_swept, option};
+  const std::string text = word.substr(equals + 1);
+  for (const std::string& part : is_swept ? split(text, ',') : Strings{text}) {
+    const bool is_thousands = !entry.values.empty() && part.size() == 3 && part[0] == '0' &&
+                              part.find_first_not_of("0123456789") == std::string::npos;
+    if (is_thousands) throw entry.refusal("a comma separates values; write 10000, 10k or 10_000");
+    entry.values.push_back({Scalar::kString, unquoted(part)});
+  }
+  return entry;
+}
+
+// --set comes last, since it pins a swept key.
+std::vector<Assignment> read_options(const Overrides& overrides) {
+  std::vector<Assignment> assignments;
+  for (const bool is_swept : {true, false}) {
+    for (const std::string& word : is_swept ? overrides.sweeps : overrides.sets) {
+      assignments.push_back(assign(read_option(word, is_swept), is_swept, ""));
+    }
+  }
+  return assignments;
+}
+
+void read_run_wide(const Assignment& assignment, const Path& folder, Scenario& scenario) {
+  const Value& value = assignment.values.front();
+  if (assignment.key == "name") scenario.name = value.text;
+  if (assignment.key == "description") scenario.description = value.text;
+  if (assignment.key == "measure.seed") scenario.seed = value.number;
+  if (assignment.key != "published") return;
+  try {
+    const Path file = find_toml(value.text, folder, "published", "a shipped set of figures");
+    scenario.published = parse_published(read_file(file, kMostFileBytes), file);
+  } catch (const Refusal& problem) {
+    throw Refusal(assignment.place + ": published: " + problem.what());
+  }
+}
+
+}  // namespace
+
+Strings Overrides::words() const {
+  Strings all;
+  for (const bool is_swept : {false, true}) {
+    for (std::string word : is_swept ? sweeps : sets) {
+      if (const Entry entry = read_option(word, is_swept); entry.key == "server.dsn") {
+        Strings shown;
+        for (const Scalar& dsn : entry.values) shown.push_back(redacted_dsn(dsn.text));
+        word = entry.key + "=" + join(shown, ",");
+      }
+      all.insert(all.end(), {is_swept ? "--sweep" : "--set", word});
+    }
+  }
+  for (const std::string& name : cases) all.insert(all.end(), {"--case", name});
+  return all;
+}
+
+Scenario parse_scenario(const std::string& text, const Path& file, const Overrides& overrides) {
+  const TomlTable table = parse_toml(text, file);
+  const Path folder = file.parent_path();
+  const Draft draft{file, assign_all(table.entries, folder),
+                    read_cases(table, folder, overrides.cases), read_options(overrides)};
+  Scenario scenario{file.stem()};
+  for (const Assignment& assignment : draft.base) read_run_wide(assignment, folder, scenario);
+  for (const Assignment& assignment : draft.overrides) read_run_wide(assignment, "", scenario);
+  expand(draft, scenario);
+  return scenario;
+}
+
+Scenario load_scenario(const std::string& source, const Overrides& overrides) {
+  const Path file = find_toml(source, "", "", "a shipped scenario");
+  return parse_scenario(read_file(file, kMostFileBytes), file, overrides);
+}
+
+Strings names_in_folder(const Path& folder) {
+  Strings names;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    if (file.path().extension() == ".toml") names.push_back(file.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace rig

@@ -1,0 +1,30 @@
+#pragma once
+
+// From a file and the command line to a Scenario. Everything here throws Refusal.
+
+#include <string>
+#include <vector>
+
+#include "rig/base/files.h"
+#include "rig/scenario/scenario.h"
+
+namespace rig {
+
+struct Overrides {
+  std::vector<std::string> sets;    // KEY=VALUE
+  std::vector<std::string> sweeps;  // KEY=V1,V2
+  std::vector<std::string> cases;   // run only these
+
+  // As command-line words, without passwords.
+  std::vector<std::string> words() const;
+};
+
+// `source` is a file, or the name of a shipped scenario.
+Scenario load_scenario(const std::string& source, const Overrides& overrides);
+// Paths in the text are relative to the file's folder. The file itself is not read.
+Scenario parse_scenario(const std::string& text, const Path& file, const Overrides& overrides);
+
+// The names of the TOML files in a folder.
+std::vector<std::string> names_in_folder(const Path& folder);
+
+}  // namespace rig

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rig/scenario/point.h"
+#include "rig/scenario/published.h"
+
+namespace rig {
+
+// A checked scenario, with its sweep spelt out.
+struct Scenario {
+  std::string name;
+  std::string description;
+  std::vector<Axis> axes;     // `case` first, if there are cases
+  std::vector<Point> points;  // in sweep order: the last axis varies fastest
+  Published published;
+  std::optional<std::uint32_t> seed;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace rig

@@ -1,0 +1,103 @@
+#include "rig/sweep/perf.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+#include "rig/sweep/perf_output.h"
+
+namespace rig {
+namespace {
+
+constexpr Nanos kPerfTimeout = 60 * kSecond;
+constexpr int kNotFound = 127;
+
+// A virtual machine may have no hardware counters, and then perf record falls back to cpu-clock.
+Strings perf_command(const std::string& mode, const Path& output) {
+  if (mode == "record") {
+    return {"perf",           "record", "-g",  "-F", "4999", "--no-buildid-cache",
+            "--no-bpf-event", "-o",     output};
+  }
+  return {"env",
+          "LC_ALL=C",
+          "perf",
+          "stat",
+          "-x,",
+          "-o",
+          output,
+          "-e",
+          "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branch-"
+          "misses,cache-misses"};
+}
+
+std::string gist(const std::string& errors) {
+  Strings words = split(printable(errors), ' ');
+  std::erase(words, "");
+  return join(words, " ").substr(0, 300);
+}
+
+}  // namespace
+
+void check_perf(const std::string& mode) {
+  Strings command = perf_command(mode, "/dev/null");
+  command.insert(command.end(), {"--", "true"});
+  const Output answer = run_command(command);
+  if (answer.status == 0) return;
+  if (WIFEXITED(answer.status) && WEXITSTATUS(answer.status) == kNotFound) {
+    throw Refusal("--perf needs perf, which is not on the PATH; run `apt-get install linux-perf`");
+  }
+  throw Refusal("perf " + mode + " does not work here: " + gist(answer.err) +
+                "; allow it with `sysctl -w kernel.perf_event_paranoid=1`, and in a container with "
+                "--cap-add=PERFMON");
+}
+
+Profile profile_trial(EventLoop& loop, Trial& trial, const std::string& mode, const Path& folder) {
+  const Path output = folder / (mode == "record" ? "perf.data" : "stat.csv");
+  const Path log = folder / "perf.log";
+  std::filesystem::remove(output);  // of an attempt that was cut short
+  Strings pids;
+  for (const pid_t pid : trial.active_pids()) pids.push_back(std::to_string(pid));
+  Strings command = perf_command(mode, output);
+  command.insert(command.end(), {"-p", join(pids, ","), "-D", "-1", "--control", "fd:3,4"});
+
+  auto [control, perfs_end] = socket_pair();
+  const Fd log_file(open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const Child perf(command, {-1, log_file.get(), log_file.get(), perfs_end.get(), perfs_end.get()});
+  perfs_end.close();
+  std::string received;
+  // An empty answer is the end of the stream.
+  const auto await = [&, fd = control.get()](bool an_ack) {
+    const std::optional<std::string> answer = loop.read_line(fd, received, now() + kPerfTimeout);
+    if (answer && answer->ends_with("ack") == an_ack) return;
+    throw PointFailure("perf failed: " + gist(read_if_there(log)));
+  };
+
+  write_all(control.get(), "enable\n");
+  await(true);
+  trial.take_turn(kForever);
+  write_all(control.get(), "disable\n");
+  await(true);
+  kill(perf.pid(), SIGINT);
+  await(false);
+  perf.wait();
+
+  Profile profile{.mode = mode};
+  for (const Measurement& measurement : trial.finish().measurements) profile.ops += measurement.ops;
+  if (mode == "stat") {
+    read_perf_stat(read_if_there(output), profile);
+  } else {
+    profile.stacks = fold_stacks(
+        run_command({"perf", "script", "-i", output, "-F", "comm,ip,sym", "--no-inline"}).out);
+  }
+  if (profile.events.empty() && profile.stacks.empty()) {
+    throw PointFailure("perf caught nothing; make the point run for longer: " +
+                       gist(read_if_there(log)));
+  }
+  return profile;
+}
+
+}  // namespace rig

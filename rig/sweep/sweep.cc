@@ -1,0 +1,229 @@
+#include "rig/sweep/sweep.h"
+
+#include <algorithm>
+#include <ctime>
+#include <functional>
+#include <utility>
+
+#include "rig/base/errors.h"
+#include "rig/base/log.h"
+#include "rig/base/text.h"
+#include "rig/base/version.h"
+#include "rig/engines/emulator/emulator.h"
+#include "rig/engines/postgres/postgres.h"
+#include "rig/sweep/perf.h"
+#include "rig/sweep/progress.h"
+
+namespace rig {
+namespace {
+
+// Far shorter than a host's slow spells, and long enough for several slices.
+constexpr Nanos kTurn = 20 * kMillisecond;
+
+std::uint32_t seed_for(std::uint32_t seed, int round) { return seed + 0x9E3779B9U * (round + 1); }
+
+// One repetition under way. The first failure ends it.
+class Attempt {
+ public:
+  Attempt(int point, int round)
+      : result_{.point = point, .round = round, .started_at = timestamp(), .revision = kRevision} {}
+
+  void start(Engine& engine, const Point& point, std::uint32_t seed) {
+    step([&] { trial_ = engine.start(point, seed); });
+  }
+
+  // Returns whether it wants another.
+  bool take_turn(Nanos length) {
+    if (trial_ && !has_finished_) step([&] { has_finished_ = trial_->take_turn(length); });
+    return trial_ && !has_finished_;
+  }
+
+  Repetition finish() {
+    if (trial_) step([&] { collect(trial_->finish()); });
+    step([&] { trial_.reset(); });
+    return std::move(result_);
+  }
+
+ private:
+  void step(const std::function<void()>& work) {
+    const Nanos start = now();
+    try {
+      work();
+    } catch (const std::exception& error) {
+      trial_.reset();
+      result_.status = kFailed;
+      result_.cause = error.what();
+    }
+    result_.wall_ns += now() - start;
+  }
+
+  void collect(Repetition measured) {
+    for (const Measurement& measurement : measured.measurements) {
+      if (measurement.ops > 0) continue;
+      throw PointFailure("no operation of group " + measurement.group +
+                         " arrived in time; raise its rate, or measure.duration");
+    }
+    result_.server = std::move(measured.server);
+    result_.usage = std::move(measured.usage);
+    result_.measurements = std::move(measured.measurements);
+  }
+
+  Repetition result_;
+  std::unique_ptr<Trial> trial_;
+  bool has_finished_ = false;
+};
+
+// Shows the bar for as long as it lives.
+class Ticking {
+ public:
+  Ticking(EventLoop& loop, Progress& progress) : loop_(loop) {
+    loop.on_tick([&progress] { progress.show(); });
+  }
+  ~Ticking() { loop_.on_tick(nullptr); }
+
+ private:
+  EventLoop& loop_;
+};
+
+}  // namespace
+
+std::string timestamp() {
+  const std::time_t time = std::time(nullptr);
+  char text[32];
+  std::strftime(text, sizeof(text), "%FT%TZ", std::gmtime(&time));
+  return text;
+}
+
+Sweep::Sweep(EventLoop& loop, const Scenario& scenario) : loop_(loop), scenario_(scenario) {
+  raise_soft_limits();
+  limits_ = read_limits();
+  for (const Point& point : scenario.points) {
+    Engine& engine = engine_for(point);
+    Prospect& prospect = prospects_.emplace_back(Prospect{engine.unsupported(point)});
+    if (prospect.unsupported.empty()) prospect.demand = engine.demand(point);
+    states_.push_back({std::vector<bool>(point.settings.integer("measure.repeats"))});
+  }
+  if (std::ranges::none_of(prospects_, &std::string::empty, &Prospect::unsupported)) {
+    throw Refusal("no point can run, since each is unsupported: " +
+                  printable(prospects_.front().unsupported));
+  }
+}
+
+Sweep::~Sweep() = default;
+
+Engine& Sweep::engine_for(const Point& point) {
+  const std::string& name = point.settings.text("engine");
+  std::unique_ptr<Engine>& engine = engines_[name];
+  if (!engine) engine = name == "postgres" ? make_postgres(loop_) : make_emulator(loop_);
+  return *engine;
+}
+
+void Sweep::check(const Path& results_folder, const std::string& perf_mode) const {
+  preflight(scenario_, prospects_, limits_, results_folder);
+  if (perf_mode.empty()) return;
+  if (std::ranges::any_of(scenario_.points,
+                          [](const Point& p) { return p.settings.contains("server.dsn"); })) {
+    throw Refusal("--perf cannot reach the backends of an existing server; use server.bindir");
+  }
+  check_perf(perf_mode);
+}
+
+void Sweep::skip_saved(const Run& saved) {
+  for (const Repetition& repetition : saved.repetitions) {
+    State& state = states_[repetition.point];
+    if (repetition.status == kOk) state.has_round[repetition.round] = true;
+    if (repetition.status == kUnsupported)
+      state.has_ended = !prospects_[repetition.point].unsupported.empty();
+  }
+  for (const Profile& profile : saved.profiles) {
+    if (profile.problem.empty()) states_[profile.point].profiled_modes.push_back(profile.mode);
+  }
+}
+
+std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::uint32_t seed) {
+  std::vector<Attempt> attempts;
+  for (const int index : cohort.points) {
+    const State& state = states_[index];
+    if (state.has_ended || round >= std::ssize(state.has_round) || state.has_round[round]) continue;
+    const Point& point = scenario_.points[index];
+    attempts.emplace_back(index, round).start(engine_for(point), point, seed_for(seed, round));
+  }
+  for (bool any_left = true; any_left;) {
+    any_left = false;
+    for (Attempt& attempt : attempts)
+      any_left |= attempt.take_turn(attempts.size() > 1 ? kTurn : kForever);
+  }
+  std::vector<Repetition> results;
+  results.reserve(attempts.size());
+  for (Attempt& attempt : attempts) results.push_back(attempt.finish());
+  return results;
+}
+
+void Sweep::measure(Store& store, std::uint32_t seed) {
+  std::vector<int> missing;
+  std::vector<double> guesses;
+  int rounds = 0;
+  for (int index = 0; index < std::ssize(states_); ++index) {
+    State& state = states_[index];
+    const Prospect& prospect = prospects_[index];
+    if (!prospect.unsupported.empty() && !std::exchange(state.has_ended, true)) {
+      store.append(
+          Repetition{.point = index, .status = kUnsupported, .cause = prospect.unsupported});
+    }
+    missing.push_back(
+        state.has_ended ? 0 : std::count(state.has_round.begin(), state.has_round.end(), false));
+    guesses.push_back(prospect.demand.seconds);
+    rounds = std::max<int>(rounds, state.has_round.size());
+  }
+  Progress progress(missing, guesses);
+  const Ticking ticking(loop_, progress);
+
+  const std::vector<std::vector<Cohort>> families = form_cohorts(scenario_, prospects_, limits_);
+  for (int round = 0; round < rounds; ++round) {
+    for (const Cohort& cohort : shuffled(families, seed, round)) {
+      for (const Repetition& repetition : run_cohort(cohort, round, seed)) {
+        store.append(repetition);
+        progress.record(repetition.point, static_cast<double>(repetition.wall_ns) / kSecond);
+        if (repetition.status == kOk) continue;
+        states_[repetition.point].has_ended = true;
+        progress.skip_rest_of(repetition.point);
+        log_error(describe(scenario_.points[repetition.point], scenario_.axes) +
+                  " failed: " + printable(repetition.cause));
+      }
+      loop_.poll();
+    }
+  }
+}
+
+void Sweep::profile(Store& store, std::uint32_t seed, const std::string& mode) {
+  std::vector<int> missing;
+  std::vector<double> guesses;
+  for (int index = 0; index < std::ssize(states_); ++index) {
+    const State& state = states_[index];
+    missing.push_back(!state.has_ended && std::ranges::count(state.profiled_modes, mode) == 0 &&
+                      scenario_.points[index].active_backends() > 0);
+    guesses.push_back(prospects_[index].demand.seconds + 1);
+  }
+  Progress progress(missing, guesses);
+  const Ticking ticking(loop_, progress);
+
+  for (int index = 0; index < std::ssize(states_); ++index) {
+    if (missing[index] == 0) continue;
+    const Point& point = scenario_.points[index];
+    const Path folder = store.perf_folder(index);
+    const Nanos start = now();
+    Profile profile{.mode = mode};
+    try {
+      profile = profile_trial(loop_, *engine_for(point).start(point, seed), mode, folder);
+    } catch (const std::exception& error) {
+      profile.problem = error.what();
+      log_error("no profile of " + describe(point, scenario_.axes) + ": " +
+                printable(profile.problem));
+    }
+    profile.point = index;
+    store.append(profile);
+    progress.record(index, static_cast<double>(now() - start) / kSecond);
+  }
+}
+
+}  // namespace rig

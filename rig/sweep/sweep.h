@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rig/base/event_loop.h"
+#include "rig/results/store.h"
+#include "rig/sweep/plan.h"
+
+namespace rig {
+
+// The orchestrator. It keeps no samples: each goes to the store as its repetition ends.
+class Sweep {
+ public:
+  // Asks the engines about every point. Throws Refusal if none can run.
+  Sweep(EventLoop& loop, const Scenario& scenario);
+  ~Sweep();
+
+  const std::vector<Prospect>& prospects() const { return prospects_; }
+  // Throws Refusal if the machine cannot hold some point, or if `perf_mode` cannot work.
+  void check(const Path& results_folder, const std::string& perf_mode) const;
+
+  // Counts what an earlier run has saved as done, except its failures.
+  void skip_saved(const Run& saved);
+  // Runs what is missing, round after round.
+  void measure(Store& store, std::uint32_t seed);
+  // Runs each measured point once more, under perf.
+  void profile(Store& store, std::uint32_t seed, const std::string& mode);
+
+ private:
+  struct State {
+    std::vector<bool> has_round;
+    bool has_ended = false;  // failed, or saved as unsupported
+    std::vector<std::string> profiled_modes;
+  };
+
+  Engine& engine_for(const Point& point);
+  std::vector<Repetition> run_cohort(const Cohort& cohort, int round, std::uint32_t seed);
+
+  EventLoop& loop_;
+  const Scenario& scenario_;
+  std::map<std::string, std::unique_ptr<Engine>> engines_;
+  std::vector<Prospect> prospects_;
+  std::vector<Limit> limits_;
+  std::vector<State> states_;
+};
+
+// Now, in UTC: 2026-01-31T12:00:00Z.
+std::string timestamp();
+
+}  // namespace rig

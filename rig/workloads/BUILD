@@ -1,0 +1,76 @@
+load("//tools:rules.bzl", "rig_library")
+
+package(default_visibility = [
+    "//rig/engines:__subpackages__",
+    "//tests:__subpackages__",
+])
+
+rig_library(
+    name = "interface",
+    hdrs = ["workloads.h"],
+    deps = ["//rig/scenario"],
+)
+
+rig_library(
+    name = "sql_plan",
+    deps = ["//third_party:fmt"],
+)
+
+rig_library(
+    name = "pacer",
+    deps = [
+        "//rig/base:clock",
+        "//rig/scenario:point",
+    ],
+)
+
+rig_library(
+    name = "stage",
+    deps = [
+        ":interface",
+        "//procarray:counters",
+        "//procarray:laps",
+        "//rig/results:recorder",
+    ],
+)
+
+rig_library(
+    name = "meter",
+    deps = [
+        ":pacer",
+        ":stage",
+        "//procarray",
+        "//procarray/shm:wakeup",
+    ],
+)
+
+rig_library(
+    name = "worker",
+    deps = [
+        ":meter",
+        ":sql_plan",
+    ],
+)
+
+# The table, and every other file here, each of which is a workload.
+rig_library(
+    name = "workloads",
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "meter.cc",
+            "pacer.cc",
+            "sql_plan.cc",
+            "stage.cc",
+        ],
+    ),
+    hdrs = ["workloads.h"],
+    visibility = [
+        "//rig:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":worker",
+        "//rig/base:process",
+    ],
+)

@@ -1,0 +1,30 @@
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+void emulate(Worker& worker) {
+  worker.meter->repeat(1, [&] {
+    worker.backend.detach();
+    worker.backend.attach();
+  });
+}
+
+// A real backend cannot do it without starting anew.
+SqlPlan plan(const Group& /*group*/, const SqlContext& /*context*/) {
+  return {.phases = {{.sql = [](auto, auto) { return ""; }}}, .reconnects = true};
+}
+
+}  // namespace
+
+Workload attach_workload() {
+  return {
+      .name = "attach",
+      .summary = "leaves the shared arrays and joins them again, with no fork",
+      .operations = {"attach"},
+      .emulate = emulate,
+      .plan = plan,
+  };
+}
+
+}  // namespace rig

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+constexpr int kFirstWithCommitInBlocks = 110000;
+
+void emulate(Worker& worker) {
+  procarray::Backend& backend = worker.backend;
+  const std::int64_t subtransactions = worker.group.integer("subtransactions");
+  // csn surveys the backends once per lap of its map, which has at most this many slots.
+  const procarray::Config& config = worker.cluster.config();
+  const std::uint64_t period = 16 * (config.max_connections + config.max_running_subxids);
+  worker.meter->repeat(period, [&] {
+    backend.take_snapshot();
+    backend.xid();
+    for (std::int64_t i = 0; i < subtransactions; ++i) backend.assign_subxid();
+    backend.commit();
+  });
+}
+
+SqlPlan plan(const Group& group, const SqlContext& context) {
+  SqlPlan plan;
+  std::string body = "PERFORM txid_current()";
+  std::string statement = "SELECT txid_current()";
+  if (const auto count = group.integer("subtransactions"); count > 0) {
+    const std::string table = context.backend_prefix + "rows";
+    plan.setup = {fmt::format("CREATE UNLOGGED TABLE {} ()", table)};
+    body = plpgsql_subtransactions(count, table);
+    statement = sql_loop(1, 1, body);
+  }
+  const auto sql = [=, in_block = context.version >= kFirstWithCommitInBlocks](auto, auto count) {
+    if (in_block) return sql_loop(1, count, body + "; COMMIT");
+    std::string all;
+    while (count-- > 0) all += "BEGIN; " + statement + "; COMMIT;";
+    return all;
+  };
+  plan.phases = {{.sql = sql, .loops_in_server = true}};
+  return plan;
+}
+
+}  // namespace
+
+Workload commit_workload() {
+  return {
+      .name = "commit",
+      .summary = "takes a snapshot and an xid, and commits",
+      .operations = {"commit"},
+      .keys = {subtransactions_key()},
+      .emulate = emulate,
+      .plan = plan,
+      .needs =
+          [](const Group& group) { return Needs{.subxids = group.integer("subtransactions")}; },
+  };
+}
+
+}  // namespace rig

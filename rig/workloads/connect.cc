@@ -1,0 +1,76 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "rig/base/process.h"
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+void start_and_query(Worker& worker, const procarray::Operation& start) {
+  procarray::Backend& backend = worker.backend;
+  backend.attach();
+  backend.take_snapshot();
+  backend.run(start, 0, worker.recent_xid);
+  backend.commit();
+  backend.begin();
+  backend.take_snapshot();  // a simple query takes one to plan, and one to run
+  backend.take_snapshot();
+  backend.commit();
+  backend.detach();
+}
+
+// The worker plays the postmaster, so it gives up its slot to its children.
+void emulate(Worker& worker) {
+  const procarray::Operations& all = worker.cluster.operations();
+  const auto& start = worker.group.flag("init_file") ? all.start : all.start_without_init_file;
+  procarray::Counters& counters = worker.backend.process().counters;
+  const procarray::Segment handover(sizeof(counters));
+  auto& childs_counters = *reinterpret_cast<procarray::Counters*>(handover.data());
+  handover.touch();
+  const pid_t postmaster = getpid();
+
+  worker.meter->wait_for_start();
+  worker.backend.detach();
+  worker.meter->count({.total = worker.group.integer("starts")}, [&](auto, auto) {
+    const pid_t child = fork();
+    if (child == 0) {
+      die_with_parent(postmaster, SIGKILL);
+      start_and_query(worker, start);  // the worker's handler ends this process if it throws
+      childs_counters = counters;
+      _exit(0);
+    }
+    if (child < 0) throw_errno("cannot fork a starting backend (raise ulimit -u, or free memory)");
+    int status = 0;
+    waitpid(child, &status, WUNTRACED);
+    if (status != 0) throw std::runtime_error("a starting backend " + describe_status(status));
+    counters = childs_counters;
+  });
+  worker.backend.attach();
+}
+
+SqlPlan plan(const Group& group, const SqlContext& /*context*/) {
+  return {.phases = {{.sql = [](auto, auto) { return "SELECT 2+2"; },
+                      .operations = group.integer("starts")}},
+          .reconnects = true,
+          .removes_init_file = !group.flag("init_file")};
+}
+
+}  // namespace
+
+Workload connect_workload() {
+  return {
+      .name = "connect",
+      .summary = "starts a backend, which runs one query and exits",
+      .operations = {"connect"},
+      .keys = {{"starts", Kind::kCount, "per backend of the group", "100", 1, 1e7},
+               {"init_file", Kind::kFlag, "false rebuilds the relation cache each time", "true"}},
+      .emulate = emulate,
+      .plan = plan,
+      .needs = [](const Group& group) { return Needs{.operations = group.integer("starts")}; },
+  };
+}
+
+}  // namespace rig

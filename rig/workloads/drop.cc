@@ -1,0 +1,157 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+using procarray::BlockNumber;
+
+constexpr int kMessagesPerDrop = 25;
+constexpr int kMessagesPerTruncate = 4;
+constexpr BlockNumber kBlocksPerExtraFork = 1;
+
+struct Drops {
+  explicit Drops(const Group& group)
+      : relations(group.integer("relations")),
+        blocks(group.integer("blocks")),
+        batch(std::min(group.integer("batch"), relations)),
+        timed(group.integer("sample") == 0 ? relations
+                                           : std::min(relations, group.integer("sample") * batch)),
+        truncates(group.text("statement") == "truncate"),
+        period(queue_period(truncates ? kMessagesPerTruncate : kMessagesPerDrop)) {}
+
+  std::int64_t relations;
+  std::int64_t blocks;
+  std::int64_t batch;
+  std::int64_t timed;
+  bool truncates;
+  std::uint64_t period;
+};
+
+// One block of every relation in turn. Where they overflow the pool, each keeps an equal share,
+// so that no slice of the run is cheaper than another for want of pages.
+void load(Worker& worker, const Drops& drops, const procarray::Relation& shape) {
+  for (int fork = 0; fork < procarray::kForks; ++fork) {
+    for (BlockNumber block = 0; block < shape.blocks[fork]; ++block) {
+      for (procarray::Oid i = 0; i < drops.relations; ++i) {
+        worker.backend.read({procarray::locator_of(worker.first_oid + i), fork, block}, true);
+        worker.meter->beat();
+      }
+    }
+  }
+}
+
+void emulate(Worker& worker) {
+  procarray::Backend& backend = worker.backend;
+  const Drops drops(worker.group);
+  const procarray::Operations& all = worker.cluster.operations();
+  const procarray::Operation& statement = drops.truncates ? all.truncate : all.drop_table;
+  procarray::Relation relation{.sizes_known = worker.group.flag("sizes_known")};
+  std::fill_n(relation.blocks.begin(), worker.group.integer("forks"), kBlocksPerExtraFork);
+  relation.blocks[0] = drops.blocks;
+  load(worker, drops, relation);
+  backend.reserve(statement, drops.batch);
+
+  worker.meter->count({.total = drops.timed,
+                       .planned = drops.relations,
+                       .per_step = drops.batch,
+                       .period = drops.period},
+                      [&](std::int64_t first, std::int64_t count) {
+                        backend.laps().start();
+                        backend.begin();
+                        for (std::int64_t i = first; i < first + count; ++i) {
+                          relation.locator = procarray::locator_of(worker.first_oid + i);
+                          backend.take_snapshot();
+                          backend.drop(statement, relation, worker.recent_xid);
+                          worker.meter->beat();
+                        }
+                        backend.commit();
+                      });
+}
+
+SqlPlan plan(const Group& group, const SqlContext& context) {
+  const Drops drops(group);
+  const std::string prefix = context.backend_prefix + "t";
+  SqlPlan plan;
+  // A few tables per transaction, which the lock table holds and which takes moments.
+  const auto for_each_table = [&](const std::string& before, const std::string& after,
+                                  std::int64_t blocks) {
+    const std::int64_t at_once = std::clamp<std::int64_t>(16384 / (blocks + 1), 1, 100);
+    for (std::int64_t first = 0; first < drops.relations; first += at_once) {
+      plan.setup.push_back(
+          sql_loop(first, std::min(first + at_once, drops.relations) - 1,
+                   fmt::format("EXECUTE '{} {}' || i || ' {}'", before, prefix, after)));
+    }
+  };
+  for_each_table("CREATE TABLE", sql_one_row_per_block(), 0);
+  // Each table's share of the pool is written last, for the reason that load() gives.
+  const std::int64_t share = std::min(drops.blocks, context.pool_pages / drops.relations + 1);
+  for (const std::int64_t blocks : {drops.blocks - share, share}) {
+    if (blocks == 0) continue;
+    for_each_table("INSERT INTO", fmt::format("SELECT '''' FROM generate_series(1, {})", blocks),
+                   blocks);
+  }
+
+  const auto sql = [=](std::int64_t first, std::int64_t count) {
+    std::string statements;  // one string is one transaction
+    for (std::int64_t i = first; i < first + count; ++i) {
+      statements += fmt::format("{} TABLE {}{};", drops.truncates ? "TRUNCATE" : "DROP", prefix, i);
+    }
+    return statements;
+  };
+  plan.phases = {{.sql = sql,
+                  .operations = drops.timed,
+                  .planned = drops.relations,
+                  .per_step = drops.batch,
+                  .period = static_cast<std::int64_t>(drops.period)}};
+  return plan;
+}
+
+Needs needs(const Group& group) {
+  const Drops drops(group);
+  return {.locks = drops.batch,
+          .objects = 3 * drops.batch,  // a table has two types
+          .relations = drops.relations,
+          .blocks = drops.relations * drops.blocks,
+          .operations = drops.timed,
+          .pool_scans = drops.timed / drops.batch};
+}
+
+}  // namespace
+
+Workload drop_workload() {
+  return {
+      .name = "drop",
+      .summary = "drops or truncates tables whose pages it has loaded",
+      .operations = {"drop"},
+      .keys = {{"relations", Kind::kCount, "tables per backend", "1000", 1, 1e7},
+               {"blocks", Kind::kCount, "the size of each", "10", 0, 1e8},
+               {"batch", Kind::kCount, "tables per transaction", "1", 1, 1e7, {}, true},
+               {"statement", Kind::kChoice, "what it runs", "drop", 0, 0, {"drop", "truncate"}},
+               {"sample",
+                Kind::kCountOrAll,
+                "transactions to time; the total is then extrapolated",
+                "all",
+                0,
+                1e7,
+                {},
+                true},
+               {"forks", Kind::kCount, "per table; all but the main one have one block", "1", 1,
+                procarray::kForks},
+               {"sizes_known", Kind::kFlag, "false makes the lookup design scan", "true"}},
+      .emulate = emulate,
+      .plan = plan,
+      .needs = needs,
+      .check =
+          [](const Group& group) {
+            if (group.number("relations") * group.count() <= 5e7) return Problem();
+            return Problem{"relations", "the group would have over 50 million; lower it, or count"};
+          },
+      .sends_messages = true,
+  };
+}
+
+}  // namespace rig

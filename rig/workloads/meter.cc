@@ -1,0 +1,109 @@
+#include "rig/workloads/meter.h"
+
+#include <sys/prctl.h>
+
+#include "procarray/shm/wakeup.h"
+
+namespace rig {
+namespace {
+
+constexpr Nanos kLongestSleep = 5 * kMillisecond;
+// Waking takes far longer than most operations, and would count as their latency.
+constexpr Nanos kSpinBeforeArrival = 200 * kMicrosecond;
+
+}  // namespace
+
+Meter::Meter(Stage& stage, Lane& lane, procarray::Backend& backend, const Pacer& pacer)
+    : stage_(stage), lane_(lane), backend_(backend), pacer_(pacer) {
+  if (pacer_.is_paced()) prctl(PR_SET_TIMERSLACK, 1);
+}
+
+void Meter::wait_for_turn() {
+  lane_.is_waiting = true;
+  stage_.arrive();
+  while (stage_.turn.load() == turn_) procarray::futex_wait(stage_.turn, turn_);
+  ++turn_;
+  lane_.is_waiting = false;
+  turn_start_ = stage_.turn_start;
+  turn_length_ = stage_.turn_length;
+  time_ = now();
+}
+
+void Meter::wait_for_start() {
+  if (turn_ == 0) wait_for_turn();
+}
+
+void Meter::yield_turn() {
+  pause_counting();
+  earlier_turns_ += time_ - turn_start_;
+  wait_for_turn();
+}
+
+void Meter::resume_counting() { counters_before_ = backend_.counters(); }
+
+void Meter::pause_counting() {
+  for (const procarray::CounterField& field : procarray::kCounterFields) {
+    current_->counters.*field.member +=
+        backend_.counters().*field.member - counters_before_.*field.member;
+  }
+}
+
+void Meter::begin(int operation, std::uint64_t period, std::uint64_t planned) {
+  current_ = &lane_.operations[operation];
+  current_->recorder = Recorder(period);
+  current_->planned = planned;
+  is_counting_ = planned > 0;
+  wait_for_start();
+  current_->began = operation == 0 ? turn_start_ : time_;
+  pacer_.begin(current_->began);
+  resume_counting();
+}
+
+void Meter::end() {
+  pause_counting();
+  current_->ended = time_;
+  current_->split = backend_.laps().totals();
+  current_->recorder.finish();
+}
+
+void Meter::finish() {
+  if (is_counting_) --stage_.counting;
+  lane_.has_finished = true;
+  lane_.is_waiting = true;
+  stage_.arrive();
+}
+
+void Meter::adapt(Interval batch) {
+  if (!pacer_.is_paced() && batch.end - batch.start < kShortestBatch) batch_ *= 2;
+}
+
+void Meter::record(std::int64_t ops, Interval batch) {
+  time_ = std::max(batch.end, batch.start + 1);  // a coarse clock may not have moved
+  has_run_ = true;
+  current_->recorder.add(ops, pacer_.is_open_loop() ? due_ : batch.start, batch.start, time_);
+  beat();
+}
+
+bool Meter::time_is_up(Nanos time) const {
+  return earlier_turns_ + time - turn_start_ >= stage_.duration &&
+         stage_.counting.load(std::memory_order_relaxed) == 0;
+}
+
+bool Meter::wait_until_due(std::int64_t ops, bool may_stop) {
+  // A closed loop always does one step, however late the scheduler lets it begin.
+  may_stop &= has_run_ || pacer_.is_open_loop();
+  if (!pacer_.is_paced()) return !(may_stop && time_is_up(time_));
+  due_ = pacer_.next(time_, ops);
+  const Nanos spin = pacer_.is_open_loop() && stage_.cores_to_spare ? kSpinBeforeArrival : 0;
+  for (;;) {
+    time_ = now();
+    if (may_stop && time_is_up(time_)) return false;
+    if (time_ >= due_) return true;
+    if (due_ - time_ <= spin) continue;
+    const timespec length{0, std::min(due_ - time_ - spin, kLongestSleep)};
+    nanosleep(&length, nullptr);
+    beat();
+  }
+}
+
+}  // namespace rig

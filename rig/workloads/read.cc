@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+using procarray::BlockNumber;
+
+void emulate(Worker& worker) {
+  procarray::Backend& backend = worker.backend;
+  const procarray::RelFileLocator table = procarray::locator_of(worker.group_oid);
+  const std::uint64_t blocks = worker.group.integer("blocks");
+  const std::uint64_t pool = worker.cluster.config().nbuffers;
+  for (BlockNumber block = 0; block < std::min(blocks, pool); ++block) {
+    backend.read({table, 0, block});
+    worker.meter->beat();
+  }
+  std::uint64_t random = worker.seed;
+  worker.meter->repeat(
+      blocks > pool ? pool : 1,  // a lap of the clock
+      [&] {
+        random = random * 6364136223846793005U + 1442695040888963407U;  // Knuth's MMIX
+        backend.read({table, 0, static_cast<BlockNumber>((random >> 32) * blocks >> 32)});
+      },
+      [&] {  // each batch is a transaction, which holds a weak lock
+        backend.commit();
+        backend.lock_weak(worker.group_oid);
+      });
+}
+
+// A look-up by ctid reads one block, and needs no extension.
+SqlPlan plan(const Group& group, const SqlContext& context) {
+  const std::string table = context.group_prefix + "blocks";
+  const std::int64_t blocks = group.integer("blocks");
+  SqlPlan plan{.group_setup = {"CREATE TABLE " + table + sql_one_row_per_block()},
+               .setup = {"SET enable_seqscan = off"}};
+  add_blocks(plan.group_setup, table, blocks);
+  const auto sql = [=](auto, auto count) {
+    return fmt::format(
+        "SELECT count(*) FROM (SELECT ('(' || floor(random() * {})::int8 || ',1)')::tid AS place "
+        "FROM generate_series(1, {}) OFFSET 0) places, "
+        "LATERAL (SELECT FROM {} WHERE ctid = place OFFSET 0) found",
+        blocks, count, table);
+  };
+  plan.phases = {{.sql = sql, .loops_in_server = true}};
+  return plan;
+}
+
+}  // namespace
+
+Workload read_workload() {
+  return {
+      .name = "read",
+      .summary = "looks up, pins and unpins a random block, evicting where needed",
+      .operations = {"read"},
+      .keys = {{"blocks", Kind::kCount, "the size of the group's table", "1000", 1, 4294967294.0}},
+      .emulate = emulate,
+      .plan = plan,
+      .needs =
+          [](const Group& group) {
+            return Needs{.blocks = group.integer("blocks") / group.count()};
+          },
+  };
+}
+
+}  // namespace rig

@@ -1,0 +1,54 @@
+#pragma once
+
+// The shared memory through which a launcher and its workers keep in step. It is apart from the
+// emulated server's, and has no lock.
+
+#include <atomic>
+#include <cstdint>
+
+#include "procarray/counters.h"
+#include "procarray/laps.h"
+#include "rig/results/recorder.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+
+struct Stage {
+  // Counts this worker as ready, or as done with its turn. The last one rings the bell.
+  void arrive();
+  // Ends this process. The first message is the point's cause of failure.
+  [[noreturn]] void fail(const char* message);
+
+  // The launcher writes these while no worker runs, and then raises `turn`.
+  int bell;  // an eventfd
+  Nanos duration;
+  Nanos turn_start;
+  Nanos turn_length;
+  bool cores_to_spare;
+  std::atomic<std::uint32_t> turn;
+
+  std::atomic<int> awaited;   // workers yet to arrive
+  std::atomic<int> counting;  // workers whose count of operations is not yet done
+  std::atomic<bool> is_failing;
+  std::atomic<bool> has_failed;  // and `failure` is whole
+  char failure[512];
+};
+
+// What one active worker has measured. The launcher reads it once the worker has finished.
+struct alignas(128) Lane {
+  struct Operation {
+    Recorder recorder;
+    procarray::Counters counters;
+    std::array<std::uint64_t, procarray::kPhaseNames.size()> split{};
+    std::uint64_t planned = 0;
+    Nanos began = 0;
+    Nanos ended = 0;
+  };
+
+  std::atomic<std::uint64_t> beats;  // rises while the worker makes progress
+  std::atomic<bool> is_waiting;      // for a turn, or for good
+  std::atomic<bool> has_finished;
+  Operation operations[kMostOperations];
+};
+
+}  // namespace rig

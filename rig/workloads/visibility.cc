@@ -1,0 +1,41 @@
+#include <fmt/core.h>
+
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+constexpr std::int64_t kRows = 10'000;
+
+void emulate(Worker& worker) {
+  worker.backend.take_snapshot();
+  worker.meter->repeat(1, [&] { keep(worker.backend.sees(worker.recent_xid)); });
+}
+
+SqlPlan plan(const Group& /*group*/, const SqlContext& context) {
+  const std::string table = context.group_prefix + "rows";
+  return {
+      .group_setup = {fmt::format("CREATE TABLE {} AS SELECT generate_series(1, {})", table,
+                                  kRows)},
+      .phases = {{.sql =
+                      [=](auto, auto count) {
+                        return sql_loop(1, count / kRows, "PERFORM count(*) FROM " + table);
+                      },
+                  .per_step = kRows,
+                  .loops_in_server = true}},
+  };
+}
+
+}  // namespace
+
+Workload visibility_workload() {
+  return {
+      .name = "visibility",
+      .summary = "tests a recently written row against one snapshot",
+      .operations = {"visibility"},
+      .emulate = emulate,
+      .plan = plan,
+  };
+}
+
+}  // namespace rig

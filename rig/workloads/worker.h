@@ -1,0 +1,45 @@
+#pragma once
+
+// What a workload's file needs.
+
+#include <cstdint>
+#include <string>
+
+#include "procarray/backend.h"
+#include "rig/workloads/meter.h"
+#include "rig/workloads/sql_plan.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+
+// One emulated backend, attached, in its own process.
+struct Worker {
+  const procarray::Cluster& cluster;
+  procarray::Backend& backend;
+  Stage& stage;
+  const Group& group;
+  Meter* meter;  // null for an idle one
+  std::uint32_t seed;
+  procarray::Oid group_oid;  // free for a relation that the group shares
+  procarray::Oid first_oid;  // of the Needs::relations that are this backend's own
+  // Committed after every idle group took its xids. So those are in all snapshots, and a row that
+  // this wrote makes a visibility test search them.
+  procarray::TransactionId recent_xid;
+};
+
+// Keeps the compiler from dropping work whose result is not used.
+template <typename T>
+void keep(const T& result) {
+  asm volatile("" : : "r"(result));
+}
+
+// After this many operations that each send `messages`, the queue has been cleaned up.
+constexpr std::uint64_t queue_period(int messages) {
+  return procarray::InvalidationQueue::kRing / messages + 1;
+}
+
+inline Key subtransactions_key() {
+  return {"subtransactions", Kind::kCount, "per transaction, each with an xid", "0", 0, 100'000};
+}
+
+}  // namespace rig
