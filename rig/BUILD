@@ -11,8 +11,22 @@ rig_binary(
     deps = ["//rig/cli:main"],
 )
 
+config_setting(
+    name = "sanitized",
+    define_values = {"sanitizer": "on"},
+    visibility = ["//tests:__subpackages__"],
+)
+
+# Static, since every fork copies each library's mappings, and every exit tears them down.
 rig_binary(
     name = "connrig-launcher",
+    linkopts = select({
+        ":sanitized": [],
+        "//conditions:default": [
+            "-static",
+            "-no-pie",
+        ],
+    }),
     visibility = ["//tests:__subpackages__"],
     deps = ["//rig/engines/emulator:launcher"],
 )

@@ -5,6 +5,9 @@ package(default_visibility = [
     "//tests:__subpackages__",
 ])
 
+# The launcher is static, and Debian has no static fmt.
+STATIC_FMT = ["-DFMT_HEADER_ONLY"]
+
 rig_library(
     name = "interface",
     hdrs = ["workloads.h"],
@@ -13,7 +16,7 @@ rig_library(
 
 rig_library(
     name = "sql_plan",
-    deps = ["//third_party:fmt"],
+    copts = STATIC_FMT,
 )
 
 rig_library(
@@ -65,6 +68,7 @@ rig_library(
         ],
     ),
     hdrs = ["workloads.h"],
+    copts = STATIC_FMT,
     visibility = [
         "//rig:__subpackages__",
         "//tests:__subpackages__",

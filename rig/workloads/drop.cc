@@ -128,7 +128,7 @@ Workload drop_workload() {
       .summary = "drops or truncates tables whose pages it has loaded",
       .operations = {"drop"},
       .keys = {{"relations", Kind::kCount, "tables per backend", "1000", 1, 1e7},
-               {"blocks", Kind::kCount, "the size of each", "10", 0, 1e8},
+               blocks_key("the size of each", "10"),
                {"batch", Kind::kCount, "tables per transaction", "1", 1, 1e7, {}, true},
                {"statement", Kind::kChoice, "what it runs", "drop", 0, 0, {"drop", "truncate"}},
                {"sample",

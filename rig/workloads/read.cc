@@ -56,12 +56,18 @@ Workload read_workload() {
       .name = "read",
       .summary = "looks up, pins and unpins a random block, evicting where needed",
       .operations = {"read"},
-      .keys = {{"blocks", Kind::kCount, "the size of the group's table", "1000", 1, 4294967294.0}},
+      .keys = {blocks_key("the size of the group's table", "1000")},
       .emulate = emulate,
       .plan = plan,
       .needs =
           [](const Group& group) {
             return Needs{.blocks = group.integer("blocks") / group.count()};
+          },
+      .check =
+          [](const Group& group) {
+            return group.integer("blocks") > 0
+                       ? Problem()
+                       : Problem{"blocks", "there is nothing to read; use 1 or more"};
           },
   };
 }

@@ -38,6 +38,11 @@ constexpr std::uint64_t queue_period(int messages) {
   return procarray::InvalidationQueue::kRing / messages + 1;
 }
 
+// Workloads that share a key's name must share its type and range.
+inline Key blocks_key(const char* help, const char* default_value) {
+  return {"blocks", Kind::kCount, help, default_value, 0, UINT32_MAX - 1};
+}
+
 inline Key subtransactions_key() {
   return {"subtransactions", Kind::kCount, "per transaction, each with an xid", "0", 0, 100'000};
 }
