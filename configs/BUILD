@@ -1,5 +1,8 @@
 filegroup(
     name = "configs",
     srcs = glob(["**/*.toml"]),
-    visibility = ["//rig:__pkg__"],
+    visibility = [
+        "//rig:__pkg__",
+        "//tests:__subpackages__",
+    ],
 )

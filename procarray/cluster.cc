@@ -67,10 +67,10 @@ void Cluster::fill(double share) {
   Process alone;  // it never waits, so it needs no slot
   alone.spinlock_guarded = config_.lwlock == "spinlock";
   const auto pages = static_cast<BlockNumber>(std::lround(share * config_.nbuffers));
-  for (BlockNumber page = 0; page < pages; ++page) {
-    const RelFileLocator filler = locator_of(kFirstFillerRelation + page / kBlocksPerFiller);
-    BufferPool::unpin(shared_.pool->pin(alone, {filler, 0, page % kBlocksPerFiller}));
-  }
+  shared_.pool->preload(alone, pages, [](BlockNumber page) {
+    return BufferTag{locator_of(kFirstFillerRelation + page / kBlocksPerFiller), 0,
+                     page % kBlocksPerFiller};
+  });
 }
 
 }  // namespace procarray

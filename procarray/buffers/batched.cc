@@ -10,6 +10,8 @@ constexpr std::size_t kMostComparedInTurn = 20;  // RELS_BSEARCH_THRESHOLD
 
 PROCARRAY_HOT void pool_scan_batched(Process& me, BufferPool& pool,
                                      std::span<const Relation> relations) {
+  // The same reads, without an inner loop whose own cost would hide that the scans are equal.
+  if (relations.size() == 1) return pool_scan_one_relation(me, pool, relations.front().locator);
   for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
     for (const Relation& relation : relations) {
       if (!buffer.seems_to_hold(relation.locator)) continue;

@@ -74,6 +74,14 @@ PROCARRAY_HOT Desc& BufferPool::pin(Process& me, const BufferTag& tag) {
   return victim;
 }
 
+void BufferPool::preload(Process& me, std::uint32_t count, BufferTag (*tag_of)(std::uint32_t)) {
+  for (std::uint32_t page = 0; page < count; ++page) {
+    mapping_.prefetch_bucket(tag_of(page + 16).hash());
+    mapping_.prefetch_entry(tag_of(page + 8).hash());
+    unpin(pin(me, tag_of(page)));
+  }
+}
+
 void BufferPool::unpin(Desc& buffer) {
   update_state(buffer, [](std::uint32_t state) { return state - Desc::kPin; });
 }

@@ -53,6 +53,9 @@ class BufferPool {
     invalidate_if(me, buffer, [&](const BufferTag& tag) { return tag.locator == locator; });
   }
 
+  // Loads tag_of(0) to tag_of(count - 1). Nobody else may be using the pool.
+  void preload(Process& me, std::uint32_t count, BufferTag (*tag_of)(std::uint32_t));
+
   // For checks on a pool at rest.
   std::size_t mapped_pages() const { return mapping_.count(); }
 

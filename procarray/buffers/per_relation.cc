@@ -1,21 +1,22 @@
-// 9.2: one pool scan for each relation, which locks only the headers that seem to match.
+// 9.2: one pool scan for each relation.
 
 #include <memory>
 
 #include "procarray/buffers/buffer_drop.h"
 
 namespace procarray {
-namespace {
 
-PROCARRAY_HOT void pool_scan_per_relation(Process& me, BufferPool& pool, RelFileLocator locator) {
+PROCARRAY_HOT void pool_scan_one_relation(Process& me, BufferPool& pool, RelFileLocator locator) {
   for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
     if (buffer.seems_to_hold(locator)) pool.invalidate_if_holds(me, buffer, locator);
   }
 }
 
+namespace {
+
 class PerRelationDrop final : public BufferDrop {
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
-    for (const Relation& relation : relations) pool_scan_per_relation(me, pool, relation.locator);
+    for (const Relation& relation : relations) pool_scan_one_relation(me, pool, relation.locator);
   }
 };
 

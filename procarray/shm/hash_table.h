@@ -59,6 +59,12 @@ class HashTable {
     return &(*link)->value;
   }
 
+  // Hints for a caller that knows its next keys: the bucket first, and later its first entry.
+  void prefetch_bucket(std::uint32_t hash) const { __builtin_prefetch(&buckets_[hash & mask_]); }
+  void prefetch_entry(std::uint32_t hash) const {
+    __builtin_prefetch(buckets_[hash & mask_].first);
+  }
+
   // The key must be present.
   void erase(const Key& key, std::uint32_t hash) {
     Entry** link = locate(key, hash);

@@ -49,7 +49,8 @@ class ProcArray {
   virtual TransactionId oldest_xmin(Process& me);
 
   LWLock& lock() const { return shared_->proc_array_lock; }
-  bool group_is_forming() const { return shared_->group_first.load() != 0; }
+  // The waiter id of the last backend to join a group clear, for a test to wait on.
+  int group_head() const { return shared_->group_first.load(); }
 
  protected:
   struct Shared {

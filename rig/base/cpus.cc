@@ -18,11 +18,15 @@ std::vector<int> allowed_cpus() {
   return cpus;
 }
 
-void pin_to_cpu(pid_t pid, int cpu) {
+bool try_to_allow_cpus(pid_t pid, const std::vector<int>& cpus) {
   cpu_set_t set;
   CPU_ZERO(&set);
-  CPU_SET(cpu, &set);
-  if (sched_setaffinity(pid, sizeof(set), &set) != 0) {
+  for (const int cpu : cpus) CPU_SET(cpu, &set);
+  return sched_setaffinity(pid, sizeof(set), &set) == 0;
+}
+
+void pin_to_cpu(pid_t pid, int cpu) {
+  if (!try_to_allow_cpus(pid, {cpu})) {
     throw_errno("cannot pin a backend to CPU " + std::to_string(cpu) + " (leave out `cpus`)");
   }
 }

@@ -8,7 +8,8 @@ namespace rig {
 
 // The CPUs that this process may run on.
 std::vector<int> allowed_cpus();
-// 0 is this process.
+// In both, 0 is this process.
+bool try_to_allow_cpus(pid_t pid, const std::vector<int>& cpus);
 void pin_to_cpu(pid_t pid, int cpu);
 
 }  // namespace rig

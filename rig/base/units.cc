@@ -20,7 +20,7 @@ TimeUnit time_unit_for(double nanoseconds) {
 std::string format_number(double value) {
   if (!std::isfinite(value)) return "-";
   if (value == 0) return "0";
-  if (std::abs(value) < 1e-4 || std::abs(value) >= 1e15) return fmt::format("{:.1e}", value);
+  if (std::abs(value) < 1e-6 || std::abs(value) >= 1e15) return fmt::format("{:.1e}", value);
   // The factor moves a value that rounds up to a power of ten into that power's decade.
   const int decade = static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));
   return fmt::format("{:.{}f}", value, std::max(0, 2 - decade));

@@ -41,6 +41,20 @@ Strings sentences(const Summary& summary, const Topic& topic) {
   return all;
 }
 
+// A point with nothing to time still shows that its crowd fits, and what it used.
+std::string idle_sentence(const Summary& summary, std::size_t index) {
+  const Point& point = summary.scenario().points[index];
+  const std::vector<const Repetition*>& repetitions = summary.outcomes[index].repetitions;
+  if (repetitions.empty() || point.active_backends() > 0) return "";
+  const Amounts& usage = repetitions.front()->usage;
+  return fmt::format(
+      "{}: {} and no active group, so nothing is timed{}.",
+      describe(point, summary.scenario().axes), count_of(point.backends(), "idle backend"),
+      usage.contains("idle_cpu_ns")
+          ? "; together they used " + format_time(usage.at("idle_cpu_ns")) + " of CPU"
+          : "");
+}
+
 void choose_scales(Chart& chart) {
   const auto spread = [&](auto value_of) {
     double least = INFINITY;
@@ -132,6 +146,10 @@ void add_findings(const Summary& summary, Document& document) {
   Bullets findings;
   for (const Topic& topic : topics) {
     for (std::string& sentence : sentences(summary, topic))
+      findings.items.push_back(std::move(sentence));
+  }
+  for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
+    if (std::string sentence = idle_sentence(summary, point); !sentence.empty())
       findings.items.push_back(std::move(sentence));
   }
   if (findings.items.empty()) return;

@@ -178,7 +178,10 @@ std::string in_words(const Summary& summary, const Fit& fit) {
   const std::string slope = fmt::format(
       "{}{} per {}{}", line.slope.value > 0 ? "+" : "", format_time(line.slope.value),
       unit_of(key, last), range(line.slope, time_unit_for(line.slope.value).nanoseconds, " to "));
-  if (line.shape == FittedLine::kFlat) return fmt::format("flat: {}; {}", ends, slope);
+  if (line.shape == FittedLine::kFlat) {
+    return fmt::format("flat: {}; within {} per {}", ends,
+                       format_time(std::max(-line.slope.low, line.slope.high)), unit_of(key, last));
+  }
   if (!line.slope.has_interval()) return slope + ", from one repetition, so with no interval";
   if (line.shape == FittedLine::kUnclear) return "too noisy to tell from flat: " + slope;
   return slope + doubling(line, scale, key, x(rows.front()), x(rows.back())) +

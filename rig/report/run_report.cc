@@ -40,13 +40,18 @@ std::string engines_in_words(const Summary& summary) {
 }
 
 std::string slow_spells(const Summary& summary) {
+  double waited = 0;
+  for (const Repetition& repetition : summary.run.repetitions) {
+    if (repetition.usage.contains("waited_ns")) waited += repetition.usage.at("waited_ns");
+  }
   if (summary.slow_share == 0)
     return "A fixed loop, timed after every slice, found no slow spell of the host.";
   return fmt::format(
       "A fixed loop, timed after every slice, put {} of the slices in slow spells of the host "
       "({:.1f} times slower). "
-      "Taking the fastest slice avoids them; no sample is removed.",
-      format_percent(summary.slow_share), summary.slowdown);
+      "The run waited {:.0f} s for spells to end, and takes the fastest slices; no sample is "
+      "removed.",
+      format_percent(summary.slow_share), summary.slowdown, waited / kSecond);
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ FittedLine fit_line(const std::vector<Observation>& observations) {
   } else if (line.slope.excludes(0)) {
     line.shape = std::abs(line.slope.value) * per_slope < kNegligibleGrowth ? FittedLine::kFlat
                                                                             : FittedLine::kLinear;
-  } else if (line.slope.has_interval() && most_growth < kMostHiddenGrowth) {
+  } else if (line.slope.has_interval() && most_growth < kMostHiddenGrowth &&
+             std::abs(line.slope.value) * per_slope < 2 * kNegligibleGrowth) {
     line.shape = FittedLine::kFlat;
   }
   return line;

@@ -29,6 +29,15 @@ rig_library(
 )
 
 rig_library(
+    name = "scout",
+    deps = [
+        "//rig/base:cpus",
+        "//rig/base:event_loop",
+        "//rig/results:recorder",
+    ],
+)
+
+rig_library(
     name = "perf_output",
     deps = ["//rig/results:samples"],
 )
@@ -53,6 +62,7 @@ rig_library(
         ":perf",
         ":plan",
         ":progress",
+        ":scout",
         "//rig/base:version",
         "//rig/engines/emulator",
         "//rig/engines/postgres",

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/base/log.h"
 #include "rig/base/text.h"
@@ -13,6 +14,7 @@
 #include "rig/engines/postgres/postgres.h"
 #include "rig/sweep/perf.h"
 #include "rig/sweep/progress.h"
+#include "rig/workloads/workloads.h"
 
 namespace rig {
 namespace {
@@ -22,6 +24,18 @@ constexpr Nanos kTurn = 20 * kMillisecond;
 
 std::uint32_t seed_for(std::uint32_t seed, int round) { return seed + 0x9E3779B9U * (round + 1); }
 
+// A long repetition will meet a quiet moment by itself.
+Nanos patience_of(const Point& point) {
+  constexpr double kLong = 10'000;
+  const auto is_long = [](const Group& group) {
+    return workload_of(group).needs(group).operations > kLong;
+  };
+  const Nanos patience = point.settings.integer("measure.patience");
+  return std::ranges::any_of(point.groups(), is_long)
+             ? 0
+             : patience - point.settings.integer("measure.duration");
+}
+
 // One repetition under way. The first failure ends it.
 class Attempt {
  public:
@@ -30,6 +44,14 @@ class Attempt {
 
   void start(Engine& engine, const Point& point, std::uint32_t seed) {
     step([&] { trial_ = engine.start(point, seed); });
+    may_move_ = trial_ && trial_->is_self_contained() &&
+                std::ranges::none_of(point.groups(),
+                                     [](const Group& group) { return group.contains("cpus"); });
+  }
+
+  void move_to(const std::vector<int>& cpus) const {
+    if (!may_move_ || !trial_) return;
+    for (const pid_t pid : trial_->active_pids()) try_to_allow_cpus(pid, cpus);
   }
 
   // Returns whether it wants another.
@@ -70,6 +92,7 @@ class Attempt {
 
   Repetition result_;
   std::unique_ptr<Trial> trial_;
+  bool may_move_ = false;
   bool has_finished_ = false;
 };
 
@@ -94,7 +117,8 @@ std::string timestamp() {
   return text;
 }
 
-Sweep::Sweep(EventLoop& loop, const Scenario& scenario) : loop_(loop), scenario_(scenario) {
+Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
+    : loop_(loop), scenario_(scenario), scout_(loop) {
   raise_soft_limits();
   limits_ = read_limits();
   for (const Point& point : scenario.points) {
@@ -148,14 +172,22 @@ std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::
     const Point& point = scenario_.points[index];
     attempts.emplace_back(index, round).start(engine_for(point), point, seed_for(seed, round));
   }
-  for (bool any_left = true; any_left;) {
-    any_left = false;
-    for (Attempt& attempt : attempts)
-      any_left |= attempt.take_turn(attempts.size() > 1 ? kTurn : kForever);
+  if (attempts.empty()) return {};
+  const Nanos waited =
+      cohort.takes_turns
+          ? scout_.wait_for_quiet(patience_of(scenario_.points[cohort.points.front()]))
+          : 0;
+  for (bool any_left = true; std::exchange(any_left, false);) {
+    const std::optional<int> cpu = cohort.takes_turns ? scout_.choose_cpu() : std::nullopt;
+    for (Attempt& attempt : attempts) {
+      attempt.move_to(cpu ? std::vector{*cpu} : allowed_cpus());
+      any_left |= attempt.take_turn(cohort.takes_turns ? kTurn : kForever);
+    }
   }
   std::vector<Repetition> results;
   results.reserve(attempts.size());
   for (Attempt& attempt : attempts) results.push_back(attempt.finish());
+  results.front().usage["waited_ns"] = waited;
   return results;
 }
 

@@ -8,6 +8,7 @@
 #include "rig/base/event_loop.h"
 #include "rig/results/store.h"
 #include "rig/sweep/plan.h"
+#include "rig/sweep/scout.h"
 
 namespace rig {
 
@@ -41,6 +42,7 @@ class Sweep {
 
   EventLoop& loop_;
   const Scenario& scenario_;
+  Scout scout_;
   std::map<std::string, std::unique_ptr<Engine>> engines_;
   std::vector<Prospect> prospects_;
   std::vector<Limit> limits_;

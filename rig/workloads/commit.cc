@@ -13,8 +13,9 @@ void emulate(Worker& worker) {
   // csn surveys the backends once per lap of its map, which has at most this many slots.
   const procarray::Config& config = worker.cluster.config();
   const std::uint64_t period = 16 * (config.max_connections + config.max_running_subxids);
+  const bool takes_snapshot = worker.group.flag("takes_snapshot");
   worker.meter->repeat(period, [&] {
-    backend.take_snapshot();
+    if (takes_snapshot) backend.take_snapshot();
     backend.xid();
     for (std::int64_t i = 0; i < subtransactions; ++i) backend.assign_subxid();
     backend.commit();
@@ -48,7 +49,8 @@ Workload commit_workload() {
       .name = "commit",
       .summary = "takes a snapshot and an xid, and commits",
       .operations = {"commit"},
-      .keys = {subtransactions_key()},
+      .keys = {subtransactions_key(),
+               {"takes_snapshot", Kind::kFlag, "false times the xid and the commit alone", "true"}},
       .emulate = emulate,
       .plan = plan,
       .needs =

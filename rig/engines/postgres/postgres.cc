@@ -39,9 +39,10 @@ std::string check_designs(const Point& point, int version) {
   }
   for (const auto& [key, value] : settings) {
     if (value.is_default) continue;
-    const bool is_emulators = key == "server.simd" || key.starts_with("server.scans.") ||
-                              (key.starts_with("groups.") && key.ends_with(".sizes_known")) ||
-                              (key.starts_with("groups.") && key.ends_with(".forks"));
+    const bool is_emulators =
+        key == "server.simd" || key.starts_with("server.scans.") ||
+        (key.starts_with("groups.") && (key.ends_with(".sizes_known") || key.ends_with(".forks") ||
+                                        (key.ends_with(".takes_snapshot") && value.number == 0)));
     if (is_emulators) return key + ": a real server decides this itself; leave it out";
   }
   for (const Group& group : point.groups()) {

@@ -1,0 +1,81 @@
+#include "rig/sweep/scout.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "rig/base/cpus.h"
+#include "rig/results/recorder.h"
+
+namespace rig {
+namespace {
+
+constexpr std::size_t kMostProbed = 8;
+constexpr std::size_t kRemembered = 2048;  // so that a host that stays slow becomes the norm
+constexpr int kLoopsPerProbe = 32;
+constexpr double kQuiet = 1.08;
+constexpr Nanos kBetweenProbes = 20 * kMillisecond;
+
+long times_preempted() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_nivcsw;
+}
+
+}  // namespace
+
+Scout::Scout(EventLoop& loop) : loop_(loop), cpus_(allowed_cpus()) {}
+
+Nanos Scout::probe(int cpu) {
+  if (!try_to_allow_cpus(0, {cpu})) return kForever;
+  // The first yields let a launcher that is just going to sleep do so.
+  long before = 0;
+  for (int yields = 0; yields < 6; ++yields) {
+    if (yields == 3) before = times_preempted();
+    sched_yield();
+  }
+  if (times_preempted() != before) return kForever;
+  const Nanos start = now();
+  for (int i = 0; i < kLoopsPerProbe; ++i) time_reference_loop();
+  recent_.push_back(now() - start);
+  if (recent_.size() > kRemembered) recent_.pop_front();
+  return recent_.back();
+}
+
+bool Scout::is_quiet(Nanos probed) const {
+  const auto is_much_faster = [&](Nanos other) { return other * kQuiet < probed; };
+  return probed < kForever &&
+         50 * std::ranges::count_if(recent_, is_much_faster) <= std::ssize(recent_);
+}
+
+// It stays on one CPU while that is good, which keeps the caches warm.
+std::optional<int> Scout::choose_cpu() {
+  const std::size_t first = favourite_;
+  const bool knows_the_host = recent_.size() >= 2 * kMostProbed;
+  favourites_time_ = kForever;
+  for (std::size_t step = 0; step < std::min(cpus_.size(), kMostProbed); ++step) {
+    const std::size_t index = (first + step) % cpus_.size();
+    const Nanos time = probe(cpus_[index]);
+    if (time >= favourites_time_) continue;
+    favourite_ = index;
+    favourites_time_ = time;
+    if (knows_the_host && is_quiet(time)) break;
+  }
+  try_to_allow_cpus(0, cpus_);
+  return favourites_time_ < kForever ? std::optional(cpus_[favourite_]) : std::nullopt;
+}
+
+Nanos Scout::wait_for_quiet(Nanos patience) {
+  const Nanos start = now();
+  const Nanos deadline = start + std::min(patience, (start - began_ - waited_) / 2 - waited_);
+  // With every CPU busy, there is no telling when that will end.
+  while (now() + kBetweenProbes < deadline && choose_cpu() && !is_quiet(favourites_time_)) {
+    loop_.run_until([] { return false; }, now() + kBetweenProbes);
+  }
+  const Nanos length = now() - start;
+  waited_ += length;
+  return length;
+}
+
+}  // namespace rig

@@ -1,0 +1,17 @@
+load("//tools:rules.bzl", "rig_test")
+
+rig_test(
+    name = "fuzz_test",
+    data = [
+        "//configs",
+        "//tests/rig:format1",
+    ],
+    deps = [
+        "//rig/report:formats",
+        "//rig/report:run_workbook",
+        "//rig/results:reader",
+        "//rig/scenario:load",
+        "//rig/scenario:parse",
+        "//rig/scenario:schema",
+    ],
+)

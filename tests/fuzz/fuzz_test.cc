@@ -1,0 +1,139 @@
+// Mutated input may be accepted or refused, and nothing else. `./dev fuzz` runs many more of
+// these under the sanitizers, from a new seed.
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "rig/base/errors.h"
+#include "rig/report/formats.h"
+#include "rig/report/run_workbook.h"
+#include "rig/report/sections.h"
+#include "rig/results/reader.h"
+#include "rig/scenario/load.h"
+#include "rig/scenario/parse.h"
+#include "rig/scenario/schema.h"
+
+namespace rig {
+namespace {
+
+int setting(const char* name, int otherwise) {
+  const char* given = std::getenv(name);
+  return given == nullptr ? otherwise : std::atoi(given);
+}
+
+class Fuzz : public testing::Test {
+ protected:
+  std::size_t below(std::size_t limit) { return random_() % limit; }
+
+  // Replacing whole words keeps most inputs well-formed, so that they get past the first parser.
+  std::string mutated(std::string text) {
+    static const Strings words = {"0",          "1",
+                                  "-1",         "2",
+                                  "7",          "1e308",
+                                  "1e-320",     "9e17",
+                                  "4294967296", "18446744073709551615",
+                                  "0.5",        "nan",
+                                  "null",       "true",
+                                  "[]",         "{}",
+                                  "\"\"",       "..",
+                                  ":x",         "GB",
+                                  "ms",         "k",
+                                  "%",          "_",
+                                  "ok",         "failed",
+                                  "idle",       "drop",
+                                  "case",       "\xC3",
+                                  "é",          std::string(1, '\0'),
+                                  "\n",         "'",
+                                  "\"",         "[",
+                                  ".",          ","};
+    for (std::size_t changes = 1 + below(3); changes > 0; --changes) {
+      std::size_t at = below(text.size() + 1);
+      const std::size_t kind = below(8);
+      if (kind < 3) at = std::min(text.find_first_of("0123456789", at), text.size());
+      std::size_t end = at;
+      while (end < text.size() &&
+             (std::isalnum(static_cast<unsigned char>(text[end])) != 0 || text[end] == '.'))
+        ++end;
+      if (kind < 3) text.replace(at, end - at, words[below(11)]);
+      if (kind == 3) text.replace(at, end - at, words[below(words.size())]);
+      if (kind == 4) text.insert(at, words[below(words.size())]);
+      if (kind == 5) text.erase(at, below(40));
+      if (kind == 6) text.insert(at, text.substr(below(text.size() + 1), below(40)));
+      if (kind == 7 && at < text.size()) text[at] = static_cast<char>(random_());
+    }
+    return text;
+  }
+
+  template <typename Attempt>
+  void repeat(int share, Attempt attempt) {
+    int accepted = 0;
+    const int runs = setting("CONNRIG_FUZZ_RUNS", 1000) * share;
+    for (int run = 0; run < runs && !HasFailure(); ++run) {
+      try {
+        attempt();
+        ++accepted;
+      } catch (const Refusal&) {
+      } catch (const std::exception& error) {
+        FAIL() << "run " << run << " threw " << error.what();
+      }
+    }
+    EXPECT_GT(accepted, runs / 100) << "too little gets past the first check";
+    EXPECT_LT(accepted, runs);
+  }
+
+ private:
+  std::mt19937 random_{static_cast<unsigned>(setting("CONNRIG_FUZZ_SEED", 1))};
+};
+
+TEST_F(Fuzz, AValueIsInRangeAndItsSpellingReadsBackTheSame) {
+  const std::pair<const char*, const char*> seeds[] = {{"groups.g.count", "250..2k:250"},
+                                                       {"groups.g.count", "10_000"},
+                                                       {"server.shared_buffers", "1.5 GiB..8GB:x2"},
+                                                       {"measure.duration", "200ms"},
+                                                       {"server.fill", "0..50%:0.125"},
+                                                       {"groups.g.rate", "10k/s"},
+                                                       {"groups.g.cpus", "0-3,8"},
+                                                       {"server.release", "9.6"},
+                                                       {"groups.g.sample", "all"}};
+  repeat(20, [&] {
+    const auto& [name, seed] = seeds[below(std::size(seeds))];
+    const Key& key = find_key(name);
+    const std::string text = mutated(seed);
+    for (const Value& value : parse_range(key, text)) {
+      EXPECT_TRUE(!key.takes_ranges() || (value.number >= key.least && value.number <= key.most))
+          << text;
+      EXPECT_NO_THROW(EXPECT_EQ(parse_value(key, value.text).number, value.number) << text) << text;
+    }
+  });
+}
+
+TEST_F(Fuzz, ScenariosAndPublishedFigures) {
+  const Strings scenarios = {read_if_there("configs/designs.toml"),
+                             read_if_there("configs/pool-size.toml"),
+                             read_if_there("configs/drop-backends.toml")};
+  repeat(2, [&] {
+    EXPECT_FALSE(
+        parse_scenario(mutated(scenarios[below(scenarios.size())]), "s.toml", {}).points.empty());
+  });
+  const std::string published = read_if_there("configs/published/hanada-2012.toml");
+  repeat(1, [&] { EXPECT_FALSE(parse_published(mutated(published), "p.toml").credit.empty()); });
+}
+
+TEST_F(Fuzz, WhateverTheReaderAcceptsCanBeReported) {
+  const std::string header = read_if_there("tests/rig/results/format1/run.json");
+  const std::string samples = read_if_there("tests/rig/results/format1/samples.jsonl");
+  repeat(1, [&] {
+    const rig::Run run = below(2) == 0 ? parse_run(mutated(header), samples, "r")
+                                       : parse_run(header, mutated(samples), "r");
+    const Summary summary(run);
+    const Document document = run_report(summary, true);
+    for (const std::string& report : {to_text(document, {true, true}), to_html(document),
+                                      to_markdown(document), to_json(run_workbook(summary))}) {
+      EXPECT_FALSE(report.empty());
+    }
+  });
+}
+
+}  // namespace
+}  // namespace rig

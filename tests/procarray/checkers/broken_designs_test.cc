@@ -1,0 +1,148 @@
+// Designs that are fast because they are wrong. The checkers must catch each.
+
+#include "procarray/buffers/batched.h"
+#include "procarray/snapshots/dense.h"
+#include "tests/procarray/checkers/checkers.h"
+#include "tests/support/design_test.h"
+
+namespace tests {
+namespace {
+
+using namespace procarray;
+using testing::HasSubstr;
+
+// Keeps the first snapshot that it took.
+struct Stale : DenseArray {
+  using DenseArray::DenseArray;
+  void take_snapshot(Process& me, Snapshot& snapshot) override {
+    if (snapshot.xmax == kInvalidXid) DenseArray::take_snapshot(me, snapshot);
+    store_relaxed(me.proc->xmin, snapshot.xmin);
+  }
+  TransactionId oldest_xmin(Process& /*me*/) override { return kFirstNormalXid; }
+};
+
+// Counts nobody as running.
+struct Blind : DenseArray {
+  using DenseArray::DenseArray;
+  bool in_snapshot(Process& /*me*/, const Snapshot& /*snapshot*/, TransactionId /*xid*/) override {
+    return false;
+  }
+};
+
+// Answers from the present, not from the snapshot.
+struct Live : DenseArray {
+  using DenseArray::DenseArray;
+  bool in_snapshot(Process& me, const Snapshot& /*snapshot*/, TransactionId xid) override {
+    Snapshot present(Config{.max_subxids = kCheckedSubxids}, SnapshotKind::kCatalog);
+    DenseArray::take_snapshot(me, present);
+    return DenseArray::in_snapshot(me, present, xid);
+  }
+};
+
+// Does not advertise its snapshots.
+struct Silent : DenseArray {
+  using DenseArray::DenseArray;
+  void take_snapshot(Process& me, Snapshot& snapshot) override {
+    DenseArray::take_snapshot(me, snapshot);
+    release_snapshots(me);
+  }
+};
+
+// Forgets all forks but the main one.
+struct MainForkOnly : BufferDrop {
+  explicit MainForkOnly(const Parts& /*parts*/) {}
+  void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
+    for (BufferDesc& buffer : pool.descriptors()) {
+      pool.invalidate_if(me, buffer, [&](const BufferTag& tag) {
+        return tag.locator == relations[0].locator && tag.fork == 0;
+      });
+    }
+  }
+};
+
+// Takes another relation's pages along.
+struct Greedy : BatchedDrop {
+  explicit Greedy(const Parts& /*parts*/) {}
+  void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
+    Relation both[] = {relations[0], {locator_of(1)}};
+    BatchedDrop::drop(me, pool, both);
+  }
+};
+
+// Overruns its readers without telling them.
+struct NeverResets : InvalidationQueue {
+  explicit NeverResets(const Parts& parts)
+      : inner(Designs(parts.config).invalidation.make(parts)) {}
+  void initialize() override { inner->initialize(); }
+  void attach(Process& me) override { inner->attach(me); }
+  void detach(Process& me) override { inner->detach(me); }
+  void insert(Process& me, std::span<const Message> messages) override {
+    inner->insert(me, messages);
+  }
+  int receive(Process& me, std::span<Message, kReadBatch> messages) override {
+    return std::max(0, inner->receive(me, messages));
+  }
+
+  std::unique_ptr<InvalidationQueue> inner;
+};
+
+// A fast path that strong lockers never look at.
+struct NoTransfer : RelationLocks {
+  using RelationLocks::RelationLocks;
+  void lock_weak(Process& /*me*/, Oid /*relation*/) override {}
+  void unlock_weak(Process& /*me*/, Oid /*relation*/) override {}
+};
+
+// Some flaws show only when backends overlap, which one run may not bring about.
+template <typename Broken, typename Interface>
+std::string verdict(Design<Interface> Designs::*kind,
+                    std::string (*check)(const Cluster&, std::uint32_t)) {
+  const Config config{.max_connections = 16, .nbuffers = 1024, .max_subxids = kCheckedSubxids};
+  Designs designs(config);
+  (designs.*kind).make = [](const Parts& parts) -> std::unique_ptr<Interface> {
+    return std::make_unique<Broken>(parts);
+  };
+  std::string found;
+  for (std::uint32_t seed = 1; seed <= 10 && found.empty(); ++seed)
+    found = check(Cluster(config, designs), seed);
+  return found;
+}
+
+TEST(BrokenSnapshots, AreCaught) {
+  EXPECT_THAT(verdict<Stale>(&Designs::procarray, check_snapshots),
+              HasSubstr("missed a commit that had ended"));
+  EXPECT_THAT(verdict<Blind>(&Designs::procarray, check_snapshots),
+              HasSubstr("saw a commit that had not begun"));
+  EXPECT_THAT(verdict<Live>(&Designs::procarray, check_snapshots),
+              HasSubstr("a snapshot's answers"));
+  EXPECT_THAT(verdict<Silent>(&Designs::procarray, check_snapshots),
+              HasSubstr("oldest xmin passed"));
+}
+
+// What a scan without the lock can do: 0 and then 1 commit while 2 is scanning.
+TEST(BrokenSnapshots, ATornScanIsCaught) {
+  std::vector<Observed> history = {
+      {1, 2, 4, 5, 0, 0b00, 0b00}, {6, 7, 8, 9, 0, 0b01, 0b01}, {3, 10, 11, 12, 0, 0b11, 0b10}};
+  EXPECT_THAT(check_history(history), HasSubstr("but not all that it saw"));
+  history[2].seen = 0b01;
+  EXPECT_EQ(check_history(history), "");
+}
+
+TEST(BrokenDrops, AreCaught) {
+  EXPECT_THAT(verdict<MainForkOnly>(&Designs::buffer_drop, check_pool),
+              HasSubstr("a dropped page survived"));
+  EXPECT_THAT(verdict<Greedy>(&Designs::buffer_drop, check_pool), HasSubstr("page was lost"));
+}
+
+TEST(BrokenQueue, IsCaught) {
+  EXPECT_THAT(verdict<NeverResets>(&Designs::invalidation, check_queue),
+              HasSubstr("without a reset"));
+}
+
+TEST(BrokenLocks, AreCaught) {
+  EXPECT_THAT(verdict<NoTransfer>(&Designs::relation_locks, check_locks),
+              HasSubstr("beside another"));
+}
+
+}  // namespace
+}  // namespace tests

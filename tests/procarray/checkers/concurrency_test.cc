@@ -1,0 +1,43 @@
+// Every design, and every release's mix of them, under the checkers.
+
+#include "tests/procarray/checkers/checkers.h"
+#include "tests/support/design_test.h"
+
+namespace tests {
+namespace {
+
+using procarray::Cluster;
+
+SUITE_OVER(Snapshots, every_procarray() + every_release());
+SUITE_OVER(Pool, every_buffer_drop() + every_release());
+SUITE_OVER(Queue, every_invalidation() + every_release());
+SUITE_OVER(Locks, every_relation_locks() + every_release());
+
+TEST_P(Snapshots, KeepTheRules) {
+  config.max_subxids = kCheckedSubxids;
+  EXPECT_EQ(check_snapshots(Cluster(config), 1), "");
+}
+
+TEST_P(Snapshots, KeepTheRulesAcrossWraparound) {
+  config.max_subxids = kCheckedSubxids;
+  config.max_running_subxids = 100;  // so that csn's map is small, and laps often
+  config.first_xid = UINT32_MAX - 3000;
+  EXPECT_EQ(check_snapshots(Cluster(config), 2), "");
+}
+
+TEST_P(Pool, LosesDroppedPagesAndNoOthers) { EXPECT_EQ(check_pool(Cluster(config), 1), ""); }
+
+TEST_P(Pool, StaysWholeUnderEviction) {
+  config.nbuffers = 96;
+  EXPECT_EQ(check_pool(Cluster(config), 2), "");
+}
+
+TEST_P(Queue, LosesNoMessageWithoutAReset) {
+  config.first_message = (1 << 30) - 20'000;  // the numbers are rebased on the way
+  EXPECT_EQ(check_queue(Cluster(config), 1), "");
+}
+
+TEST_P(Locks, Exclude) { EXPECT_EQ(check_locks(Cluster(config), 1), ""); }
+
+}  // namespace
+}  // namespace tests

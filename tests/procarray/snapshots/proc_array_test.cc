@@ -1,0 +1,195 @@
+#include "procarray/releases.h"
+#include "tests/support/design_test.h"
+
+namespace tests {
+namespace {
+
+using namespace procarray;
+
+SUITE_OVER(ProcArrayTest, every_procarray());
+
+TEST_P(ProcArrayTest, ASnapshotVisitsEachForkedBackendOnceAndSeesNoneOfTheirXids) {
+  constexpr int kHolders = 70;  // more than one block of a vector scan
+  struct State {
+    std::atomic<int> ready;
+    std::atomic<bool> may_commit;
+    TransactionId xids[kHolders];
+  };
+  config.max_connections = 100;
+  const Cluster cluster(config);
+  const Shared<State> state;
+  Crew crew;
+  for (int i = 0; i < kHolders; ++i) {
+    crew.start([&, i] {
+      Attached holder(cluster);
+      state->xids[i] = holder.xid();
+      ++state->ready;
+      while (!state->may_commit) usleep(5000);
+      holder.commit();
+      holder.detach();
+    });
+  }
+  eventually([&] { return state->ready == kHolders; });
+  Attached probe(cluster);
+  const TransactionId later = probe.commit_one();
+
+  const Snapshot& snapshot = probe.take_snapshot();
+  const bool scans = config.procarray != "csn";
+  EXPECT_EQ(probe.counters().snapshots, 1);
+  EXPECT_EQ(probe.counters().procs_scanned, scans ? kHolders + 1 : 0);
+  EXPECT_EQ(snapshot.xcnt, scans ? kHolders : 0);
+  EXPECT_TRUE(probe.sees(later));
+
+  state->may_commit = true;
+  EXPECT_EQ(crew.join(), "");
+  for (const TransactionId xid : state->xids) EXPECT_FALSE(probe.sees(xid));
+  probe.take_snapshot();
+  for (const TransactionId xid : state->xids) EXPECT_TRUE(probe.sees(xid));
+  EXPECT_EQ(probe.counters().procs_scanned, scans ? kHolders + 2 : 0);
+}
+
+TEST_P(ProcArrayTest, ASnapshotIsReusedUntilATransactionWithAnXidEnds) {
+  config.snapshot_reuse = true;
+  const int reusable = config.procarray != "csn";  // which has nothing to save
+  const Cluster cluster(config);
+  Attached probe(cluster);
+  Attached other(cluster);
+  probe.take_snapshot();
+  other.commit();
+  const TransactionId xid = other.xid();
+  probe.take_snapshot();
+  EXPECT_EQ(probe.counters().snapshots_reused, reusable);
+  EXPECT_FALSE(probe.sees(xid));
+  other.abort();
+  probe.take_snapshot();
+  EXPECT_EQ(probe.counters().snapshots_reused, reusable);
+  EXPECT_TRUE(probe.sees(xid));
+}
+
+TEST_P(ProcArrayTest, XidsWrapAroundPastTheSpecialOnes) {
+  config.first_xid = UINT32_MAX - 1;
+  const Cluster cluster(config);
+  Attached old(cluster);
+  Attached young(cluster);
+  EXPECT_EQ(old.xid(), UINT32_MAX - 1);
+  EXPECT_EQ(young.commit_one(), UINT32_MAX);
+  EXPECT_EQ(young.commit_one(), 3);
+  young.take_snapshot();
+  EXPECT_FALSE(young.sees(UINT32_MAX - 1));
+  EXPECT_TRUE(young.sees(UINT32_MAX));
+  EXPECT_TRUE(young.sees(3));
+  EXPECT_FALSE(young.sees(4));
+  EXPECT_TRUE(young.sees(kFrozenXid));
+  EXPECT_EQ(young.oldest_xmin(), UINT32_MAX - 1);
+}
+
+TEST_P(ProcArrayTest, TheSixtyFifthSubtransactionOverflowsToParentLookUps) {
+  config.max_subxids = 65;
+  const Cluster cluster(config);
+  Attached holder(cluster);
+  Attached probe(cluster);
+  TransactionId last = kInvalidXid;
+  for (const int subxids : {64, 1}) {
+    for (int i = 0; i < subxids; ++i) last = holder.assign_subxid();
+    probe.commit_one();
+    const bool overflows = subxids == 1 && config.procarray != "csn";
+    EXPECT_EQ(probe.take_snapshot().suboverflowed, overflows);
+    EXPECT_FALSE(probe.sees(last));
+    EXPECT_EQ(probe.counters().subtrans_lookups > 0, overflows);
+  }
+  EXPECT_TRUE(holder.sees(last));
+  holder.commit();
+  probe.take_snapshot();
+  EXPECT_TRUE(probe.sees(last));
+}
+
+TEST_P(ProcArrayTest, AVacuumDoesNotHoldBackTheOldestXmin) {
+  const Cluster cluster(config);
+  Attached vacuum(cluster);
+  Attached other(cluster);
+  const TransactionId xmin = vacuum.take_snapshot().xmin;
+  const TransactionId latest = other.commit_one();
+  EXPECT_EQ(other.oldest_xmin(), xmin);
+  vacuum.begin_vacuum();
+  EXPECT_EQ(other.oldest_xmin(), latest + 1);
+}
+
+TEST_P(ProcArrayTest, OneVeryOldTransactionAndSnapshotStayRightAcrossWraparound) {
+  config.first_xid = UINT32_MAX - 20'000;
+  const Cluster cluster(config);
+  Attached old_writer(cluster);
+  Attached old_reader(cluster);
+  Attached soon_done(cluster);
+  Attached busy(cluster);
+  const TransactionId running = old_writer.xid();
+  const TransactionId overlapping = soon_done.xid();
+  const TransactionId before = busy.commit_one();
+  old_reader.take_snapshot();
+  soon_done.commit();
+  TransactionId latest = kInvalidXid;
+  for (int i = 0; i < 50'000; ++i) latest = busy.commit_one();  // many laps of csn's map
+  ASSERT_LT(latest, running);
+
+  EXPECT_TRUE(old_reader.sees(before));
+  for (const TransactionId xid : {running, overlapping, latest}) EXPECT_FALSE(old_reader.sees(xid));
+  busy.take_snapshot();
+  EXPECT_FALSE(busy.sees(running));
+  for (const TransactionId xid : {before, overlapping, latest}) EXPECT_TRUE(busy.sees(xid));
+  EXPECT_FALSE(precedes(running, busy.oldest_xmin()));
+}
+
+TEST_P(ProcArrayTest, AssignmentStopsBeforeXidsLapAnOldTransaction) {
+  config.max_xid_age = 1000;
+  const Cluster cluster(config);
+  Attached old(cluster);
+  Attached busy(cluster);
+  old.xid();
+  for (int i = 0; i < 900; ++i) busy.commit_one();
+  const auto go_on = [&] {
+    for (int i = 0; i < 400; ++i) busy.commit_one();
+  };
+  EXPECT_THAT(go_on, testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("wrap around")));
+}
+
+TEST_P(ProcArrayTest, CommittersThatWaitAreClearedAsOneGroup) {
+  const Cluster cluster(config);
+  Attached blocker(cluster);
+  Attached leader(cluster);
+  Attached member(cluster);
+  const TransactionId xids[] = {leader.xid(), member.xid()};
+  LWLock& lock = cluster->proc_array->lock();
+  lock.acquire(blocker.process(), LockMode::kShared);
+  Crew crew;
+  crew.start([&] { leader.commit(); });
+  eventually([&] { return lock.has_waiters(); });
+  crew.start([&] {
+    member.commit();
+    require(member.counters().group_clears == 1, "the member cleared its own xid");
+  });
+  eventually([&] { return cluster->proc_array->group_head() == member.process().id; });
+  lock.release(blocker.process(), LockMode::kShared);
+  EXPECT_EQ(crew.join(), "");
+  blocker.take_snapshot();
+  for (const TransactionId xid : xids) EXPECT_TRUE(blocker.sees(xid));
+}
+
+TEST(Slots, AreHandedOutHighestFirstUpTo15AndLowestFirstFrom16) {
+  for (const auto& [release, first] : {std::pair{"15", 99}, {"16", 0}}) {
+    const Cluster cluster(release_preset(release));
+    EXPECT_EQ(Attached(cluster).process().procno, first);
+  }
+}
+
+TEST(Slots, RunOutWithARemedy) {
+  const Cluster cluster({.max_connections = 1});
+  Attached first(cluster);
+  Backend second(cluster);
+  EXPECT_THAT([&] { second.attach(); }, testing::ThrowsMessage<std::runtime_error>(
+                                            testing::HasSubstr("raise max_connections")));
+  first.detach();
+  second.attach();
+  EXPECT_EQ(cluster->proc_array->size(), 1);
+}
+
+}  // namespace
+}  // namespace tests

@@ -1,0 +1,107 @@
+load("//tools:rules.bzl", "rig_test")
+
+# The sandbox has no terminals, no perf, and no second user to run a server as.
+OUTSIDE_THE_SANDBOX = ["no-sandbox"]
+
+filegroup(
+    name = "format1",
+    srcs = glob(["results/format1/**"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+rig_test(
+    name = "scenario/scenario_test",
+    deps = [
+        "//rig/scenario:load",
+        "//rig/scenario:parse",
+        "//rig/scenario:schema",
+    ],
+)
+
+rig_test(
+    name = "workloads/timing_test",
+    deps = [
+        "//rig/results:recorder",
+        "//rig/results:summary",
+        "//rig/workloads:pacer",
+    ],
+)
+
+rig_test(
+    name = "results/statistics_test",
+    deps = [
+        "//rig/results:comparison",
+        "//rig/results:fidelity",
+        "//tests/support:synthetic",
+    ],
+)
+
+rig_test(
+    name = "results/format_test",
+    data = [":format1"],
+    deps = [
+        "//rig/report:run_workbook",
+        "//rig/results:store",
+        "//tests/support:connrig",
+    ],
+)
+
+rig_test(
+    name = "report/report_test",
+    deps = [
+        "//rig/report:formats",
+        "//rig/report:other_reports",
+        "//tests/support:connrig",
+        "//tests/support:synthetic",
+    ],
+)
+
+rig_test(
+    name = "sweep/plan_test",
+    deps = [
+        "//rig/scenario:load",
+        "//rig/sweep:perf_output",
+        "//rig/sweep:plan",
+        "//rig/sweep:progress",
+    ],
+)
+
+rig_test(
+    name = "cli/run_test",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        "//rig/workloads",
+        "//tests/support:connrig",
+    ],
+)
+
+rig_test(
+    name = "cli/faults_test",
+    timeout = "long",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        "//rig/results:store",
+        "//tests/support:connrig",
+    ],
+)
+
+rig_test(
+    name = "cli/tools_test",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        "//rig/results:store",
+        "//tests/support:connrig",
+    ],
+)
+
+rig_test(
+    name = "engines/postgres_test",
+    timeout = "long",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        "//rig/engines/postgres",
+        "//rig/engines/postgres:server",
+        "//rig/scenario:load",
+        "//tests/support:connrig",
+    ],
+)

@@ -1,0 +1,262 @@
+// Each fault is really caused. The fixture checks that no process is left after it.
+
+#include <unistd.h>
+
+#include <csignal>
+#include <random>
+
+#include "rig/results/store.h"
+#include "tests/support/connrig.h"
+#include "tests/support/crew.h"
+
+namespace tests {
+namespace {
+
+using testing::ElementsAre;
+using testing::UnorderedElementsAre;
+
+// A scan of this crowd holds ProcArrayLock nearly all the time, and the committer waits for it.
+constexpr char kEndless[] = R"(
+  server.release = "9.1"
+  groups.crowd = { workload = "idle", count = 300 }
+  groups.probe.workload = "snapshot"
+  groups.writer.workload = "commit"
+  measure.repeats = 1
+  [[cases]]
+  name = "endless"
+  measure.duration = "1h"
+  [[cases]]
+  name = "brief"
+  groups.crowd.count = 1
+  measure.duration = "1ms")";
+
+constexpr char kSmall[] = R"(
+  groups.crowd.workload = "idle"
+  groups.probe.workload = "commit"
+  measure = { repeats = 3, duration = "15ms" }
+  sweep = { "groups.crowd.count" = [2, 20], "server.release" = [13, 18] })";
+constexpr int kSmallRepetitions = 12;
+
+class FaultsTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    write("endless.toml", kEndless);
+    write("small.toml", kSmall);
+  }
+
+  // Waits until the endless case is all there.
+  static void await_endless() {
+    eventually([] {
+      const std::vector<ProcessInfo> all = descendants();
+      return all.size() == 304 &&
+             std::ranges::count(all, "connrig-active", &ProcessInfo::name) == 2;
+    });
+  }
+
+  static void expect_only_endless_failed(const Ended& ended, const std::string& cause) {
+    EXPECT_EQ(ended.status, 1);
+    const std::vector<CsvRow> rows = ended.rows();
+    EXPECT_THAT(column(rows, "status"),
+                ElementsAre(HasSubstr(cause), HasSubstr(cause), "ok", "ok"));
+    EXPECT_EQ(rows.at(0).at("ns_per_op"), "");
+  }
+
+  // The reader refuses a folder that has a repetition twice.
+  static void expect_resumes(const std::string& folder) {
+    std::string saved = rig::read_if_there(folder + "/samples.jsonl");
+    saved.resize(saved.rfind('\n') + 1);
+    const Ended ended = connrig("run small.toml --resume --format csv --out " + folder);
+    EXPECT_EQ(ended.status, 0) << ended.err;
+    EXPECT_EQ(column(ended.rows(), "repeats"), Strings(4, "3"));
+    EXPECT_THAT(rig::read_if_there(folder + "/samples.jsonl"), testing::StartsWith(saved));
+    EXPECT_EQ(
+        std::ranges::count(rig::load_run(folder).repetitions, rig::kOk, &rig::Repetition::status),
+        kSmallRepetitions);
+  }
+};
+
+TEST_F(FaultsTest, AKilledOrStoppedProcessFailsItsPointAndTheSweepGoesOn) {
+  const std::tuple<const char*, int, const char*> table[] = {
+      {"connrig-active", SIGKILL, "was killed by SIGKILL"},
+      {"connrig-active", SIGKILL, "was killed by SIGKILL"},
+      {"connrig-idle", SIGTERM, "group crowd was killed by SIGTERM"},
+      {"connrig-active", SIGSTOP, "was stopped by SIGSTOP"},
+      {"connrig-idle", SIGSTOP, "was stopped by SIGSTOP"},
+      {"connrig-launche", SIGKILL, "the launcher was killed by SIGKILL"},
+      {"connrig-launche", SIGSTOP, "stuck"}};
+  std::minstd_rand random(1);
+  for (const auto& [name, signal, cause] : table) {
+    Running running(command("run endless.toml --format csv --set measure.timeout=3s"));
+    await_endless();
+    usleep(random() % 30'000);
+    kill(find_descendant(name), signal);
+    expect_only_endless_failed(running.wait(), cause);
+    expect_nothing_left();
+  }
+}
+
+TEST_F(FaultsTest, ASignalToTheOrchestratorLeavesNothing) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
+    const std::string folder = "r" + std::to_string(signal);
+    Running running(command("run endless.toml --out " + folder));
+    await_endless();
+    kill(running.pid(), signal);
+    expect_nothing_left();
+    EXPECT_EQ(running.wait().status, 128 + signal);
+    EXPECT_THAT(connrig("report " + folder).out, HasSubstr("This run is partial"));
+  }
+}
+
+TEST_F(FaultsTest, TheKthForkOrMmapFails) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizer's own calls would fail";
+  const Strings run = command(
+      "run small.toml --connections 3 --set server.release=18 --set measure.repeats=1 --format "
+      "csv");
+  for (const std::string fault : {"clone:error=EAGAIN", "mmap:error=ENOMEM"}) {
+    // strace counts in each process. The launcher is traced alone, since the loader has many mmaps.
+    std::filesystem::remove_all("bin");
+    std::filesystem::create_directory("bin");
+    std::filesystem::copy(program(), "bin/connrig");
+    int k = 0;
+    for (Ended ended{1}; ended.status != 0;) {
+      write("bin/connrig-launcher", "#!/bin/sh\nexec strace -D -o /dev/null -e inject=" + fault +
+                                        ":when=" + std::to_string(++k) + " '" + program().string() +
+                                        "-launcher' \"$@\"\n");
+      std::filesystem::permissions("bin/connrig-launcher", std::filesystem::perms::owner_all);
+      Strings words = run;
+      words[0] = "bin/connrig";
+      ended = Running(words).wait();
+      ASSERT_LT(k, 30) << ended.err;
+      ASSERT_THAT(ended.status, testing::AnyOf(0, 1)) << ended.err;
+      EXPECT_THAT(
+          ended.rows().at(0).at("status"),
+          testing::ContainsRegex(ended.status == 0 ? "^ok$" : "^failed: .*(raise ulimit|memory)"));
+      expect_nothing_left();
+    }
+    EXPECT_GE(k, 4) << "the faults did not fire";
+  }
+  const Ended ended = shell(
+      "strace -o /dev/null -e inject=clone:error=EAGAIN:when=2 $CONNRIG run small.toml --format "
+      "csv --out r");
+  EXPECT_EQ(ended.status, 1);
+  EXPECT_THAT(column(ended.rows(), "status"),
+              UnorderedElementsAre(HasSubstr("cannot fork"), "ok", "ok", "ok"));
+  expect_resumes("r");
+}
+
+TEST_F(FaultsTest, TheDiskFills) {
+  if (shell("unshare -rm mount -t tmpfs none .").status != 0)
+    GTEST_SKIP() << "no private mounts here";
+  const Ended ended = shell(R"(mkdir disk; unshare -rm bash -c '
+    mount -t tmpfs -o size=2m none disk
+    $CONNRIG run small.toml --set measure.repeats=40 --out disk/r &
+    until [ -s disk/r/samples.jsonl ]; do sleep 0.01; done
+    cat /dev/zero >disk/filler 2>/dev/null
+    wait $!; status=$?
+    cp -r disk/r r; exit $status')");
+  EXPECT_EQ(ended.status, 1);
+  EXPECT_THAT(ended.err, testing::AllOf(HasSubstr("No space left on device; free some space"),
+                                        HasSubstr("--resume")));
+  EXPECT_THAT(rig::read_if_there("r/samples.jsonl"), testing::EndsWith("}\n"));
+  EXPECT_THAT(connrig("report r").out, HasSubstr("This run is partial"));
+}
+
+TEST_F(FaultsTest, AFileSizeLimitIsReached) {
+  const Ended ended = shell("ulimit -f 12; $CONNRIG run small.toml --out r");
+  EXPECT_EQ(ended.status, 1);
+  EXPECT_THAT(ended.err, HasSubstr("What was saved is intact"));
+  expect_resumes("r");
+}
+
+TEST_F(FaultsTest, StdoutIsAClosedPipeOrFull) {
+  EXPECT_EQ(shell("set -o pipefail; $CONNRIG run small.toml --out r 2>&1 | true").status,
+            128 + SIGPIPE);
+  EXPECT_EQ(saved_lines("r"), kSmallRepetitions);
+  EXPECT_EQ(shell("$CONNRIG report r >/dev/full").status, 1);
+  EXPECT_EQ(shell("$CONNRIG run small.toml --out closed >&- 2>&-").status, 1);
+  EXPECT_EQ(rig::load_run("closed").repetitions.size(), kSmallRepetitions);
+}
+
+TEST_F(FaultsTest, TwoRunsShareNothingAndNeverOneFolder) {
+  Running first(command("run endless.toml --out r"));
+  await_endless();
+  for (const std::string more : {"", " --resume"}) {
+    const Ended second = connrig("run endless.toml --out r" + more);
+    EXPECT_EQ(second.status, 2);
+    EXPECT_THAT(second.err, HasSubstr("another run is using r"));
+  }
+  const Ended beside = connrig("run small.toml --format csv");
+  EXPECT_THAT(column(beside.rows(), "procs_scanned_per_op"), ElementsAre("3", "3", "21", "21"));
+  EXPECT_FALSE(first.has_ended());
+  await_endless();
+}
+
+TEST_F(FaultsTest, SavedResultsAreNeverOverwrittenAndResumeOnlyWithTheSameScenario) {
+  ASSERT_EQ(connrig("run small.toml --out r").status, 0);
+  const std::string saved = rig::read_if_there("r/samples.jsonl");
+  EXPECT_THAT(connrig("run small.toml --out r").err, HasSubstr("never overwritten"));
+  EXPECT_THAT(connrig("run small.toml --out .").err, HasSubstr("not empty"));
+  const Ended changed = connrig("run small.toml --out r --resume --set measure.duration=1s");
+  EXPECT_EQ(changed.status, 2);
+  EXPECT_THAT(changed.err, HasSubstr("measure.duration was '15ms', and is now '1s'"));
+  expect_resumes("r");
+  EXPECT_EQ(rig::read_if_there("r/samples.jsonl"), saved);
+
+  write("r/samples.jsonl", saved.substr(0, saved.size() - 40));
+  EXPECT_THAT(connrig("report r").out, HasSubstr("11 of 12"));
+  expect_resumes("r");
+  write("r/samples.jsonl", "{oops\n" + saved);
+  EXPECT_THAT(connrig("report r").err, HasSubstr("samples.jsonl:1 is damaged"));
+}
+
+// CONNRIG_KILLS=200 makes this the long version.
+TEST_F(FaultsTest, RandomKillsLoseAndDuplicateNothing) {
+  const char* given = std::getenv("CONNRIG_KILLS");
+  const int runs = given == nullptr ? 15 : std::atoi(given);
+  std::minstd_rand random(7);
+  int disturbed = 0;
+  for (int run = 0; run < runs && !HasFailure(); ++run) {
+    const std::string folder = "r" + std::to_string(run);
+    Running running(command("run small.toml --out " + folder));
+    usleep(random() % 200'000);
+    const std::vector<ProcessInfo> all = descendants();
+    // A third of the time the orchestrator; else mostly workers, there being more of them.
+    const pid_t victim =
+        random() % 3 == 0 || all.empty() ? running.pid() : all[random() % all.size()].pid;
+    const int signals[] = {SIGKILL, SIGKILL, SIGTERM, SIGINT};
+    kill(victim, signals[random() % std::size(signals)]);
+    disturbed += running.wait().status != 0;
+    expect_nothing_left();
+    expect_resumes(folder);
+  }
+  EXPECT_GE(disturbed, runs / 3);
+  std::printf("%d of %d kills disturbed their run\n", disturbed, runs);
+}
+
+TEST_F(FaultsTest, AThousandPointsKeepMemoryAndDescriptorsFlat) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizer holds on to freed memory";
+  Running running(
+      command("run small.toml --out r --connections 1 --set server.release=18 --sweep "
+              "server.shared_buffers=16..1015:1 "
+              "--set measure.repeats=1 --set measure.duration=1ms"));
+  const Path process = "/proc/" + std::to_string(running.pid());
+  std::vector<long> pages;
+  std::vector<long> descriptors;
+  for (const int lines : {100, 800}) {
+    eventually([&] { return saved_lines("r") >= lines; });
+    kill(running.pid(), SIGSTOP);
+    pages.push_back(std::stol(rig::split(rig::read_if_there(process / "statm"), ' ').at(1)));
+    descriptors.push_back(std::distance(std::filesystem::directory_iterator(process / "fd"), {}));
+    kill(running.pid(), SIGCONT);
+  }
+  EXPECT_EQ(running.wait().status, 0);
+  EXPECT_EQ(saved_lines("r"), 1000);
+  EXPECT_LE(pages[1] - pages[0], 64);
+  EXPECT_LE(descriptors[1] - descriptors[0], 3);
+  std::printf("resident pages %ld and %ld, descriptors %ld and %ld\n", pages[0], pages[1],
+              descriptors[0], descriptors[1]);
+}
+
+}  // namespace
+}  // namespace tests

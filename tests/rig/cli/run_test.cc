@@ -1,0 +1,243 @@
+// The commands on the emulator, from the outside.
+
+#include "rig/workloads/workloads.h"
+#include "tests/support/connrig.h"
+
+namespace tests {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+class RunTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    write("s.toml", R"(
+      groups.crowd = { workload = "idle", holds = "xid", count = 3 }
+      groups.probe.workload = "snapshot"
+      measure = { repeats = 2, duration = "5ms" })");
+  }
+
+  static std::vector<CsvRow> rows(const std::string& words) {
+    const Ended ended = connrig("run " + words + " --format csv");
+    EXPECT_EQ(ended.status, 0) << ended.err;
+    return ended.rows();
+  }
+};
+
+TEST_F(RunTest, CsvHasTheFixedColumnsInSweepOrderWithExactCounters) {
+  const Ended ended =
+      connrig("run s.toml --sweep server.release=13,18 --connections 20,0 --format CSV --out r");
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  EXPECT_THAT(
+      ended.out,
+      testing::StartsWith(
+          "server.release,groups.crowd.count,engine,group,operation,status,backends,repeats,ns_per_"
+          "op,ci_low_ns,ci_high_ns,mean_ns,"
+          "ops_per_s,p50_ns,p90_ns,p99_ns,max_ns,snapshots_per_op,snapshots_reused_per_op,procs_"
+          "scanned_per_op,"
+          "buffers_scanned_per_op,buffers_invalidated_per_op,messages_per_op,lock_waits_per_op,"));
+  EXPECT_THAT(column(ended.rows(), "backends"), ElementsAre("21", "1", "21", "1"));
+  EXPECT_THAT(column(ended.rows(), "procs_scanned_per_op"), ElementsAre("21", "1", "0", "0"));
+  EXPECT_THAT(column(ended.rows(), "snapshots_per_op"), Each("1"));
+  EXPECT_THAT(column(ended.rows(), "reuse_rate"), ElementsAre("0", "0", "1", "1"));
+  EXPECT_THAT(column(ended.rows(), "repeats"), Each("2"));
+  EXPECT_EQ(connrig("report r --format csv").out, ended.out);
+  EXPECT_THAT(connrig("report r --format json").out, HasSubstr("\"procs_scanned_per_op\": 21,"));
+  EXPECT_THAT(connrig("report r --format markdown").out, HasSubstr("## Findings"));
+  EXPECT_EQ(connrig("report r --format html").out, rig::read_if_there("r/report.html"));
+}
+
+TEST_F(RunTest, EveryWorkloadRunsUnderEveryReleaseBesideTheOthers) {
+  std::string scenario =
+      "measure = { repeats = 1, duration = '5ms' }\nsweep.server.release = [9.1, 9.3, 13, 18, "
+      "'next']\n";
+  std::size_t operations = 0;
+  for (const rig::Workload& workload : rig::workloads()) {
+    if (workload.emulate == nullptr) continue;
+    scenario +=
+        "groups." + workload.name + " = { workload = '" + workload.name + "', count = 2 }\n";
+    operations += workload.operations.size();
+  }
+  write("all.toml", scenario);
+  const std::vector<CsvRow> all =
+      rows("all.toml --set groups.connect.starts=5 --set groups.drop.relations=50");
+  EXPECT_EQ(all.size(), 5 * operations);
+  EXPECT_THAT(column(all, "status"), Each("ok"));
+}
+
+TEST_F(RunTest, AnExplicitKeyOverridesThePresetAndHeldXidsAreInSnapshots) {
+  const std::vector<CsvRow> found = rows(
+      "s.toml --set server.snapshot_reuse=off --set groups.probe.checks=3 --sweep "
+      "groups.crowd.subtransactions=64,65");
+  EXPECT_THAT(column(found, "procs_scanned_per_op"), Each("4"));
+  EXPECT_THAT(column(found, "visibility_tests_per_op"), Each("3"));
+  EXPECT_THAT(column(found, "subtrans_lookups_per_op"), ElementsAre("0", "3"))
+      << "only a listed xid can overflow a snapshot";
+}
+
+TEST_F(RunTest, ADropsSplitAddsUpToItsMean) {
+  const CsvRow row = rows(
+                         "s.toml --set groups.probe.workload=drop --set groups.probe.relations=21 "
+                         "--set groups.probe.forks=3")
+                         .at(0);
+  double sum = 0;
+  for (const std::string phase : {"locks", "messages", "pool_scan", "catalog", "other"}) {
+    EXPECT_GT(row.number(phase + "_ns"), 0);
+    sum += row.number(phase + "_ns");
+  }
+  EXPECT_NEAR(sum / row.number("mean_ns"), 1, 1e-6);
+  EXPECT_EQ(row.at("buffers_invalidated_per_op"), "12");
+  EXPECT_EQ(row.at("ops"), "21");
+}
+
+TEST_F(RunTest, ARateIsOfferedInFullAndShownBesideWhatWasAchieved) {
+  const CsvRow row = rows(
+                         "s.toml --set groups.probe.workload=ddl --set groups.probe.objects=20 "
+                         "--set groups.probe.rate=2k")
+                         .at(0);
+  EXPECT_EQ(row.at("offered_ops_per_s"), "2000");
+  EXPECT_EQ(row.at("ops"), "20");
+  EXPECT_EQ(row.at("ops_per_sample"), "1");
+  EXPECT_GE(row.number("mean_ns"), row.number("ci_low_ns"));
+  EXPECT_LE(rows("s.toml --set groups.probe.think_time=1ms").at(0).number("ops"), 6);
+}
+
+TEST_F(RunTest, TheMailingListScenariosRunScaledDown) {
+  const std::vector<CsvRow> catalog = rows(
+      "mvcc-catalog --connections 250 --set groups.probe.starts=5 --set groups.probe.objects=100 "
+      "--set measure.repeats=1 --out m");
+  EXPECT_THAT(column(catalog, "operation"),
+              ElementsAre("connect", "connect", "connect", "create", "drop", "create", "drop",
+                          "create", "drop"));
+  EXPECT_THAT(column(catalog, "snapshots_per_op"),
+              ElementsAre("3", "64", "4", "1", "0.01", "8", "7.01", "3", "1.01"));
+  EXPECT_THAT(unwrapped(connrig("report m").out),
+              testing::AllOf(HasSubstr("Michael Paquier"), HasSubstr("216us 864ns")));
+
+  const std::vector<CsvRow> tables = rows(
+      "drop-tables --set server.shared_buffers=8MB --set groups.probe.relations=32 --set "
+      "measure.repeats=1");
+  EXPECT_THAT(column(tables, "buffers_invalidated_per_op"), Each("32"))
+      << "32 tables share all 1024 buffers";
+  EXPECT_THAT(column(tables, "buffers_scanned_per_op"), ElementsAre("1024", "1024", "1024", "32"));
+
+  const std::string gc =
+      "drop-gc --set server.shared_buffers=8MB --set groups.probe.relations=1500 --set "
+      "measure.repeats=1";
+  EXPECT_THAT(column(rows(gc + " --out gc"), "total_is"), ElementsAre("extrapolated", "measured"));
+  EXPECT_THAT(connrig("report gc").out, HasSubstr("(extrapolated)"));
+  EXPECT_THAT(column(rows(gc + " --set groups.probe.sample=all"), "ops"), Each("1500"));
+}
+
+TEST_F(RunTest, TheOtherShippedScenariosRunScaledDown) {
+  const std::pair<std::string, std::size_t> table[] = {
+      {"demo --connections 0,10", 8},
+      {"idle-connections --connections 0,10", 8},
+      {"pool-size --sweep server.shared_buffers=1MB,8MB", 2},
+      {"drop-backends --connections 0,10 --set groups.probe.relations=50", 30},
+      {"designs --connections 10 --set server.shared_buffers=8MB", 37},
+  };
+  for (const auto& [words, count] : table) {
+    const Strings statuses =
+        column(rows(words + " --set measure.repeats=1 --set measure.duration=2ms"), "status");
+    EXPECT_EQ(statuses, Strings(count, "ok")) << words;
+  }
+}
+
+TEST_F(RunTest, BadInputExitsWithTwoAndSavesNothing) {
+  write("bad.toml", "[server]\nrelase = 13\n");
+  write("huge.toml", std::string(2 << 20, '#'));
+  const std::pair<const char*, const char*> table[] = {
+      {"run bad.toml",
+       "bad.toml:2: server.relase: there is no such key; did you mean 'server.release'?"},
+      {"run huge.toml", "larger than the limit"},
+      {"run /dev/zero", "larger than the limit"},
+      {"run idle-conections", "did you mean 'idle-connections'?"},
+      {"rnu demo", "did you mean 'run'?"},
+      {"run demo --dryrun", "did you mean '--dry-run'?"},
+      {"run demo --format jsno", "did you mean 'json'?"},
+      {"run demo --resume", "add --out"},
+      {"run demo --set a=b password=secret", "too many arguments"},
+      {"run s.toml --set server.shared_buffers=8TB", "of memory"},
+      {"run s.toml --set groups.probe.cpus=1023", "may not use CPU 1023"},
+      {"run s.toml --set groups.probe.workload=sql --set groups.probe.script=x",
+       "the emulator runs no SQL"},
+      {"report .", "holds no run.json"},
+      {"compare . . --fail-over lots", "not a percentage"},
+      {"validate --bindir /nowhere", "lacks postgres or initdb"},
+      {"", "Usage"},
+  };
+  for (const auto& [words, message] : table) {
+    const Ended ended = connrig(words);
+    EXPECT_EQ(ended.status, 2) << words;
+    EXPECT_THAT(ended.err, testing::AllOf(HasSubstr(message), Not(HasSubstr("secret"))));
+    EXPECT_EQ(ended.out, "");
+  }
+  EXPECT_THAT(shell("ulimit -u 500; $CONNRIG run s.toml --connections 600").err,
+              HasSubstr("ulimit -u leaves"));
+  EXPECT_FALSE(std::filesystem::exists("results"));
+}
+
+TEST_F(RunTest, ADryRunPrintsThePlanAndSavesNothing) {
+  const Ended ended = connrig("run s.toml --connections 1..8:x2 --dry-run --out r");
+  EXPECT_EQ(ended.status, 0);
+  EXPECT_THAT(unwrapped(ended.out),
+              testing::ContainsRegex(
+                  "4 points. The largest needs about [0-9.]+ MB of memory. Expected time"));
+  EXPECT_FALSE(std::filesystem::exists("r"));
+}
+
+TEST_F(RunTest, TheCommandInTheReportRepeatsTheRunAlsoWithOddPaths) {
+  const std::string folder = "my résultats " + std::string(90, 'x');
+  std::filesystem::create_directory(folder);
+  std::filesystem::copy("s.toml", folder + "/it's é.toml");
+  const Ended first = connrig("run --connections 1,2", {folder + "/it's é.toml", "--set",
+                                                        "name=a $b", "--out", folder + "/out"});
+  ASSERT_EQ(first.status, 0) << first.err;
+  const std::string again = first.out.substr(first.out.rfind("  connrig run"));
+  const Ended second = shell("connrig() { $CONNRIG \"$@\" --out again; }\n" + again);
+  EXPECT_THAT(second.out, testing::StartsWith("a $b\n")) << second.err;
+  EXPECT_EQ(connrig("compare again --fail-over 1e9%", {folder + "/out"}).status, 0);
+}
+
+TEST_F(RunTest, CompareGatesOnARealChange) {
+  const std::string drop =
+      "s.toml --set groups.probe.workload=drop --set groups.probe.relations=20 --set "
+      "server.shared_buffers=1GB";
+  rows(drop + " --set server.buffer_drop=indexed --out a");
+  rows(drop + " --set server.buffer_drop=per_fork --out b");
+  const Ended worse = connrig("compare a b --fail-over 10");
+  EXPECT_EQ(worse.status, 1);
+  EXPECT_THAT(worse.out, HasSubstr("server.buffer_drop from indexed to per_fork"));
+  EXPECT_EQ(connrig("compare b a --fail-over 10").status, 0);
+  EXPECT_EQ(connrig("compare a b").status, 0);
+}
+
+TEST_F(RunTest, ATerminalGetsABarAChartAndColourUnlessNoColorIsSet) {
+  const std::string run =
+      " TERM=xterm script -qec '$CONNRIG run s.toml --connections 0,5' /dev/null";
+  const std::string coloured = shell("NO_COLOR=" + run).out;
+  EXPECT_THAT(coloured,
+              testing::AllOf(HasSubstr(" s left"), HasSubstr("+-----"), HasSubstr("\033[1m")));
+  EXPECT_THAT(shell("NO_COLOR=1" + run).out,
+              testing::AllOf(HasSubstr("+-----"), Not(testing::ContainsRegex("\033\\[[0-9]+m"))));
+}
+
+TEST_F(RunTest, ListHelpAndVersion) {
+  EXPECT_THAT(
+      unwrapped(connrig("list").out),
+      testing::AllOf(HasSubstr("- drop-gc: "), HasSubstr("9.2 pgxact false none per_relation"),
+                     HasSubstr("next csn")));
+  EXPECT_THAT(connrig("list keys").out, HasSubstr("server.scans.drop_table"));
+  EXPECT_THAT(connrig("--version").out, testing::ContainsRegex("^connrig [0-9]+\\.[0-9]+"));
+  for (const std::string name : {"", "run", "report", "compare", "validate", "list"}) {
+    const std::string help = connrig(name + " --help").out;
+    EXPECT_THAT(help, HasSubstr("Example"));
+    for (const std::string& line : rig::split(help, '\n')) EXPECT_LE(line.size(), 80) << line;
+  }
+}
+
+}  // namespace
+}  // namespace tests

@@ -1,0 +1,101 @@
+// The program together with perf and with a browser.
+
+#include <unistd.h>
+
+#include "rig/results/store.h"
+#include "tests/support/connrig.h"
+
+namespace tests {
+namespace {
+
+class ToolsTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    write("s.toml", R"(
+      groups.crowd = { workload = "idle", count = 200 }
+      groups.probe.workload = "snapshot"
+      server.release = 13
+      measure = { repeats = 1, duration = "200ms" })");
+  }
+
+  static bool perf_is_allowed() { return shell("perf stat -e task-clock true").status == 0; }
+
+  static std::string stacks_of(const Path& folder) {
+    return rig::read_if_there(folder / "perf/point-0/stacks.folded");
+  }
+};
+
+TEST_F(ToolsTest, PerfRecordSeesTheScanAndNoSetUp) {
+  if (!perf_is_allowed()) GTEST_SKIP() << "perf is not allowed here";
+  const Ended ended = connrig("run s.toml --perf record --out r");
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  EXPECT_THAT(ended.out, HasSubstr("procarray::snapshot_scan_pgxact"));
+  EXPECT_GT(std::filesystem::file_size("r/perf/point-0/perf.data"), 0);
+  EXPECT_THAT(stacks_of("r"), HasSubstr("procarray::ProcArray::take_snapshot;"));
+  for (const char* set_up : {"copy_process", "Backend::attach", "Segment::touch"})
+    EXPECT_THAT(stacks_of("r"), Not(HasSubstr(set_up)));
+  EXPECT_THAT(rig::read_if_there("r/report.html"), HasSubstr("aria-label=\"flame graph\""));
+  EXPECT_EQ(rig::load_run("r").repetitions.size(), 1) << "the profiled run is no repetition";
+}
+
+TEST_F(ToolsTest, PerfRecordWorksOnARealServer) {
+  if (!perf_is_allowed()) GTEST_SKIP() << "perf is not allowed here";
+  const Ended ended = connrig(
+      "run idle-connections --set engine=postgres --connections 5 --set measure.repeats=1 --perf "
+      "record --out r");
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  EXPECT_THAT(ended.out, HasSubstr("samples in perf/point-"));
+}
+
+TEST_F(ToolsTest, PerfStatGivesOrNamesEachCounter) {
+  if (!perf_is_allowed()) GTEST_SKIP() << "perf is not allowed here";
+  const Ended ended = connrig("run s.toml --perf stat --format csv --out r");
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  const CsvRow row = ended.rows().at(0);
+  EXPECT_GT(row.number("perf_task_clock_per_op"), 0);
+  EXPECT_NE(row.contains("perf_cycles_per_op"),
+            unwrapped(connrig("report r").out).find("lacks the counters") != std::string::npos);
+}
+
+TEST_F(ToolsTest, AMissingOrForbiddenPerfIsExplainedBeforeTheRun) {
+  const Ended missing = shell("PATH=/nowhere $CONNRIG run s.toml --perf record --out r");
+  EXPECT_EQ(missing.status, 2);
+  EXPECT_THAT(missing.err, HasSubstr("apt-get install linux-perf"));
+  write("perf", "#!/bin/sh\necho Access is limited. >&2\nexit 255\n");
+  const Ended forbidden =
+      shell("chmod +x perf; PATH=$PWD:$PATH $CONNRIG run s.toml --perf stat --out r");
+  EXPECT_EQ(forbidden.status, 2);
+  EXPECT_THAT(forbidden.err, HasSubstr("perf_event_paranoid"));
+  EXPECT_FALSE(std::filesystem::exists("r"));
+}
+
+TEST_F(ToolsTest, ThePageOpensInChromiumWithItsChartsAndUsersTextAsText) {
+  const std::string hostile =
+      "<img src=x onerror=\"document.title='hacked'\"></svg></title><script>1</script>";
+  ASSERT_EQ(connrig("run drop-tables --set server.shared_buffers=8MB --sweep "
+                    "groups.probe.relations=8,16 --set measure.repeats=2 --out r",
+                    {"--set", "name=" + hostile})
+                .status,
+            0);
+  const Ended browser = shell(
+      std::string(
+          "HOME=$PWD chromium --headless --disable-gpu --disable-quic --no-first-run "
+          "--disable-background-networking --disable-component-update --disable-sync "
+          "--host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=$PWD/profile --dump-dom ") +
+      (geteuid() == 0 ? "--no-sandbox " : "") +
+      "file://$PWD/r/report.html; rm -rf $TMPDIR/{*,.[!.]*}");
+  const std::string& page = browser.out;
+  ASSERT_THAT(page, HasSubstr("<h1>&lt;img src=x")) << browser.err;
+  for (const char* absent : {"<img", "<script", "<link", "href=", "url(", "nan,"})
+    EXPECT_THAT(page, Not(HasSubstr(absent)));
+  for (const char* present :
+       {"time per operation, emulated\"", "<polygon", "where the mean time goes",
+        "within a latency", "Shigeru Hanada", "Host: ", "<pre>connrig run drop-tables"}) {
+    EXPECT_THAT(page, HasSubstr(present));
+  }
+  EXPECT_EQ(page.find("<h2>"), page.find("<h2>Findings"));
+}
+
+}  // namespace
+}  // namespace tests

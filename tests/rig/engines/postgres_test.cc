@@ -1,0 +1,289 @@
+// The postgres engine against the installed server, or against $CONNRIG_TEST_BINDIR.
+
+#include "rig/engines/postgres/postgres.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <csignal>
+
+#include "rig/engines/postgres/server.h"
+#include "rig/scenario/load.h"
+#include "rig/workloads/workloads.h"
+#include "tests/support/connrig.h"
+#include "tests/support/crew.h"
+
+namespace tests {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+constexpr char kScenario[] = R"(
+  engine = "postgres"
+  groups.crowd = { workload = "idle", holds = "xid", count = 3 }
+  groups.probe.workload = "snapshot"
+  measure = { repeats = 1, duration = "20ms" })";
+
+std::string bindir() {
+  const char* given = std::getenv("CONNRIG_TEST_BINDIR");
+  return given != nullptr ? given : rig::default_bindir().string();
+}
+
+class PostgresTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    write("s.toml", kScenario);
+  }
+
+  static Strings run(const std::string& words, const Strings& more = {}) {
+    return command("run " + words + " --format csv --set server.bindir=" + bindir(), more);
+  }
+  static Ended finish(const std::string& words, const Strings& more = {}) {
+    return Running(run(words, more)).wait();
+  }
+  static Ended script(const std::string& sql, const std::string& words = "") {
+    return finish("s.toml --set groups.probe.workload=sql " + words,
+                  {"--set", "groups.probe.script=" + sql});
+  }
+
+  // One case for each active workload, with a few of whatever it counts.
+  static std::size_t write_every_workload() {
+    std::string text = kScenario;
+    text +=
+        "\ngroups.probe.relations = 5\ngroups.probe.batch = 2\ngroups.probe.objects = "
+        "120\ngroups.probe.starts = 3\n"
+        "groups.probe.checks = 2\ngroups.probe.subtransactions = 2\ngroups.probe.script = 'CREATE "
+        "TEMP TABLE t (); DROP TABLE t'\n";
+    std::size_t operations = 0;
+    for (const rig::Workload& workload : rig::workloads()) {
+      if (workload.operations.empty()) continue;
+      text += "[[cases]]\nname = '" + workload.name + "'\ngroups.probe.workload = '" +
+              workload.name + "'\n";
+      operations += workload.operations.size();
+    }
+    write("every.toml", text);
+    return operations;
+  }
+
+  // The newest backend, once the crowd and the probe are connected and the probe has run a while.
+  static pid_t await_backends() {
+    pid_t newest = 0;
+    eventually([&] {
+      for (const ProcessInfo& process : descendants()) {
+        const std::string title =
+            rig::read_if_there("/proc/" + std::to_string(process.pid) + "/cmdline");
+        if (title.find("[local] DO") != std::string::npos) newest = process.pid;
+      }
+      return newest != 0;
+    });
+    return newest;
+  }
+};
+
+TEST_F(PostgresTest, EveryWorkloadHasItsCounterpart) {
+  const std::size_t operations = write_every_workload();
+  const Ended ended =
+      finish("every.toml --set groups.probe.count=2 --set groups.crowd.subtransactions=70");
+  EXPECT_EQ(column(ended.rows(), "status"), Strings(operations, "ok")) << ended.err;
+  EXPECT_THAT(column(ended.rows(), "snapshots_per_op"), Each(""))
+      << "counters are the emulator's alone";
+}
+
+TEST_F(PostgresTest, TheServerIsSizedAndSetAsThePointSaysAndResultsRecordIt) {
+  write("check é.sql",
+        "\xEF\xBB\xBFSELECT 1 / (count(*) = 3)::int FROM pg_stat_activity WHERE backend_xid IS NOT "
+        "NULL;\r\n"
+        "SELECT 1 / (current_setting('rig.odd') = 'it''s \"odd\" \\ ;')::int, 1 / "
+        "(pg_relation_size('filler') = 8192 * 1024)::int");
+  const Ended ended = finish(
+      "s.toml --out r --set groups.probe.workload=sql --set server.shared_buffers=16MB --set "
+      "server.fill=0.5 "
+      "--set server.max_connections=33 --set server.settings.work_mem=5MB --set "
+      "groups.probe.rate=500",
+      {"--set", "groups.probe.script=check é.sql", "--set",
+       "server.settings.rig.odd=it's \"odd\" \\ ;"});
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  const std::string json = connrig("report r --format json").out;
+  for (const char* fact : {R"("shared_buffers": "16MB")", R"("max_connections": "33")",
+                           R"("work_mem": "5MB")", R"("server_version": ")"}) {
+    EXPECT_THAT(json, HasSubstr(fact));
+  }
+}
+
+TEST_F(PostgresTest, TheLockTableHoldsOneHugeTransaction) {
+  EXPECT_EQ(finish("s.toml --set groups.probe.workload=ddl --set groups.probe.objects=8000 --set "
+                   "groups.crowd.holds=snapshot")
+                .status,
+            0);
+}
+
+TEST_F(PostgresTest, AKeyThatTheServerCannotHonourIsNeverIgnored) {
+  const Ended some = finish("s.toml --sweep server.catalog_snapshots=per_scan,cached");
+  EXPECT_EQ(some.status, 0);
+  EXPECT_THAT(column(some.rows(), "status"), ElementsAre("unsupported", "ok"));
+  EXPECT_THAT(some.rows().at(0).at("detail"), HasSubstr("server.catalog_snapshots"));
+  for (const std::string key :
+       {"server.procarray=csn", "server.release=9.1", "server.scans.start=5",
+        "server.settings.nonsense=1", "server.settings.work_mem=lots",
+        "server.settings.listen_addresses=*", "server.max_connections=4"}) {
+    const Ended none = finish("s.toml --set " + key);
+    EXPECT_EQ(none.status, 2) << key;
+    EXPECT_THAT(none.err, HasSubstr(key.substr(0, key.find('=')) + ": "));
+  }
+}
+
+TEST_F(PostgresTest, TheMailingListScenariosRunTheArmsThatAServerHas) {
+  const std::string real = " --set engine=postgres --set measure.repeats=1";
+  EXPECT_THAT(
+      column(finish("mvcc-catalog --case read --connections 2 --set groups.probe.starts=3" + real)
+                 .rows(),
+             "status"),
+      ElementsAre("unsupported", "unsupported", "ok"));
+  const std::string small =
+      " --set server.shared_buffers=1MB --set groups.probe.relations=10 --set "
+      "groups.probe.blocks=30";
+  EXPECT_THAT(column(finish("drop-tables" + small + real).rows(), "status"),
+              ElementsAre("unsupported", "ok", "unsupported", "ok"));
+  EXPECT_THAT(column(finish("drop-gc" + small + real).rows(), "status"), ElementsAre("ok", "ok"));
+}
+
+TEST_F(PostgresTest, TwoBuildsAreComparedInOneRun) {
+  std::filesystem::create_directory_symlink(bindir(),
+                                            std::getenv("TMPDIR") + std::string("/a build"));
+  const Ended ended =
+      connrig("run s.toml --format json --sweep",
+              {"server.bindir=" + bindir() + "," + std::getenv("TMPDIR") + "/a build"});
+  std::filesystem::remove(std::getenv("TMPDIR") + std::string("/a build"));
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  EXPECT_THAT(ended.out, HasSubstr("\"axis\": \"server.bindir\""));
+}
+
+TEST_F(PostgresTest, EachTroubleHasItsMessage) {
+  const std::pair<Ended, const char*> table[] = {
+      {script("SELECT nonsense"), "the server reported ERROR: column \"nonsense\" does not exist"},
+      {script("COPY pg_am TO STDOUT"), "cannot COPY"},
+      {script("SELECT pg_sleep(600)", "--set measure.timeout=2s"), "stuck"},
+      {script(
+           "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_xid IS NOT NULL"),
+       "pg_stat_activity shows 0 of the 3"},
+      {finish("s.toml --set server.settings.max_connections=3"), "connection table is full"},
+      {finish("s.toml --set server.settings.shared_preload_libraries=absent"),
+       "the server did not start"},
+  };
+  for (const auto& [ended, message] : table) {
+    EXPECT_EQ(ended.status, 1) << message;
+    EXPECT_THAT(ended.rows().at(0).at("status"), HasSubstr(message));
+  }
+}
+
+TEST_F(PostgresTest, ACrashedServerSaysSoAndIsRemoved) {
+  for (const bool kills_postmaster : {false, true}) {
+    Running running(run("s.toml --set measure.duration=1h"));
+    const pid_t backend = await_backends();
+    const std::vector<ProcessInfo> all = descendants();
+    const pid_t postmaster = std::ranges::find(all, backend, &ProcessInfo::pid)->parent;
+    kill(kills_postmaster ? postmaster : backend, SIGKILL);
+    const Ended ended = running.wait();
+    EXPECT_EQ(ended.status, 1);
+    EXPECT_THAT(ended.err, HasSubstr("the server crashed"));
+    EXPECT_THAT(rig::read_if_there("/proc/sysvipc/shm"),
+                Not(HasSubstr(" " + std::to_string(postmaster) + " ")));
+    expect_nothing_left();
+  }
+}
+
+TEST_F(PostgresTest, NoSignalLeavesAServerBehind) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
+    Running running(run("s.toml --set measure.duration=1h"));
+    signal == SIGTERM ? find_descendant("initdb") : await_backends();
+    kill(running.pid(), signal);
+    expect_nothing_left();
+    EXPECT_EQ(running.wait().status, 128 + signal);
+  }
+}
+
+TEST_F(PostgresTest, AFullListenQueueSaysSo) {
+  const std::string folder = std::getenv("TMPDIR");
+  const std::string path = folder + "/.s.PGSQL.5432";
+  sockaddr_un address{AF_UNIX};
+  path.copy(address.sun_path, path.size());
+  const rig::Fd listener(socket(AF_UNIX, SOCK_STREAM, 0));
+  const rig::Fd waiting(socket(AF_UNIX, SOCK_STREAM, 0));
+  ASSERT_EQ(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
+  ASSERT_EQ(listen(listener.get(), 0), 0);
+  ASSERT_EQ(connect(waiting.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
+  const Ended ended =
+      connrig("run s.toml --set", {"server.dsn=host=" + folder + " password=secret"});
+  std::filesystem::remove(path);
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_THAT(ended.err,
+              testing::AllOf(HasSubstr("listen queue is full"), Not(HasSubstr("secret"))));
+}
+
+TEST_F(PostgresTest, AnExistingServerIsUsedOnlyByNameAndLeftAsItWas) {
+  rig::EventLoop loop;
+  rig::Installation installation(loop, bindir());
+  const rig::Point point =
+      rig::load_scenario("s.toml", {.sets = {"server.max_connections=30"}}).points[0];
+  const std::unique_ptr<rig::Server> server = rig::start_throwaway(loop, installation, point);
+  rig::Connection owner(loop, server->address(), 60 * rig::kSecond);
+  owner.query(
+      "CREATE TABLE g1_b0_t0 (); CREATE ROLE guest LOGIN; GRANT CREATE ON DATABASE postgres TO "
+      "guest");
+  const std::string inventory =
+      "SELECT (SELECT count(*) FROM pg_namespace WHERE nspname !~ '^pg_'), (SELECT count(*) FROM "
+      "pg_class), count(*) FROM pg_proc";
+  const rig::Connection::Rows before = owner.query(inventory);
+  const std::string host = server->address().at("host");
+  const Strings dsn = {"--set",
+                       "server.dsn=host=" + host + " user=guest dbname=postgres password=secret"};
+
+  const std::size_t operations = write_every_workload();
+  const Ended all =
+      connrig("run every.toml --format csv --out r --set server.settings.work_mem=5MB", dsn);
+  EXPECT_EQ(column(all.rows(), "status"), Strings(operations, "ok")) << all.err;
+  EXPECT_THAT(all.err + shell("cat r/*").out, Not(HasSubstr("secret")));
+
+  Running interrupted(
+      command("run s.toml --set groups.probe.workload=drop --set groups.probe.relations=300 --set "
+              "groups.probe.think_time=1h",
+              dsn));
+  eventually(
+      [&] { return std::stoi(owner.query(inventory)[0][1]) == std::stoi(before[0][1]) + 299; });
+  kill(interrupted.pid(), SIGINT);
+  EXPECT_EQ(interrupted.wait().status, 128 + SIGINT);
+  EXPECT_EQ(owner.query(inventory), before);
+
+  EXPECT_THAT(connrig("run s.toml --connections 40", dsn).err,
+              HasSubstr("needs 42 connections, and the server has 29 free slots"));
+  EXPECT_THAT(connrig("run s.toml --set server.shared_buffers=1GB", dsn).err,
+              HasSubstr("the existing server has 128MB"));
+  EXPECT_THAT(connrig("run s.toml --set server.settings.fsync=on", dsn).err,
+              HasSubstr("server.settings.fsync: "));
+
+  const std::string environment =
+      "PGHOST=" + host +
+      " PGUSER=guest PGDATABASE=postgres PGOPTIONS=--nonsense $CONNRIG run s.toml ";
+  EXPECT_EQ(shell(environment + "--set server.dsn=dbname=postgres").status, 2);
+  EXPECT_EQ(shell(environment +
+                  "--set groups.probe.workload=sql --set 'groups.probe.script=TABLE g1_b0_t0'")
+                .status,
+            1)
+      << "it has a server of its own";
+}
+
+TEST_F(PostgresTest, ValidatePrintsFiveLines) {
+  const Ended ended = connrig(
+      "validate --backends 20 --pool 256MB --set measure.repeats=2 --set measure.duration=20ms "
+      "--set groups.probe.relations=20 --set groups.probe.objects=50 --format csv --bindir " +
+      bindir());
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  ASSERT_EQ(ended.rows().size(), 5);
+  for (const char* slope : {"emulated_ns", "emulated_low_ns", "real_ns", "real_high_ns"})
+    EXPECT_THAT(column(ended.rows(), slope), Each(Not("")));
+}
+
+}  // namespace
+}  // namespace tests

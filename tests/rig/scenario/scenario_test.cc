@@ -1,0 +1,223 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+#include "rig/scenario/load.h"
+#include "rig/scenario/parse.h"
+#include "rig/scenario/schema.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr char kGroups[] = "groups.crowd.workload = 'idle'\ngroups.probe.workload = 'snapshot'\n";
+
+Scenario parse(const std::string& text, const Overrides& overrides = {}) {
+  return parse_scenario(kGroups + text, "s.toml", overrides);
+}
+
+std::string refusal_of(const std::string& text, const Overrides& overrides = {}) {
+  try {
+    parse(text, overrides);
+    return "accepted";
+  } catch (const Refusal& refusal) {
+    return refusal.what();
+  }
+}
+
+Strings values_of(const Scenario& scenario, const std::string& key) {
+  Strings values;
+  for (const Point& point : scenario.points)
+    values.push_back(point.settings.contains(key) ? point.settings.value(key).label() : "-");
+  return values;
+}
+
+Strings range(const std::string& key, const std::string& text) {
+  Strings values;
+  for (const Value& value : parse_range(find_key(key), text)) values.push_back(value.text);
+  return values;
+}
+
+TEST(Values, AsPeopleTypeThem) {
+  const std::tuple<const char*, Strings, const char*, double> table[] = {
+      {"server.shared_buffers",
+       {"'1GB'", "'1 gb'", "'1GiB'", "'1024MB'", "131072", "'131072'", "' 1Gb '"},
+       "1GB",
+       131072},
+      {"server.shared_buffers", {"'1.5GB'"}, "1536MB", 196608},
+      {"groups.crowd.count",
+       {"'10k'", "10_000", "'10_000'", "'10 K'", "1e4", "10000.0"},
+       "10000",
+       10000},
+      {"server.release", {"13", "'13'", "13.0"}, "13", 0},
+      {"server.release", {"9.6", "'9.6'"}, "9.6", 0},
+      {"server.procarray", {"'PGXACT'", "'PgXact'"}, "pgxact", 0},
+      {"server.snapshot_reuse", {"true", "'TRUE'", "'on'", "'Yes'"}, "true", 1},
+      {"server.fill", {"0.5", "'50%'"}, "0.5", 0.5},
+      {"measure.duration", {"'1.5s'", "'1500 MS'", "'1500000us'"}, "1500ms", 1.5e9},
+      {"groups.probe.cpus", {"'0-2'", "[0, 1, 2]", "'0, 1,2'"}, "0 1 2", 0},
+  };
+  for (const auto& [key, spellings, text, number] : table) {
+    for (const std::string& spelling : spellings) {
+      const Value value = parse(key + (" = " + spelling)).points[0].settings.value(key);
+      EXPECT_EQ(value.text, text) << spelling;
+      EXPECT_EQ(value.number, number) << spelling;
+    }
+  }
+}
+
+TEST(Values, Ranges) {
+  EXPECT_THAT(range("groups.g.count", "250..1000:250"), ElementsAre("250", "500", "750", "1000"));
+  EXPECT_THAT(range("groups.g.count", "1..20:x2"), ElementsAre("1", "2", "4", "8", "16"));
+  EXPECT_THAT(range("groups.g.count", "1k..1002"), ElementsAre("1000", "1001", "1002"));
+  EXPECT_THAT(range("server.shared_buffers", "128MB..2GB:X4"),
+              ElementsAre("128MB", "512MB", "2GB"));
+  EXPECT_THAT(range("server.fill", "0..0.3:0.1"), ElementsAre("0", "0.1", "0.2", "0.3"));
+  EXPECT_EQ(range("groups.g.count", "1..16384:x2").size(), 15);
+}
+
+TEST(Files, MayHaveAByteOrderMarkAndCrlf) {
+  const Scenario scenario = parse_scenario(
+      "\xEF\xBB\xBFname = 'é'\r\n[groups.g]\r\nworkload = 'commit'\r\n", "s.toml", {});
+  EXPECT_EQ(scenario.name, "é");
+  EXPECT_EQ(scenario.points[0].groups()[0].text("workload"), "commit");
+}
+
+TEST(Refusals, NameTheFileTheLineTheKeyAndARemedy) {
+  const std::pair<std::string, const char*> table[] = {
+      {"[server]\nshared_bufers = 1",
+       "s.toml:4: server.shared_bufers: there is no such key; did you mean "
+       "'server.shared_buffers'?"},
+      {"repeats = 3", "s.toml:3: repeats: there is no such key; did you mean 'measure.repeats'?"},
+      {"[sevrer]", "s.toml:3: sevrer: there is no such key"},
+      {"groups.probe.chekcs = 1", "did you mean 'groups.probe.checks'?"},
+      {"server.procarray = 'dnese'",
+       "s.toml:3: server.procarray: 'dnese' is not known; did you mean 'dense'?"},
+      {"server.release = 8.4", "choose 9.1, 9.2"},
+      {"groups.crowd.count = 'many'",
+       "s.toml:3: groups.crowd.count: 'many' is not a whole number; write 250"},
+      {"groups.crowd.count = true", "is not a whole number"},
+      {"groups.crowd.count = 1.5", "is not a whole number"},
+      {"groups.crowd.count = -1", "out of range; use 0 to 262143"},
+      {"groups.crowd.count = 262143", "over 262143 backends"},
+      {"groups.crowd.count = [1, 2]", "move it to [sweep]"},
+      {"groups.crwod.count = 1", "did you mean 'crowd'?"},
+      {"groups.probe.holds = 'xid'",
+       "the workload snapshot has no such key; remove it, or use idle"},
+      {"groups.crowd.rate = 5", "the workload idle has no such key"},
+      {"groups.crowd.subtransactions = 5", "set holds = \"xid\""},
+      {"groups.r = {workload = 'read', blocks = 0}", "groups.r.blocks: there is nothing to read"},
+      {"groups.probe.rate = 5\ngroups.probe.think_time = '1ms'", "keep one"},
+      {"groups.crowd.count = 10\nserver.max_connections = 10",
+       "s.toml:4: server.max_connections: 10 is too few for a point with 11"},
+      {"server.shared_buffers = '8kB'", "use 128kB to 8TB"},
+      {"server.shared_buffers = '1PB'", "is not a size"},
+      {"server.fill = nan", "is not a share"},
+      {"measure.duration = 200", "write it with a unit"},
+      {"measure.duration = 200ms", "s.toml:3: "},
+      {"name = 5", "put it in quotes"},
+      {"server.fill = 1\n'server.fill' = 0", "set twice"},
+      {"sweep.name = ['a']", "cannot be swept"},
+      {"sweep.server.fill = []", "no values"},
+      {"sweep.groups.crowd.count = '5..1'", "does not rise"},
+      {"sweep.groups.crowd.count = '0..8:x2'", "does not rise"},
+      {"sweep.server.bindir = ['a', 'b']", "the emulator has no use for it"},
+      {"[[cases]]\nserver.fill = 1", "s.toml:3: the case has no name"},
+      {"[[case]]\nname = 'a'", "only [[cases]]"},
+      {"server.dsn = 'dbname=x'", "names no host"},
+      {"'server.settings.a b' = 1", "no name of a PostgreSQL setting"},
+  };
+  for (const auto& [text, message] : table) EXPECT_THAT(refusal_of(text), HasSubstr(message));
+  EXPECT_THAT(refusal_of("", {.sets = {"engine"}}), HasSubstr("--set KEY=VALUE"));
+  EXPECT_THAT(refusal_of("", {.sweeps = {"groups.crowd.count=10,000"}}),
+              HasSubstr("a comma separates values"));
+}
+
+TEST(Limits, AreRefusedBeforeAnythingIsBuilt) {
+  EXPECT_THAT(refusal_of("sweep.groups.crowd.count = '0..200000'"),
+              HasSubstr("more than 10000 values"));
+  EXPECT_THAT(
+      refusal_of("[sweep]\ngroups.crowd.count = '1..9000'\ngroups.probe.checks = '1..9000'"),
+      HasSubstr("81000000 points"));
+  EXPECT_THAT(refusal_of("a = " + std::string(100'000, '[')),
+              HasSubstr("s.toml:3: keys and lists nest"));
+  EXPECT_THAT(refusal_of(join(Strings(200'000, "'a'"), ".") + " = 1"),
+              HasSubstr("nest more than 16"));
+  EXPECT_EQ(
+      refusal_of("description = '''" + std::string(99, '.') + "'''' # " + std::string(99, '[')),
+      "accepted");
+}
+
+TEST(Sweeps, AreCrossedInTheFilesOrderWithTheLastKeyFastest) {
+  const Scenario scenario =
+      parse("[sweep]\n'server.release' = [13, 9.1]\n'groups.crowd.count' = [0, '5..6', 5]");
+  EXPECT_THAT(values_of(scenario, "server.release"),
+              ElementsAre("13", "13", "13", "9.1", "9.1", "9.1"));
+  EXPECT_THAT(values_of(scenario, "groups.crowd.count"), ElementsAre("0", "5", "6", "0", "5", "6"));
+  EXPECT_FALSE(scenario.axes[0].is_numeric);
+  EXPECT_TRUE(scenario.axes[1].is_numeric);
+}
+
+TEST(Sweeps, SetPinsAKeyAndSweepAddsOne) {
+  const Scenario scenario = parse("sweep.server.release = [13, 18]",
+                                  {{"server.release=9.6"}, {"server.procarray=dense, Dense"}});
+  EXPECT_THAT(values_of(scenario, "server.release"), ElementsAre("9.6", "9.6"));
+  EXPECT_THAT(values_of(scenario, "server.procarray"), ElementsAre("dense", "dense #2"));
+  EXPECT_EQ(scenario.axes.size(), 2);
+}
+
+TEST(Cases, EachRunOverTheWholeSweepAndKeepOnlyTheirWorkloadsKeys) {
+  const std::string text = R"(
+    groups.probe.objects = 7
+    sweep.groups.crowd.count = [1, 2]
+    [[cases]]
+    name = "plain"
+    [[cases]]
+    name = "ddl"
+    groups.probe.workload = "ddl"
+    [[cases]]
+    name = "pinned"
+    groups.crowd.count = 9)";
+  const Scenario scenario = parse(text);
+  EXPECT_EQ(scenario.axes[0].key, "case");
+  EXPECT_THAT(values_of(scenario, "case"), ElementsAre("plain", "plain", "ddl", "ddl", "pinned"));
+  EXPECT_THAT(values_of(scenario, "groups.crowd.count"), ElementsAre("1", "2", "1", "2", "9"));
+  EXPECT_THAT(values_of(scenario, "groups.probe.objects"), ElementsAre("-", "-", "7", "7", "-"));
+  EXPECT_THAT(values_of(parse(text, {.sets = {"groups.crowd.count=4"}, .cases = {"pinned"}}),
+                        "groups.crowd.count"),
+              ElementsAre("4"));
+}
+
+TEST(Dsn, ShowsNoPassword) {
+  for (const std::string dsn : {"host=h password='se cret' user=u", "postgresql://u:secret@h",
+                                "postgresql://h?user=u&password=secret"}) {
+    const Overrides overrides{.sets = {"engine=postgres", "server.dsn=" + dsn}};
+    EXPECT_EQ(parse("", overrides).points[0].settings.text("server.dsn"), "user=u host=h");
+    EXPECT_EQ(overrides.words().back(), "server.dsn=user=u host=h");
+  }
+  for (const std::string dsn :
+       {"host=h password=se cret", "postgresql://u:se@cret@h", "postgresql://u:se/cret@h"}) {
+    EXPECT_THAT(refusal_of("", {.sets = {"server.dsn=" + dsn}}),
+                testing::AllOf(HasSubstr("server.dsn: "), testing::Not(HasSubstr("cret"))));
+  }
+}
+
+// A key is parsed before its group's workload is known.
+TEST(Schema, WorkloadsThatShareAKeyShareItsRange) {
+  for (const Workload& workload : workloads()) {
+    EXPECT_LE(workload.operations.size(), kMostOperations);
+    for (const Key& key : workload.keys) {
+      const Key& first = find_key("groups.g." + key.name);
+      EXPECT_EQ(std::tie(key.kind, key.least, key.most, key.choices),
+                std::tie(first.kind, first.least, first.most, first.choices))
+          << key.name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rig

@@ -1,0 +1,142 @@
+#include "rig/sweep/plan.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "rig/base/errors.h"
+#include "rig/scenario/load.h"
+#include "rig/sweep/perf_output.h"
+#include "rig/sweep/progress.h"
+
+namespace rig {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr double kGigabyte = 1 << 30;
+
+Scenario scenario_of(const std::string& workload) {
+  return parse_scenario(
+      "groups.crowd.workload = 'idle'\ngroups.probe.workload = '" + workload +
+          "'\n[sweep]\ngroups.crowd.count = [0, 100]\nserver.release = [12, 13, 14]",
+      "s.toml", {});
+}
+
+Path machine_with(const Facts& files) {
+  Path root = Path(testing::TempDir()) / "root";
+  std::filesystem::remove_all(root);
+  for (const auto& [name, content] : files) {
+    std::filesystem::create_directories((root / name).parent_path());
+    replace_file(root / name, content);
+  }
+  return root;
+}
+
+std::string objection(const Facts& files, const Demand& demand) {
+  std::vector<Prospect> prospects(6);
+  prospects[4].demand = demand;
+  try {
+    preflight(scenario_of("snapshot"), prospects, read_limits(machine_with(files)),
+              testing::TempDir());
+    return "none";
+  } catch (const Refusal& refusal) {
+    return refusal.what();
+  }
+}
+
+TEST(Preflight, SaysWhatIsNeededWhatThereIsAndHowToRaiseIt) {
+  const Facts pids = {{"proc/sys/kernel/pid_max", "1500\n"},
+                      {"proc/loadavg", "0.1 0.1 0.1 2/200 999\n"}};
+  EXPECT_EQ(objection(pids, {.processes = 1000}), "none");
+  EXPECT_EQ(objection(pids, {.processes = 1001}),
+            "the largest point (groups.crowd.count = 100, server.release = 13) needs 1001 "
+            "processes, and kernel.pid_max "
+            "leaves 1000; run `sysctl -w kernel.pid_max=4194304`, or make the point smaller");
+  const Facts memory = {{"proc/meminfo", "MemTotal: 4194304 kB\nMemAvailable: 1048576 kB\n"}};
+  EXPECT_THAT(objection(memory, {.memory = 2 * kGigabyte}),
+              HasSubstr("needs 2 GB of memory, and the available memory leaves 1 GB"));
+  EXPECT_THAT(objection(memory, {.promised = 8 * kGigabyte}), HasSubstr("vm.overcommit_memory"));
+  EXPECT_THAT(objection(memory, {.huge_pages = 1}), HasSubstr("vm.nr_hugepages"));
+  EXPECT_THAT(objection({}, {.descriptors = 1e12}), HasSubstr("ulimit -n"));
+  EXPECT_THAT(objection({}, {.scratch = 1e18, .scratch_folder = "/tmp"}), HasSubstr("set TMPDIR"));
+}
+
+TEST(Preflight, ReadsBothVersionsOfCgroupsUpToTheirRoots) {
+  const Facts unified = {{"proc/self/cgroup", "0::/a/b\n"},
+                         {"sys/fs/cgroup/a/b/pids.max", "max\n"},
+                         {"sys/fs/cgroup/a/pids.max", "100\n"},
+                         {"sys/fs/cgroup/a/pids.current", "30\n"},
+                         {"sys/fs/cgroup/a/b/memory.max", "3145728\n"},
+                         {"sys/fs/cgroup/a/b/memory.current", "2097152\n"},
+                         {"sys/fs/cgroup/a/b/memory.stat", "inactive_file 1048576\n"},
+                         {"sys/fs/cgroup/a/cpu.max", "150000 100000\n"}};
+  EXPECT_THAT(objection(unified, {.processes = 71}),
+              HasSubstr("a/pids.max leaves 70; raise systemd's TasksMax"));
+  EXPECT_THAT(objection(unified, {.memory = kGigabyte}), HasSubstr("memory.max leaves 2 MB"));
+  EXPECT_EQ(describe_host(machine_with(unified)).cpu_quota, 1.5);
+
+  const Facts legacy = {{"proc/self/cgroup", "3:cpu,cpuacct:/a\n2:memory:/a\n"},
+                        {"sys/fs/cgroup/memory/a/memory.limit_in_bytes", "1048576\n"},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"},
+                        {"sys/fs/cgroup/cpu/a/cpu.cfs_quota_us", "50000\n"},
+                        {"sys/fs/cgroup/cpu/a/cpu.cfs_period_us", "100000\n"}};
+  EXPECT_THAT(objection(legacy, {.memory = kGigabyte}),
+              HasSubstr("memory.limit_in_bytes leaves 1 MB"));
+  EXPECT_EQ(describe_host(machine_with(legacy)).cpu_quota, 0.5);
+}
+
+std::vector<std::vector<int>> members(const std::vector<std::vector<Cohort>>& families) {
+  std::vector<std::vector<int>> all;
+  for (const std::vector<Cohort>& family : families) {
+    for (const Cohort& cohort : family) all.push_back(cohort.points);
+  }
+  return all;
+}
+
+TEST(Cohorts, HoldVariantsTogetherUnlessTheyWouldDisturbEachOtherOrNotFit) {
+  using Members = std::vector<std::vector<int>>;
+  const std::vector<Prospect> prospects(6, {"", {.processes = 100}});
+  EXPECT_EQ(members(form_cohorts(scenario_of("snapshot"), prospects, {})),
+            (Members{{0, 1, 2}, {3, 4, 5}}));
+  EXPECT_EQ(members(form_cohorts(scenario_of("drop"), prospects, {})),
+            (Members{{0, 1, 2}, {3}, {4}, {5}}));
+  EXPECT_EQ(
+      members(form_cohorts(scenario_of("snapshot"), prospects, {{Resource::kProcesses, 400}})),
+      (Members{{0, 1}, {2}, {3, 4}, {5}}));
+}
+
+TEST(Cohorts, AreShuffledAnewEachRoundAndAlikeForOneSeed) {
+  const auto families = form_cohorts(scenario_of("drop"), std::vector<Prospect>(6), {});
+  std::set<std::vector<std::vector<int>>> orders;
+  for (int round = 0; round < 10; ++round) {
+    orders.insert(members({shuffled(families, 7, round)}));
+    EXPECT_EQ(members({shuffled(families, 7, round)}), members({shuffled(families, 7, round)}));
+  }
+  EXPECT_GE(orders.size(), 8);
+}
+
+TEST(Progress, CorrectsItsGuessesByWhatItHasSeen) {
+  Progress progress({2, 2}, {1, 10});
+  progress.record(0, 2);
+  EXPECT_EQ(progress.line(0), "[#.............................] 1/4, about 42 s left");
+}
+
+TEST(PerfOutput, IsFoldedAndCounted) {
+  EXPECT_EQ(fold_stacks("a \n\t  4a procarray::(anonymous namespace)::scan<int, f(x)>(int)\n\t 5b "
+                        "main\n\na \n\t 5b main\n\n"),
+            (Amounts{{"main;procarray::scan", 1}, {"main", 1}}));
+  Profile profile;
+  read_perf_stat(
+      "# started\n\n1.5,msec,task-clock:u,1,100\n<not "
+      "supported>,,cycles,0,100\n7,,page-faults,1,100\n",
+      profile);
+  EXPECT_EQ(profile.events, (Amounts{{"task-clock", 1.5e6}, {"page-faults", 7}}));
+  EXPECT_THAT(profile.missing_events, ElementsAre("cycles"));
+}
+
+}  // namespace
+}  // namespace rig

@@ -1,0 +1,79 @@
+#include <gtest/gtest.h>
+
+#include "rig/results/recorder.h"
+#include "rig/results/rows.h"
+#include "rig/workloads/pacer.h"
+
+namespace rig {
+namespace {
+
+Measurement measured(Recorder& recorder) {
+  Measurement measurement;
+  recorder.finish();
+  recorder.add_to(measurement);
+  return measurement;
+}
+
+Group group_with(const std::string& key, double value, double count) {
+  Group group;
+  group["count"].number = count;
+  group[key].number = value;
+  return group;
+}
+
+TEST(Recorder, EverySliceHoldsAWholePeriod) {
+  Recorder recorder(100);
+  for (int i = 0; i < 350; ++i) recorder.add(1, 0, 0, 50 * kMicrosecond);
+  const Measurement measurement = measured(recorder);
+  ASSERT_EQ(measurement.slices.size(), 3);
+  EXPECT_EQ(measurement.slices[0].ops, 100);
+  EXPECT_EQ(measurement.slices[2].ops, 150);
+}
+
+TEST(Recorder, ALongRunMergesSlicesAndLosesNothing) {
+  Recorder recorder;
+  for (int i = 0; i < 10'001; ++i) recorder.add(3, 0, 0, Recorder::kShortestSlice);
+  const Measurement measurement = measured(recorder);
+  std::uint64_t ops = 0;
+  for (const Slice& slice : measurement.slices) ops += slice.ops;
+  EXPECT_LE(measurement.slices.size(), Recorder::kMostSlices);
+  EXPECT_EQ(ops, 30'003);
+  EXPECT_EQ(measurement.samples, 10'001);
+}
+
+TEST(Recorder, LatencyCountsFromTheScheduledStartAndCostDoesNot) {
+  Recorder recorder;
+  for (Nanos late = 0; late < 1000; ++late) recorder.add(1, 0, late * 1000, late * 1000 + 1000);
+  const Measurement measurement = measured(recorder);
+  EXPECT_EQ(measurement.slices[0].ns, 1000 * 1000);
+  EXPECT_EQ(measurement.max_ns, 1'000'000);
+  EXPECT_NEAR(percentile(measurement.histogram, 0.5), 500'000, 5000);
+  EXPECT_NEAR(percentile(measurement.histogram, 0.99), 990'000, 9900);
+}
+
+TEST(Pacer, AGroupGetsExactlyItsRateHoweverSlowTheServerIs) {
+  for (const int count : {1, 7, 300}) {
+    int arrivals = 0;
+    for (int index = 0; index < count; ++index) {
+      Pacer pacer(group_with("rate", 500, count), index, kSecond / 5, index + 1);
+      pacer.begin(kSecond);
+      for (Nanos last = kSecond, due = 0;
+           (due = pacer.next(99 * kSecond, 1)) < kSecond + kSecond / 5; last = due) {
+        EXPECT_GE(due, last);
+        ++arrivals;
+      }
+    }
+    EXPECT_EQ(arrivals, 100) << count;
+  }
+}
+
+TEST(Pacer, ThinkTimeFollowsEachStep) {
+  Pacer pacer(group_with("think_time", 50, 1), 0, kSecond, 1);
+  pacer.begin(0);
+  EXPECT_EQ(pacer.next(10, 1), 10);
+  EXPECT_EQ(pacer.next(700, 1), 750);
+  EXPECT_FALSE(pacer.is_open_loop());
+}
+
+}  // namespace
+}  // namespace rig

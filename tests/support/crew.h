@@ -1,0 +1,54 @@
+#pragma once
+
+// Backends for a test: forked processes, or threads under the thread sanitizer.
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <functional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "procarray/shm/segment.h"
+
+namespace tests {
+
+// One zeroed T that every member of a crew sees.
+template <typename T>
+class Shared {
+ public:
+  T* operator->() const { return reinterpret_cast<T*>(segment_.data()); }
+  T& operator*() const { return *operator->(); }
+
+ private:
+  procarray::Segment segment_{sizeof(T)};
+};
+
+// GoogleTest's assertions do not cross a fork, so members throw instead.
+void require(bool holds, const std::string& otherwise);
+// Waits for a state that another member will bring about. Throws after a minute.
+void eventually(const std::function<bool()>& condition);
+
+class Crew {
+ public:
+  Crew() = default;
+  Crew(const Crew&) = delete;
+  ~Crew() { join(); }
+
+  void start(const std::function<void()>& member);
+  // Waits for all, and returns the first failure's message, or nothing.
+  std::string join();
+
+ private:
+  struct Failure {
+    std::atomic<bool> is_claimed;
+    char message[400];
+  };
+
+  Shared<Failure> failure_;
+  std::vector<pid_t> processes_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace tests

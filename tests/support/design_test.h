@@ -1,0 +1,33 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "procarray/backend.h"
+#include "tests/support/configs.h"
+#include "tests/support/crew.h"
+
+// A suite whose tests run once for each of `configs`.
+#define SUITE_OVER(Suite, configs)                                \
+  using Suite = ::tests::DesignTest;                              \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(configs), \
+                           ::testing::PrintToStringParamName())
+
+namespace tests {
+
+class DesignTest : public testing::TestWithParam<NamedConfig> {
+ protected:
+  procarray::Config config = GetParam().config;
+};
+
+struct Attached : procarray::Backend {
+  explicit Attached(const procarray::Cluster& cluster) : Backend(cluster) { attach(); }
+
+  procarray::TransactionId commit_one() {
+    const procarray::TransactionId committed = xid();
+    commit();
+    return committed;
+  }
+};
+
+}  // namespace tests

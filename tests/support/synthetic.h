@@ -1,0 +1,17 @@
+#pragma once
+
+// Runs with known times, for the stages after the engines.
+
+#include <functional>
+#include <string>
+
+#include "rig/results/samples.h"
+
+namespace tests {
+
+// Nanoseconds per operation, in one of a repetition's four slices.
+using TrueCost = std::function<double(const rig::Point& point, int round, int slice)>;
+
+rig::Run synthetic_run(const std::string& scenario, const TrueCost& cost);
+
+}  // namespace tests
