@@ -14,7 +14,6 @@ rig_binary(
 config_setting(
     name = "sanitized",
     define_values = {"sanitizer": "on"},
-    visibility = ["//tests:__subpackages__"],
 )
 
 # Static, since every fork copies each library's mappings, and every exit tears them down.

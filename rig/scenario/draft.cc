@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
@@ -177,7 +178,7 @@ void add_points(const Case& which, const Winners& winners, std::size_t count, co
 }
 
 // A key without effect must not look as if it had been measured.
-void check_effect(const std::vector<Winners>& cases, Scenario& scenario) {
+void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenario& scenario) {
   const auto any_point = [&](auto test) { return std::ranges::any_of(scenario.points, test); };
   const bool has_postgres =
       any_point([](const Point& point) { return point.settings.text("engine") == "postgres"; });
@@ -197,17 +198,19 @@ void check_effect(const std::vector<Winners>& cases, Scenario& scenario) {
       }
       const Refusal complaint = refusal(*winner.second, problem);
       if (winner.second->values.size() > 1) throw Refusal(complaint);
-      scenario.warnings.emplace_back(complaint.what());
+      if (has_every_case || is_for_postgres_only(key))
+        scenario.warnings.emplace_back(complaint.what());
     }
   }
 }
 
 }  // namespace
 
-void expand(const Draft& draft, Scenario& scenario) {
-  const std::vector<const Assignment*> assignments = all_assignments(draft);
-  check_groups(assignments);
-  scenario.axes = find_axes(assignments, draft);
+void expand(Draft draft, Scenario& scenario) {
+  check_groups(all_assignments(draft));
+  const bool has_every_case =
+      std::erase_if(draft.cases, [](const Case& each) { return !each.is_wanted; }) == 0;
+  scenario.axes = find_axes(all_assignments(draft), draft);
 
   const std::vector<Case> only_case(1);
   const std::vector<Case>& cases = draft.cases.empty() ? only_case : draft.cases;
@@ -217,7 +220,8 @@ void expand(const Draft& draft, Scenario& scenario) {
   double values = 0;
   for (const Case& each : cases) {
     Winners& winning = winners.emplace_back();
-    for (const auto* layer : {&draft.base, &each.assignments, &draft.overrides}) {
+    for (const auto* layer :
+         {&std::as_const(draft).base, &each.assignments, &std::as_const(draft).overrides}) {
       for (const Assignment& assignment : *layer) winning[assignment.key] = &assignment;
     }
     double count = 1;
@@ -239,7 +243,7 @@ void expand(const Draft& draft, Scenario& scenario) {
     throw Refusal(draft.file +
                   ": no group has a backend; add [groups.probe] with workload = \"snapshot\"");
   }
-  check_effect(winners, scenario);
+  check_effect(winners, has_every_case, scenario);
 }
 
 }  // namespace rig

@@ -19,6 +19,7 @@ struct Assignment {
 struct Case {
   std::string name;
   std::vector<Assignment> assignments;
+  bool is_wanted = true;  // one that --case leaves out is still checked
 };
 
 // Later assignments replace earlier ones: the file's, then a case's, then the command line's.
@@ -30,6 +31,6 @@ struct Draft {
 };
 
 // Fills in the axes, the points and the warnings. Throws Refusal.
-void expand(const Draft& draft, Scenario& scenario);
+void expand(Draft draft, Scenario& scenario);
 
 }  // namespace rig

@@ -133,8 +133,8 @@ std::vector<Case> read_cases(const TomlTable& file, const Path& folder, const St
         throw Refusal(table.place + ": two cases are called " + in_quotes(each.name) +
                       "; rename one");
       }
-      if (wanted.empty() || std::ranges::count(wanted, each.name) != 0)
-        cases.push_back(std::move(each));
+      each.is_wanted = wanted.empty() || std::ranges::count(wanted, each.name) != 0;
+      cases.push_back(std::move(each));
     }
   }
   for (const std::string& name : wanted) {

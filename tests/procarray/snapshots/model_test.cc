@@ -54,7 +54,7 @@ class Model {
   void check() {
     const TransactionId oldest = actors_.front().backend.oldest_xmin();
     for (Actor& actor : actors_) {
-      RC_ASSERT(actor.xids.empty() || !precedes(actor.xids.front(), oldest));
+      if (!actor.xids.empty()) RC_ASSERT(!precedes(actor.xids.front(), oldest));
       if (!actor.finished_at_snapshot) continue;
       RC_ASSERT(!precedes(actor.snapshot_xmin, oldest));
       const auto is_wrong = [&](TransactionId xid) {

@@ -15,7 +15,7 @@ class ToolsTest : public ProgramTest {
     write("s.toml", R"(
       groups.crowd = { workload = "idle", count = 200 }
       groups.probe.workload = "snapshot"
-      server.release = 13
+      server.default_release = 13
       measure = { repeats = 1, duration = "200ms" })");
   }
 
@@ -41,9 +41,8 @@ TEST_F(ToolsTest, PerfRecordSeesTheScanAndNoSetUp) {
 
 TEST_F(ToolsTest, PerfRecordWorksOnARealServer) {
   if (!perf_is_allowed()) GTEST_SKIP() << "perf is not allowed here";
-  const Ended ended = connrig(
-      "run idle-connections --set engine=postgres --connections 5 --set measure.repeats=1 --perf "
-      "record --out r");
+  const Ended ended =
+      connrig("run s.toml --set engine=postgres --connections 5 --perf record --out r");
   ASSERT_EQ(ended.status, 0) << ended.err;
   EXPECT_THAT(ended.out, HasSubstr("samples in perf/point-"));
 }

@@ -1,0 +1,35 @@
+load("//tools:rules.bzl", "rig_binary")
+
+# Manual, since ./dev bench builds them, and a static program cannot have a sanitizer.
+rig_binary(
+    name = "bench",
+    srcs = [
+        "bench.cc",
+        "bench.h",
+        "designs.cc",
+        "rig.cc",
+    ],
+    data = [
+        ":bare_fork",
+        "//rig:connrig",
+    ],
+    tags = ["manual"],
+    deps = [
+        "//rig/base:cpus",
+        "//rig/base:process",
+        "//rig/base:units",
+        "//rig/results:store",
+        "//rig/results:summary",
+    ],
+)
+
+# Static, like the launcher that it is compared with.
+rig_binary(
+    name = "bare_fork",
+    srcs = ["bare_fork.cc"],
+    linkopts = [
+        "-static",
+        "-no-pie",
+    ],
+    tags = ["manual"],
+)

@@ -1,0 +1,47 @@
+#pragma once
+
+// What the benchmarks share. Each figure comes from the real program, run as a user would.
+
+#include <string>
+
+#include "rig/base/files.h"
+#include "rig/base/text.h"
+#include "rig/results/summary.h"
+
+namespace bench {
+
+rig::Path built(const std::string& name);  // a path under bazel-bin
+// The command that runs a shipped scenario, or TOML text, into a new folder: the last word.
+rig::Strings command_for(const std::string& scenario, const rig::Strings& options = {});
+
+class Measured {
+ public:
+  explicit Measured(const std::string& scenario, const rig::Strings& options = {});
+  Measured(const Measured&) = delete;
+
+  // The first row whose point has all these values among its coordinates.
+  const rig::Row& row(const rig::Strings& values) const;
+  // The first's cost over the second's, paired by round.
+  rig::Estimate ratio(const rig::Strings& over, const rig::Strings& under) const;
+
+  const rig::Run run;
+  const rig::Summary summary{run};
+};
+
+// Each prints a line, and counts it as passed or failed.
+void at_most(const std::string& what, const rig::Estimate& figure, double limit,
+             const std::string& note = "");
+void at_least(const std::string& what, const rig::Estimate& figure, double limit,
+              const std::string& note = "");
+
+void simd();
+void crowd();
+void csn();
+void indexed();
+void next();
+void verdicts();
+void slopes();
+void profile();
+void sooner();
+
+}  // namespace bench
