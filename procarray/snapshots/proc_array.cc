@@ -76,7 +76,12 @@ void ProcArray::check_xid_age(Process& me, TransactionId xid) {
     throw std::runtime_error("a transaction or snapshot is " + std::to_string(xid - oldest) +
                              " xids old, so xids would wrap around past it; shorten the run");
   }
-  subtrans_.truncate(me, oldest);
+  // A vacuum holds back no rows, but its snapshot still looks up parents.
+  TransactionId needed = oldest;
+  for (int procno = 0; procno < procs_.capacity(); ++procno) {
+    needed = older(older(needed, load_relaxed(procs_[procno].xid)), load_acquire(xmin_of(procno)));
+  }
+  subtrans_.truncate(me, needed);
 }
 
 PROCARRAY_HOT void ProcArray::end_transaction(Process& me, TransactionId latest) {

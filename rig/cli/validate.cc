@@ -34,7 +34,7 @@ constexpr Check kChecks[] = {
      groups.crowd.count = 0
      sweep."server.shared_buffers" = ["128MB", "{2}"])"},
     {"4. drop, per backend", 2, R"(
-     groups.probe = {{ workload = "drop", relations = 600, blocks = 0 }}
+     groups.probe = {{ workload = "drop", relations = 1500, blocks = 0 }}
      sweep."groups.crowd.count" = [0, {1}])"},
     {"5. function create and drop, per backend", 2, R"(
      groups.probe = {{ workload = "ddl", objects = 5000 }}
@@ -64,7 +64,7 @@ std::string scenario_text(const std::string& release, const Options& options) {
      description = "Both engines, interleaved, from 0 to {1} backends, and from 128MB to {2}.{3}"
      server.release = "{0}"
      groups.crowd.workload = "idle"
-     measure = {{ repeats = 6, duration = "400ms" }}
+     measure = {{ repeats = 6, duration = "200ms" }}
      sweep.engine = ["emulator", "postgres"])",
       release, backends.text, pool.text,
       reuses ? " Lines 1 and 2 commit between snapshots, so that reuse does not hide the scan."

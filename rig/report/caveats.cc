@@ -53,7 +53,11 @@ void warn_of_rows(const Summary& summary, Strings& warnings) {
        "measure.repeats.");
   warn(
       [](const Row& row) {
-        return row.group.contains("rate") ? kKeepsUp * row.group.number("rate") / row.ops_per_s : 0;
+        // Where a count ends the run, the last arrival's time is a matter of chance.
+        const double chance = 1 + 3 / std::sqrt(row.ops);
+        return row.group.contains("rate")
+                   ? kKeepsUp * row.group.number("rate") / row.ops_per_s / chance
+                   : 0;
       },
       "The achieved rate is below the offered one for ",
       ". Latency then grows with the length of the run. Lower the rate.");
@@ -118,6 +122,11 @@ Strings warnings_of(const Summary& summary) {
                     "times include waiting for the "
                     "scheduler. Lower the counts, add think_time, or use a larger host.",
                     busiest, header.host.cores));
+  }
+  if (std::ranges::any_of(header.scenario.points, &Point::pins_two_to_one_cpu)) {
+    warnings.emplace_back(
+        "Active backends are pinned to the same CPU, so their times include waiting for each "
+        "other. Give them more `cpus`.");
   }
   if (header.host.cpu_quota > 0) {
     warnings.push_back(

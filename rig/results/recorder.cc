@@ -42,12 +42,13 @@ Nanos time_reference_loop() {
   return fastest;
 }
 
-void Recorder::add(std::uint64_t ops, Nanos due, Nanos start, Nanos end) {
-  const double each = static_cast<double>(end - due) / ops;
+Nanos Recorder::add(std::uint64_t ops, Nanos due, Nanos start, Nanos end) {
+  // Operations share the time in service, but each of them has waited in full.
+  const double each = (start - due) + static_cast<double>(end - start) / ops;
   ops_ += ops;
   ++samples_;
   busy_ns_ += end - start;
-  latency_ns_ += end - due;
+  latency_ns_ += static_cast<double>(start - due) * ops + (end - start);
   min_ns_ = std::min(min_ns_, each);
   max_ns_ = std::max(max_ns_, each);
   bins_[bin_of(each)] += ops;
@@ -56,8 +57,11 @@ void Recorder::add(std::uint64_t ops, Nanos due, Nanos start, Nanos end) {
   open_.ns += end - start;
   if ((open_.ops >= period_ * stretch_ && open_.ns >= kShortestSlice * stretch_) ||
       open_.ns >= kLongEnoughSlice * stretch_) {
+    const Nanos before = now();
     close_slice();
+    return now() - before;
   }
+  return 0;
 }
 
 void Recorder::close_slice() {

@@ -24,8 +24,9 @@ class Recorder {
   // unless they would take so long that such costs no longer matter.
   explicit Recorder(std::uint64_t period = 1) : period_(period) {}
 
-  // `ops` operations, which were due at `due`, ran from `start` to `end`.
-  void add(std::uint64_t ops, Nanos due, Nanos start, Nanos end);
+  // `ops` operations, which were due at `due`, ran from `start` to `end`. Returns the time that it
+  // spent on the reference loop, which no waiting operation should be charged.
+  Nanos add(std::uint64_t ops, Nanos due, Nanos start, Nanos end);
   // Call once, after the last add().
   void finish();
   // Adds this backend's part, except the window.

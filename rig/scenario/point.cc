@@ -1,5 +1,7 @@
 #include "rig/scenario/point.h"
 
+#include <cstdlib>
+#include <set>
 #include <stdexcept>
 
 #include "rig/base/text.h"
@@ -30,7 +32,7 @@ Settings Settings::under(std::string_view prefix) const {
 std::vector<int> Group::cpus() const {
   std::vector<int> list;
   if (!contains("cpus")) return list;
-  for (const std::string& cpu : split(text("cpus"), ' ')) list.push_back(std::stoi(cpu));
+  for (const std::string& cpu : split(text("cpus"), ' ')) list.push_back(std::atoi(cpu.c_str()));
   return list;
 }
 
@@ -56,6 +58,17 @@ std::int64_t Point::active_backends() const {
   std::int64_t sum = 0;
   for (const Group& group : groups()) sum += group.is_idle() ? 0 : group.count();
   return sum;
+}
+
+bool Point::pins_two_to_one_cpu() const {
+  std::set<int> taken;
+  for (const Group& group : groups()) {
+    const std::vector<int> cpus = group.cpus();
+    for (int i = 0; i < group.count() && !group.is_idle() && !cpus.empty(); ++i) {
+      if (!taken.insert(cpus[i % cpus.size()]).second) return true;
+    }
+  }
+  return false;
 }
 
 std::string describe(const Point& point, const std::vector<Axis>& axes) {

@@ -53,6 +53,7 @@ struct Point {
   std::vector<Group> groups() const;
   std::int64_t backends() const;
   std::int64_t active_backends() const;
+  bool pins_two_to_one_cpu() const;  // of the active backends
 };
 
 // A swept key, or `case`.

@@ -80,13 +80,16 @@ void Meter::adapt(Interval batch) {
 void Meter::record(std::int64_t ops, Interval batch) {
   time_ = std::max(batch.end, batch.start + 1);  // a coarse clock may not have moved
   has_run_ = true;
-  current_->recorder.add(ops, pacer_.is_open_loop() ? due_ : batch.start, batch.start, time_);
+  pacer_.postpone(
+      current_->recorder.add(ops, pacer_.is_open_loop() ? due_ : batch.start, batch.start, time_));
+  adapt(batch);
   beat();
 }
 
 bool Meter::time_is_up(Nanos time) const {
-  return earlier_turns_ + time - turn_start_ >= stage_.duration &&
-         stage_.counting.load(std::memory_order_relaxed) == 0;
+  if (stage_.counting.load(std::memory_order_relaxed) > 0) return false;
+  return (stage_.has_counted_groups && has_run_) ||
+         earlier_turns_ + time - turn_start_ >= stage_.duration;
 }
 
 bool Meter::wait_until_due(std::int64_t ops, bool may_stop) {

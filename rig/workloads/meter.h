@@ -16,7 +16,8 @@ class Meter {
  public:
   Meter(Stage& stage, Lane& lane, procarray::Backend& backend, const Pacer& pacer);
 
-  // Repeats an operation for measure.duration, and for as long as another group is counting.
+  // Repeats an operation for measure.duration; or, beside groups that run a count, for just as long
+  // as they do, so that its figures are of the time that they overlap.
   // `between` runs untimed before each batch. For `period`, see Recorder.
   template <typename Operation, typename Between>
   void repeat(std::uint64_t period, Operation operation, Between between) {
@@ -72,9 +73,7 @@ class Meter {
       }
       const Nanos start = now();
       for (; done < last; done += count.per_step) step(done, std::min(count.per_step, last - done));
-      const Interval took{start, now()};
-      record(last - first, took);
-      adapt(took);
+      record(last - first, {start, now()});
     }
     end();
   }

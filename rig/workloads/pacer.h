@@ -22,6 +22,7 @@ class Pacer {
   bool is_open_loop() const { return arrivals_per_window_ > 0; }
 
   void begin(Nanos start);
+  void postpone(Nanos length) { start_ += length; }
   // For a step of `ops` operations. The step before it ended at `time`.
   Nanos next(Nanos time, std::int64_t ops);
 

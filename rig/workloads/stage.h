@@ -25,6 +25,7 @@ struct Stage {
   Nanos turn_start;
   Nanos turn_length;
   bool cores_to_spare;
+  bool has_counted_groups;
   std::atomic<std::uint32_t> turn;
 
   std::atomic<int> awaited;   // workers yet to arrive

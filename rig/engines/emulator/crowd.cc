@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,7 +58,8 @@ Crowd::Crowd(const Point& point, std::uint32_t seed)
   cluster_.fill(point.settings.number("server.fill"));
   stage_.bell = bell_.get();
   stage_.duration = point.settings.integer("measure.duration");
-  stage_.cores_to_spare = lanes_.size() <= allowed_cpus().size();
+  stage_.cores_to_spare = lanes_.size() <= allowed_cpus().size() && !point.pins_two_to_one_cpu();
+  madvise(member_memory_.data(), member_memory_.size(), MADV_DONTFORK);
 }
 
 Crowd::~Crowd() {
@@ -80,6 +82,7 @@ void Crowd::fork_groups(bool idle, const std::function<void()>& between) {
     const Needs needs = workload_of(group).needs(group);
     const int count = group.count();
     if (needs.operations > 0) stage_.counting += count;
+    stage_.has_counted_groups |= needs.operations > 0;
     for (int index = 0; index < count; ++index, first_oid += needs.relations) {
       const pid_t pid = fork();
       if (pid == 0) work(number, index, idle ? nullptr : lane, first_oid);

@@ -57,7 +57,7 @@ class Crowd {
   std::span<Lane> lanes_;
   Fd bell_;
   pid_t launcher_;
-  // In shared memory, so that a fork has no private pages of it to copy.
+  // In a mapping that workers do not inherit, so that a fork has none of it to copy.
   procarray::Segment member_memory_;
   std::span<Member> members_;
   std::vector<std::uint64_t> beats_seen_;

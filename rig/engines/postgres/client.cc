@@ -23,6 +23,7 @@ Client::Client(EventLoop& loop, const Server& server, Address address, SqlPlan p
       turn_(turn) {
   for (const SqlPhase& phase : plan_.phases) records_.push_back({Recorder(phase.period)});
   if (!plan_.phases.empty() && plan_.phases.front().operations > 0) ++turn_.counting;
+  turn_.has_counted_groups = turn_.counting > 0;
   if (pacer_.is_paced()) alarm_.emplace(loop);
 }
 
@@ -81,7 +82,9 @@ void Client::end_phase() {
 
 bool Client::must_stop() const {
   if (const std::int64_t total = plan_.phases[phase_].operations; total > 0) return done_ == total;
-  return (done_ > 0 || pacer_.is_open_loop()) && turn_.counting == 0 &&
+  if (turn_.counting > 0) return false;
+  if (turn_.has_counted_groups && done_ > 0) return true;  // see Meter::repeat
+  return (done_ > 0 || pacer_.is_open_loop()) &&
          turn_.earlier + now() - turn_.start >= turn_.duration;
 }
 
@@ -123,7 +126,8 @@ void Client::run_step() {
 
 void Client::end_step() {
   const Nanos ended = now();
-  records_[phase_].recorder.add(ops_, pacer_.is_open_loop() ? due_ : started_, started_, ended);
+  pacer_.postpone(records_[phase_].recorder.add(ops_, pacer_.is_open_loop() ? due_ : started_,
+                                                started_, ended));
   done_ += ops_;
   if (plan_.reconnects) connection_.reset();
   next_step();

@@ -21,6 +21,7 @@ struct Turn {
   int running = 0;    // clients that have yet to end this turn
   int counting = 0;   // clients whose count of operations is not yet done
   bool is_alone = false;
+  bool has_counted_groups = false;
 };
 
 // One backend of a group, as seen from its connection.

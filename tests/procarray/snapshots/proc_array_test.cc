@@ -114,6 +114,21 @@ TEST_P(ProcArrayTest, AVacuumDoesNotHoldBackTheOldestXmin) {
   EXPECT_EQ(other.oldest_xmin(), latest + 1);
 }
 
+TEST_P(ProcArrayTest, AVacuumsSnapshotStillFindsParentsMuchLater) {
+  config.max_subxids = 65;
+  const Cluster cluster(config);
+  Attached holder(cluster);
+  Attached vacuum(cluster);
+  TransactionId subxid = kInvalidXid;
+  for (int i = 0; i < config.max_subxids; ++i) subxid = holder.assign_subxid();
+  vacuum.commit_one();
+  vacuum.begin_vacuum();
+  vacuum.take_snapshot();
+  holder.commit();
+  for (int i = 0; i < 1'100'000; ++i) holder.commit_one();  // the log is cut every 2^20 xids
+  EXPECT_FALSE(vacuum.sees(subxid));
+}
+
 TEST_P(ProcArrayTest, OneVeryOldTransactionAndSnapshotStayRightAcrossWraparound) {
   config.first_xid = UINT32_MAX - 20'000;
   const Cluster cluster(config);

@@ -92,6 +92,12 @@ TEST_F(RunTest, ADropsSplitAddsUpToItsMean) {
   EXPECT_EQ(row.at("ops"), "21");
 }
 
+TEST_F(RunTest, ATimedGroupEndsWithTheCountedOneBesideIt) {
+  const std::vector<CsvRow> found =
+      rows("s.toml --set groups.ddl.workload=ddl --set measure.duration=24h");
+  EXPECT_THAT(column(found, "operation"), ElementsAre("create", "drop", "snapshot"));
+}
+
 TEST_F(RunTest, ARateIsOfferedInFullAndShownBesideWhatWasAchieved) {
   const CsvRow row = rows(
                          "s.toml --set groups.probe.workload=ddl --set groups.probe.objects=20 "

@@ -55,14 +55,17 @@ TEST(Findings, AreSaidInWords) {
 }
 
 TEST(Warnings, EachComeWithARemedy) {
-  rig::Run run = linear_run("groups.probe.count = 5\ngroups.probe.rate = 1e9\nmeasure.repeats = 2");
+  rig::Run run = linear_run(
+      "groups.probe.count = 5\ngroups.probe.cpus = 0\ngroups.probe.rate = 1e9\nmeasure.repeats = "
+      "2");
   run.header.host.cpu_quota = 1.5;
   run.header.build.optimised = false;
   run.repetitions.pop_back();
   const std::string text = unwrapped(text_of(run));
-  for (const char* phrase : {"more active backends (5) than the host has cores (4)",
-                             "CPU quota of 1.50 cores", "debug build", "Set measure.repeats to 5",
-                             "below the offered one", "partial: it has 11 of 12"}) {
+  for (const char* phrase :
+       {"more active backends (5) than the host has cores (4)", "CPU quota of 1.50 cores",
+        "debug build", "pinned to the same CPU", "Set measure.repeats to 5",
+        "below the offered one", "partial: it has 11 of 12"}) {
     EXPECT_THAT(text, HasSubstr(phrase));
   }
   const rig::Run contended = tests::synthetic_run(

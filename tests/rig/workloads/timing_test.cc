@@ -51,6 +51,14 @@ TEST(Recorder, LatencyCountsFromTheScheduledStartAndCostDoesNot) {
   EXPECT_NEAR(percentile(measurement.histogram, 0.99), 990'000, 9900);
 }
 
+TEST(Recorder, EachOperationOfALateTransactionHasWaitedInFull) {
+  Recorder recorder;
+  recorder.add(100, 0, 5000, 6000);
+  const Measurement measurement = measured(recorder);
+  EXPECT_EQ(measurement.max_ns, 5010);
+  EXPECT_EQ(measurement.latency_ns, 100 * 5010);
+}
+
 TEST(Pacer, AGroupGetsExactlyItsRateHoweverSlowTheServerIs) {
   for (const int count : {1, 7, 300}) {
     int arrivals = 0;
