@@ -9,9 +9,9 @@
 
 // Keeps a measured loop under its own name in a profile.
 #if defined(__clang__)
-#define PROCARRAY_HOT [[gnu::noinline]]
+#define PROCARRAY_HOT __attribute__((noinline))
 #else
-#define PROCARRAY_HOT [[gnu::noipa]]
+#define PROCARRAY_HOT __attribute__((noipa))
 #endif
 
 namespace procarray {

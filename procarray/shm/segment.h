@@ -50,7 +50,7 @@ class Arena {
   T* allocate(std::size_t count = 1) {
     constexpr std::size_t kAlign = std::max(alignof(T), 2 * kCacheLine);
     const std::size_t offset = (used_ + kAlign - 1) / kAlign * kAlign;
-    used_ = offset + sizeof(T) * count;
+    used_ = offset + sizeof(T) * count;  // NOLINT(bugprone-sizeof-expression): T may be a pointer
     return base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + offset);
   }
 

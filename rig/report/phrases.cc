@@ -77,7 +77,8 @@ std::vector<Topic> topics_of(const Summary& summary) {
       if (std::ranges::count(topic.rows, label(topic.rows.front()), label) < std::ssize(topic.rows))
         topic.axes.push_back(axis);
     }
-    std::ranges::stable_partition(topic.axes, [&](int axis) { return !axes[axis].is_numeric; });
+    std::stable_partition(topic.axes.begin(), topic.axes.end(),
+                          [&](int axis) { return !axes[axis].is_numeric; });
     // As the key columns read: each axis in sweep order, within those before it.
     for (auto axis = topic.axes.rbegin(); axis != topic.axes.rend(); ++axis) {
       std::map<std::string, std::size_t> ranks;

@@ -90,7 +90,8 @@ std::vector<Assignment> assign_all(const std::vector<Entry>& entries, const Path
     if (is_swept) entry.key.erase(0, kSweep.size());
     assignments.push_back(assign(entry, is_swept, folder));
   }
-  std::ranges::stable_partition(assignments, [](const Assignment& a) { return !a.is_swept; });
+  std::stable_partition(assignments.begin(), assignments.end(),
+                        [](const Assignment& a) { return !a.is_swept; });
   return assignments;
 }
 

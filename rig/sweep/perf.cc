@@ -22,16 +22,9 @@ Strings perf_command(const std::string& mode, const Path& output) {
     return {"perf",           "record", "-g",  "-F", "4999", "--no-buildid-cache",
             "--no-bpf-event", "-o",     output};
   }
-  return {"env",
-          "LC_ALL=C",
-          "perf",
-          "stat",
-          "-x,",
-          "-o",
-          output,
-          "-e",
-          "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branch-"
-          "misses,cache-misses"};
+  const Strings events = {"task-clock", "context-switches", "cpu-migrations", "page-faults",
+                          "cycles",     "instructions",     "branch-misses",  "cache-misses"};
+  return {"env", "LC_ALL=C", "perf", "stat", "-x,", "-o", output, "-e", join(events, ",")};
 }
 
 std::string gist(const std::string& errors) {

@@ -147,6 +147,7 @@ std::vector<std::vector<Cohort>> form_cohorts(const Scenario& scenario,
     family.push_back({{index}, takes_turns});
   }
   std::vector<std::vector<Cohort>> all;
+  all.reserve(families.size());
   for (auto& family : families) all.push_back(std::move(family.second));
   return all;
 }

@@ -38,7 +38,7 @@ void Pacer::next_arrival() {
 Nanos Pacer::next(Nanos time, std::int64_t ops) {
   if (!is_open_loop()) return std::exchange(is_first_, false) ? time : time + think_time_;
   while (ops-- > 0) next_arrival();
-  return start_ + static_cast<Nanos>(std::min<double>(arrival_, kForever / 2));
+  return start_ + static_cast<Nanos>(std::min<double>(arrival_, kForever / 2.0));
 }
 
 }  // namespace rig

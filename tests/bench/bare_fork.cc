@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   for (; forked < count; ++forked) {
     const pid_t pid = fork();
     if (pid < 0) break;
-    while (pid == 0) pause();
+    if (pid == 0) _exit(pause());
     pids[forked] = pid;
   }
   for (int i = 0; i < forked; ++i) kill(pids[i], SIGKILL);

@@ -9,7 +9,7 @@
 
 // A suite whose tests run once for each of `configs`.
 #define SUITE_OVER(Suite, configs)                                \
-  using Suite = ::tests::DesignTest;                              \
+  typedef ::tests::DesignTest Suite;                              \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(configs), \
                            ::testing::PrintToStringParamName())
 

@@ -123,7 +123,7 @@ void Crowd::work(int number, int index, Lane* lane, procarray::Oid first_oid) tr
     worker.seed = procarray::hash_words(seed_, lane - lanes_.data());
     worker.recent_xid = backend_.xid();
     backend_.commit();
-    Meter meter(stage_, *new (lane) Lane{}, backend_,
+    Meter meter(stage_, *new (lane) Lane(), backend_,
                 Pacer(group, index, stage_.duration, worker.seed));
     worker.meter = &meter;
     workload_of(group).emulate(worker);

@@ -81,7 +81,7 @@ std::string quote_name(const std::string& name) {
 std::string explain_error(const std::string& message) {
   Strings words = split(printable(message), ' ');
   std::erase(words, "");
-  const std::string text = join(words, " ");
+  std::string text = join(words, " ");
   const auto says = [&](const char* phrase) { return text.find(phrase) != std::string::npos; };
   if (says("too many clients") || says("connection slots") || says("too many connections")) {
     return "the server's connection table is full; raise max_connections, or lower the counts: " +
