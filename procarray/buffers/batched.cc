@@ -1,3 +1,5 @@
+// From 9.3: one pool scan for the whole transaction.
+
 #include "procarray/buffers/batched.h"
 
 #include <algorithm>
@@ -8,39 +10,43 @@ namespace {
 
 constexpr std::size_t kMostComparedInTurn = 20;  // RELS_BSEARCH_THRESHOLD
 
-PROCARRAY_HOT void pool_scan_batched(Process& me, BufferPool& pool,
-                                     std::span<const Relation> relations) {
-  // The same reads, without an inner loop whose own cost would hide that the scans are equal.
-  if (relations.size() == 1) return pool_scan_one_relation(me, pool, relations.front().locator);
-  for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
-    for (const Relation& relation : relations) {
-      if (!buffer.seems_to_hold(relation.locator)) continue;
-      pool.invalidate_if_holds(me, buffer, relation.locator);
-      break;
-    }
+const Relation* search_in_turn(const BufferDesc& buffer, std::span<const Relation> relations) {
+  for (const Relation& relation : relations) {
+    if (buffer.seems_to_hold(relation.locator)) return &relation;
   }
+  return nullptr;
 }
 
-PROCARRAY_HOT void pool_scan_binary_search(Process& me, BufferPool& pool,
-                                           std::span<const Relation> sorted) {
-  me.counters.binary_searches += pool.descriptors().size();
-  for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
-    const RelFileLocator& held = buffer.tag.locator;
-    const RelFileLocator seen{load_relaxed(held.tablespace), load_relaxed(held.database),
-                              load_relaxed(held.relation)};
-    const auto found = std::ranges::lower_bound(sorted, seen, std::less(), &Relation::locator);
-    if (found != sorted.end() && found->locator == seen) pool.invalidate_if_holds(me, buffer, seen);
-  }
+const Relation* search_sorted(const BufferDesc& buffer, std::span<const Relation> relations) {
+  const RelFileLocator& held = buffer.tag.locator;
+  const RelFileLocator seen{load_relaxed(held.tablespace), load_relaxed(held.database),
+                            load_relaxed(held.relation)};
+  const auto found = std::ranges::lower_bound(relations, seen, std::less(), &Relation::locator);
+  return found != relations.end() && found->locator == seen ? &*found : nullptr;
 }
+
+class BatchedDrop final : public BufferDrop {
+  void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
+    pool_scan(me, pool, relations);
+  }
+};
 
 }  // namespace
 
-void BatchedDrop::drop(Process& me, BufferPool& pool, std::span<Relation> relations) {
-  if (relations.size() <= kMostComparedInTurn) {
-    pool_scan_batched(me, pool, relations);
-  } else {
+// As in a server, the search is chosen for each buffer, and one relation gets no shortcut. The work
+// per buffer decides how many cache misses overlap, and so what a large pool costs.
+PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> relations) {
+  const std::size_t buffers = begin_pool_scan(me, pool).size();
+  const bool is_sorted = relations.size() > kMostComparedInTurn;
+  if (is_sorted) {
     std::ranges::sort(relations, std::less(), &Relation::locator);
-    pool_scan_binary_search(me, pool, relations);
+    me.counters.binary_searches += buffers;
+  }
+  for (int id = 0; id < std::ssize(pool.descriptors()); ++id) {
+    BufferDesc& buffer = pool.descriptors()[id];
+    const Relation* found =
+        is_sorted ? search_sorted(buffer, relations) : search_in_turn(buffer, relations);
+    if (found != nullptr) pool.invalidate_if_holds(me, buffer, found->locator);
   }
 }
 

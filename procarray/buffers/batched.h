@@ -4,10 +4,7 @@
 
 namespace procarray {
 
-// From 9.3: one pool scan for the whole transaction.
-class BatchedDrop : public BufferDrop {
- public:
-  void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override;
-};
+// DropRelationsAllBuffers: one pass over the pool, which locks only the headers that seem to match.
+void pool_scan(Process& me, BufferPool& pool, std::span<Relation> relations);
 
 }  // namespace procarray

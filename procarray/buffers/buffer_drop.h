@@ -22,7 +22,4 @@ inline std::span<BufferDesc> begin_pool_scan(Process& me, const BufferPool& pool
   return pool.descriptors();
 }
 
-// One such pass for one relation, which locks only the headers that seem to match.
-void pool_scan_one_relation(Process& me, BufferPool& pool, RelFileLocator locator);
-
 }  // namespace procarray

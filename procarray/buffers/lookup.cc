@@ -21,7 +21,7 @@ PROCARRAY_HOT void drop_by_lookup(Process& me, BufferPool& pool, const Relation&
   }
 }
 
-class LookupDrop final : public BatchedDrop {
+class LookupDrop final : public BufferDrop {
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
     std::size_t blocks = 0;
     bool sizes_known = true;
@@ -32,7 +32,7 @@ class LookupDrop final : public BatchedDrop {
     if (sizes_known && blocks < pool.descriptors().size() / kFullScanDivisor) {
       for (const Relation& relation : relations) drop_by_lookup(me, pool, relation);
     } else {
-      BatchedDrop::drop(me, pool, relations);
+      pool_scan(me, pool, relations);
     }
   }
 };

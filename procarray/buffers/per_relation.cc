@@ -1,22 +1,16 @@
-// 9.2: one pool scan for each relation.
+// 9.2: one pool scan for each relation. The pass itself is batched's, which can be checked against
+// a real server, so the two differ only in how many they make.
 
 #include <memory>
 
-#include "procarray/buffers/buffer_drop.h"
+#include "procarray/buffers/batched.h"
 
 namespace procarray {
-
-PROCARRAY_HOT void pool_scan_one_relation(Process& me, BufferPool& pool, RelFileLocator locator) {
-  for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
-    if (buffer.seems_to_hold(locator)) pool.invalidate_if_holds(me, buffer, locator);
-  }
-}
-
 namespace {
 
 class PerRelationDrop final : public BufferDrop {
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
-    for (const Relation& relation : relations) pool_scan_one_relation(me, pool, relation.locator);
+    for (Relation& relation : relations) pool_scan(me, pool, {&relation, 1});
   }
 };
 

@@ -18,7 +18,8 @@ struct PGXACT {
 };
 static_assert(sizeof(PGXACT) == 12);
 
-PROCARRAY_HOT void snapshot_scan_pgxact(const int* pgprocnos, const PGXACT* xacts, int count,
+// As in a server, each step reads the address of the PGXACTs anew.
+PROCARRAY_HOT void snapshot_scan_pgxact(const int* pgprocnos, PGXACT* const& xacts, int count,
                                         const ProcTable& procs, const Process& me,
                                         Snapshot& snapshot) {
   SnapshotBuilder builder(me, snapshot);
@@ -26,7 +27,7 @@ PROCARRAY_HOT void snapshot_scan_pgxact(const int* pgprocnos, const PGXACT* xact
   TransactionId global_xmin = builder.xmax;
   for (int i = 0; i < count; ++i) {
     const int procno = pgprocnos[i];
-    const PGXACT& xact = xacts[procno];
+    const PGXACT& xact = load_relaxed(xacts)[procno];
     if ((load_relaxed(xact.vacuum_flags) & kSkippedBySnapshots) != 0) continue;
     global_xmin = older(global_xmin, load_relaxed(xact.xmin));
     const TransactionId xid = load_relaxed(xact.xid);

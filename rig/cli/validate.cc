@@ -30,7 +30,7 @@ constexpr Check kChecks[] = {
      groups.crowd.holds = "xid"
      sweep."groups.crowd.count" = [0, {1}])"},
     {"3. drop, per buffer", 1.25, R"(
-     groups.probe = {{ workload = "drop", relations = 100, blocks = 0 }}
+     groups.probe = {{ workload = "drop", relations = 300, blocks = 0 }}
      groups.crowd.count = 0
      sweep."server.shared_buffers" = ["128MB", "{2}"])"},
     {"4. drop, per backend", 2, R"(

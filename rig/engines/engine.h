@@ -36,8 +36,8 @@ class Trial {
   virtual Repetition finish() = 0;
   // The processes that do the measured work, or whose children do.
   virtual std::vector<pid_t> active_pids() const = 0;
-  // Whether they work alone, with no child or client, so that one CPU serves them as well as any.
-  virtual bool is_self_contained() const = 0;
+  // Whether they may be kept to one CPU: they are ours, and start no children that would be too.
+  virtual bool may_be_pinned() const = 0;
 };
 
 class Engine {

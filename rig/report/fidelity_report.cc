@@ -19,12 +19,13 @@ Document fidelity_report(const Summary& summary, const std::vector<FidelityLine>
   Document document{summary.scenario().name};
   document.add(Paragraph{summary.scenario().description});
   Table table{"Slopes, with 95% intervals, and emulated over real:",
-              {"", "emulated", "real", "ratio (interval)", "verdict"}};
+              {"", "emulated", "real", "ratio", "verdict"}};
   Strings limits;
   for (const FidelityLine& line : lines) {
-    table.rows.push_back({line.name, time_cell(line.emulated), time_cell(line.real),
-                          line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell(line.ratio),
-                          verdict_of(line)});
+    table.rows.push_back(
+        {line.name, time_cell(line.emulated), time_cell(line.real),
+         line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell({line.ratio.value}),
+         verdict_of(line)});
     limits.push_back(fmt::format("{:g}", line.tolerance));
   }
   document.add(std::move(table));

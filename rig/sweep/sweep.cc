@@ -44,7 +44,7 @@ class Attempt {
 
   void start(Engine& engine, const Point& point, std::uint32_t seed) {
     step([&] { trial_ = engine.start(point, seed); });
-    may_move_ = trial_ && trial_->is_self_contained() &&
+    may_move_ = trial_ && trial_->may_be_pinned() &&
                 std::ranges::none_of(point.groups(),
                                      [](const Group& group) { return group.contains("cpus"); });
   }

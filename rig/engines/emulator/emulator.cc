@@ -28,8 +28,7 @@ class EmulatedTrial final : public Trial {
         launcher_({launcher_path(), std::to_string(seed)},
                   {ends.second.get(), ends.second.get(), STDERR_FILENO}) {
     ends.second.close();
-    for (const Group& group : point.groups())
-      is_self_contained_ &= group.text("workload") != "connect";
+    for (const Group& group : point.groups()) may_be_pinned_ &= group.text("workload") != "connect";
     for (const std::string& pid : split(ask("start " + encode(point)).rest, ' ')) {
       if (!pid.empty()) pids_.push_back(std::stoi(pid));
     }
@@ -42,7 +41,7 @@ class EmulatedTrial final : public Trial {
   Repetition finish() override { return std::get<Repetition>(decode_record(ask("finish").rest)); }
 
   std::vector<pid_t> active_pids() const override { return pids_; }
-  bool is_self_contained() const override { return is_self_contained_; }
+  bool may_be_pinned() const override { return may_be_pinned_; }
 
  private:
   Line ask(const std::string& order) {
@@ -67,7 +66,7 @@ class EmulatedTrial final : public Trial {
   Child launcher_;
   std::string received_;
   std::vector<pid_t> pids_;
-  bool is_self_contained_ = true;
+  bool may_be_pinned_ = true;
 };
 
 // Only for the time that a user is told to expect. No result comes from these.

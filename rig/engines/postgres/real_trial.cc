@@ -84,10 +84,10 @@ class RealTrial final : public Trial {
 
   std::vector<pid_t> active_pids() const override { return active_pids_; }
 
-  bool is_self_contained() const override {
+  bool may_be_pinned() const override {
     return server_->postmaster() != 0 &&
            std::ranges::all_of(clients_, [](const std::deque<Client>& group) {
-             return std::ranges::all_of(group.front().plan().phases, &SqlPhase::loops_in_server);
+             return !group.front().plan().reconnects;
            });
   }
 

@@ -61,11 +61,11 @@ struct MainForkOnly : BufferDrop {
 };
 
 // Takes another relation's pages along.
-struct Greedy : BatchedDrop {
+struct Greedy : BufferDrop {
   explicit Greedy(const Parts& /*parts*/) {}
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
     Relation both[] = {relations[0], {locator_of(1)}};
-    BatchedDrop::drop(me, pool, both);
+    pool_scan(me, pool, both);
   }
 };
 
