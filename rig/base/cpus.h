@@ -12,4 +12,15 @@ std::vector<int> allowed_cpus();
 bool try_to_allow_cpus(pid_t pid, const std::vector<int>& cpus);
 void pin_to_cpu(pid_t pid, int cpu);
 
+// Keeps this process to some CPUs for as long as it lives.
+class Confinement {
+ public:
+  explicit Confinement(const std::vector<int>& cpus) { try_to_allow_cpus(0, cpus); }
+  Confinement(const Confinement&) = delete;
+  ~Confinement() { try_to_allow_cpus(0, before_); }
+
+ private:
+  std::vector<int> before_ = allowed_cpus();
+};
+
 }  // namespace rig

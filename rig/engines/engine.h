@@ -36,8 +36,8 @@ class Trial {
   virtual Repetition finish() = 0;
   // The processes that do the measured work, or whose children do.
   virtual std::vector<pid_t> active_pids() const = 0;
-  // Whether they may be kept to one CPU: they are ours, and start no children that would be too.
-  virtual bool may_be_pinned() const = 0;
+  // Keeps them to these CPUs from now on, unless they are not ours, or their children would be too.
+  virtual void keep_to(const std::vector<int>& cpus) = 0;
 };
 
 class Engine {

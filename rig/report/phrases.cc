@@ -172,8 +172,13 @@ std::string in_words(const Summary& summary, const Fit& fit) {
     return format_time(summary.rows[row].cost.value) + " at " + scale.format(x(row));
   };
   const std::string ends = fmt::format("{}, {}", cost_at(rows.front()), cost_at(rows.back()));
-  if (line.shape == FittedLine::kNotLinear)
-    return fmt::format("not linear in {}: {}", scale.label, ends);
+  if (line.shape == FittedLine::kNotLinear) {
+    const int from = rows.end()[-2];
+    const double step = (summary.rows[rows.back()].cost.value - summary.rows[from].cost.value) /
+                        (x(rows.back()) - x(from));
+    return fmt::format("not linear in {}: {}; from {} on, {} per {}", scale.label, ends,
+                       scale.format(x(from)), format_time(step), unit_of(key, last));
+  }
   if (line.slopes.empty()) return "no round has every point yet: " + ends;
 
   const std::string slope = fmt::format(

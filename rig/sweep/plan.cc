@@ -64,9 +64,9 @@ void check_cpus(const Point& point, const std::vector<int>& allowed) {
 
 // While one trial pauses, nothing of it may go on running, and nothing may depend on the clock.
 bool can_take_turns(const Point& point) {
-  if (point.active_backends() != 1 || point.settings.contains("server.dsn")) return false;
+  if (!has_one_closed_loop(point)) return false;
   return std::ranges::none_of(point.groups(), [&](const Group& group) {
-    return group.is_paced() || (workload_of(group).sends_messages && point.backends() > 1);
+    return workload_of(group).sends_messages && point.backends() > 1;
   });
 }
 
@@ -87,6 +87,11 @@ bool fit_together(const std::vector<int>& points, const std::vector<Prospect>& p
 }
 
 }  // namespace
+
+bool has_one_closed_loop(const Point& point) {
+  return point.active_backends() == 1 && !point.settings.contains("server.dsn") &&
+         std::ranges::none_of(point.groups(), &Group::is_paced);
+}
 
 void preflight(const Scenario& scenario, const std::vector<Prospect>& prospects,
                const std::vector<Limit>& limits, const Path& folder) {

@@ -23,6 +23,9 @@ struct Cohort {
   bool takes_turns = false;
 };
 
+// Whether all its work is one backend's, back to back, on this machine.
+bool has_one_closed_loop(const Point& point);
+
 // Throws Refusal if a point needs more than there is. Results are to go under `folder`.
 void preflight(const Scenario& scenario, const std::vector<Prospect>& prospects,
                const std::vector<Limit>& limits, const Path& folder);

@@ -44,14 +44,12 @@ class Attempt {
 
   void start(Engine& engine, const Point& point, std::uint32_t seed) {
     step([&] { trial_ = engine.start(point, seed); });
-    may_move_ = trial_ && trial_->may_be_pinned() &&
-                std::ranges::none_of(point.groups(),
+    may_move_ = std::ranges::none_of(point.groups(),
                                      [](const Group& group) { return group.contains("cpus"); });
   }
 
   void move_to(const std::vector<int>& cpus) const {
-    if (!may_move_ || !trial_) return;
-    for (const pid_t pid : trial_->active_pids()) try_to_allow_cpus(pid, cpus);
+    if (may_move_ && trial_) trial_->keep_to(cpus);
   }
 
   // Returns whether it wants another.
@@ -173,12 +171,11 @@ std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::
     attempts.emplace_back(index, round).start(engine_for(point), point, seed_for(seed, round));
   }
   if (attempts.empty()) return {};
-  const Nanos waited =
-      cohort.takes_turns
-          ? scout_.wait_for_quiet(patience_of(scenario_.points[cohort.points.front()]))
-          : 0;
+  const Point& first = scenario_.points[cohort.points.front()];
+  const bool needs_one_cpu = has_one_closed_loop(first);
+  const Nanos waited = needs_one_cpu ? scout_.wait_for_quiet(patience_of(first)) : 0;
   for (bool any_left = true; std::exchange(any_left, false);) {
-    const std::optional<int> cpu = cohort.takes_turns ? scout_.choose_cpu() : std::nullopt;
+    const std::optional<int> cpu = needs_one_cpu ? scout_.choose_cpu() : std::nullopt;
     for (Attempt& attempt : attempts) {
       attempt.move_to(cpu ? std::vector{*cpu} : allowed_cpus());
       any_left |= attempt.take_turn(cohort.takes_turns ? kTurn : kForever);

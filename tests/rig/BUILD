@@ -63,6 +63,7 @@ rig_test(
         "//rig/sweep:perf_output",
         "//rig/sweep:plan",
         "//rig/sweep:progress",
+        "//rig/sweep:scout",
     ],
 )
 
@@ -70,6 +71,7 @@ rig_test(
     name = "cli/run_test",
     tags = OUTSIDE_THE_SANDBOX,
     deps = [
+        "//rig/base:cpus",
         "//rig/workloads",
         "//tests/support:connrig",
     ],

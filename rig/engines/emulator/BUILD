@@ -32,6 +32,7 @@ rig_library(
     ],
     deps = [
         ":protocol",
+        "//rig/base:cpus",
         "//rig/base:event_loop",
         "//rig/base:process",
         "//rig/engines:designs_of",

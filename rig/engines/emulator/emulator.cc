@@ -7,6 +7,7 @@
 
 #include "procarray/cluster.h"
 #include "procarray/snapshots/simd.h"
+#include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
 #include "rig/engines/designs_of.h"
@@ -28,7 +29,7 @@ class EmulatedTrial final : public Trial {
         launcher_({launcher_path(), std::to_string(seed)},
                   {ends.second.get(), ends.second.get(), STDERR_FILENO}) {
     ends.second.close();
-    for (const Group& group : point.groups()) may_be_pinned_ &= group.text("workload") != "connect";
+    for (const Group& group : point.groups()) forks_ |= group.text("workload") == "connect";
     for (const std::string& pid : split(ask("start " + encode(point)).rest, ' ')) {
       if (!pid.empty()) pids_.push_back(std::stoi(pid));
     }
@@ -41,7 +42,10 @@ class EmulatedTrial final : public Trial {
   Repetition finish() override { return std::get<Repetition>(decode_record(ask("finish").rest)); }
 
   std::vector<pid_t> active_pids() const override { return pids_; }
-  bool may_be_pinned() const override { return may_be_pinned_; }
+  void keep_to(const std::vector<int>& cpus) override {
+    if (forks_) return;
+    for (const pid_t pid : pids_) try_to_allow_cpus(pid, cpus);
+  }
 
  private:
   Line ask(const std::string& order) {
@@ -66,7 +70,7 @@ class EmulatedTrial final : public Trial {
   Child launcher_;
   std::string received_;
   std::vector<pid_t> pids_;
-  bool may_be_pinned_ = true;
+  bool forks_ = false;
 };
 
 // Only for the time that a user is told to expect. No result comes from these.

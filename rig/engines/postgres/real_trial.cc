@@ -50,6 +50,7 @@ class RealTrial final : public Trial {
 
   bool take_turn(Nanos length) override {
     explained([&] {
+      const Confinement confinement(clients_cpus_);
       turn_.start = now();
       turn_.length = length;
       turn_.running = point_.active_backends();
@@ -84,11 +85,14 @@ class RealTrial final : public Trial {
 
   std::vector<pid_t> active_pids() const override { return active_pids_; }
 
-  bool may_be_pinned() const override {
-    return server_->postmaster() != 0 &&
-           std::ranges::all_of(clients_, [](const std::deque<Client>& group) {
-             return !group.front().plan().reconnects;
-           });
+  // The client goes there too. A round trip between cores takes anything up to twice as long, as
+  // the other core happens to be asleep or not.
+  void keep_to(const std::vector<int>& cpus) override {
+    bool may_move = server_->postmaster() != 0;
+    for_each_active([&](const Client& client) { may_move &= !client.plan().reconnects; });
+    if (!may_move) return;
+    for (const pid_t pid : active_pids_) try_to_allow_cpus(pid, cpus);
+    clients_cpus_ = cpus;
   }
 
  private:
@@ -229,6 +233,7 @@ class RealTrial final : public Trial {
   std::int64_t pool_pages_ = 0;
   int preparing_ = 0;
   std::vector<pid_t> active_pids_;
+  std::vector<int> clients_cpus_ = allowed_cpus();
 };
 
 }  // namespace

@@ -1,7 +1,11 @@
 // The commands on the emulator, from the outside.
 
+#include <unistd.h>
+
+#include "rig/base/cpus.h"
 #include "rig/workloads/workloads.h"
 #include "tests/support/connrig.h"
+#include "tests/support/crew.h"
 
 namespace tests {
 namespace {
@@ -108,6 +112,19 @@ TEST_F(RunTest, ARateIsOfferedInFullAndShownBesideWhatWasAchieved) {
   EXPECT_EQ(row.at("ops_per_sample"), "1");
   EXPECT_GE(row.number("mean_ns"), row.number("ci_low_ns"));
   EXPECT_LE(rows("s.toml --set groups.probe.think_time=1ms").at(0).number("ops"), 6);
+}
+
+TEST_F(RunTest, APinnedGroupStaysOnItsCpu) {
+  const std::string cpu = std::to_string(rig::allowed_cpus().back());
+  const Running running(
+      command("run s.toml --set measure.duration=1h --set groups.probe.cpus=" + cpu));
+  const Path status = "/proc/" + std::to_string(find_descendant("connrig-active")) + "/status";
+  const auto is_pinned = [&] {
+    return rig::read_if_there(status).find("Cpus_allowed_list:\t" + cpu + "\n") !=
+           std::string::npos;
+  };
+  eventually(is_pinned);
+  for (int turn = 0; turn < 10; ++turn, usleep(20'000)) EXPECT_TRUE(is_pinned());
 }
 
 TEST_F(RunTest, TheMailingListScenariosRunScaledDown) {

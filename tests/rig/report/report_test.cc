@@ -54,6 +54,15 @@ TEST(Findings, AreSaidInWords) {
   EXPECT_THAT(text, Not(HasSubstr("Warnings")));
 }
 
+TEST(Findings, GiveACurveNoSlopeButItsLastStep) {
+  const rig::Run run = tests::synthetic_run(kScenario, [](const Point& point, int, int) {
+    return 10 + std::pow(point.settings.number("groups.crowd.count") / 100, 2);
+  });
+  EXPECT_THAT(unwrapped(text_of(run)),
+              HasSubstr("not linear in open transactions: 10.0 ns at 0, 410 ns at 2000; from 1000 "
+                        "on, 0.300 ns per open transaction."));
+}
+
 TEST(Warnings, EachComeWithARemedy) {
   rig::Run run = linear_run(
       "groups.probe.count = 5\ngroups.probe.cpus = 0\ngroups.probe.rate = 1e9\nmeasure.repeats = "

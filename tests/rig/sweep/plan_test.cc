@@ -5,10 +5,12 @@
 
 #include <set>
 
+#include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/scenario/load.h"
 #include "rig/sweep/perf_output.h"
 #include "rig/sweep/progress.h"
+#include "rig/sweep/scout.h"
 
 namespace rig {
 namespace {
@@ -117,6 +119,16 @@ TEST(Cohorts, AreShuffledAnewEachRoundAndAlikeForOneSeed) {
     EXPECT_EQ(members({shuffled(families, 7, round)}), members({shuffled(families, 7, round)}));
   }
   EXPECT_GE(orders.size(), 8);
+}
+
+TEST(Scout, ChoosesAnAllowedCpuAndLeavesOursAsTheyWere) {
+  const std::vector<int> allowed = allowed_cpus();
+  EventLoop loop;
+  Scout scout(loop);
+  for (int i = 0; i < 20; ++i) {
+    EXPECT_THAT(allowed, testing::Contains(scout.choose_cpu().value_or(allowed.front())));
+    EXPECT_EQ(allowed_cpus(), allowed);
+  }
 }
 
 TEST(Progress, CorrectsItsGuessesByWhatItHasSeen) {
