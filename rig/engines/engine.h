@@ -38,6 +38,8 @@ class Trial {
   virtual std::vector<pid_t> active_pids() const = 0;
   // Keeps them to these CPUs from now on, unless they are not ours, or their children would be too.
   virtual void keep_to(const std::vector<int>& cpus) = 0;
+  // The same for the idle backends, which wake when they are told to catch up.
+  virtual void keep_idle_to(const std::vector<int>& cpus) = 0;
 };
 
 class Engine {

@@ -48,8 +48,14 @@ class Attempt {
                                      [](const Group& group) { return group.contains("cpus"); });
   }
 
-  void move_to(const std::vector<int>& cpus) const {
-    if (may_move_ && trial_) trial_->keep_to(cpus);
+  // A crowd that wakes must not push aside a backend that can no longer move away.
+  void move_to(std::optional<int> cpu, bool crowd_wakes) {
+    if (!may_move_ || !trial_) return;
+    std::vector<int> others = allowed_cpus();
+    trial_->keep_to(cpu ? std::vector{*cpu} : others);
+    if (cpu && crowd_wakes && std::erase(others, *cpu) > 0 && !others.empty()) {
+      step([&] { trial_->keep_idle_to(others); });
+    }
   }
 
   // Returns whether it wants another.
@@ -177,7 +183,7 @@ std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::
   for (bool any_left = true; std::exchange(any_left, false);) {
     const std::optional<int> cpu = needs_one_cpu ? scout_.choose_cpu() : std::nullopt;
     for (Attempt& attempt : attempts) {
-      attempt.move_to(cpu ? std::vector{*cpu} : allowed_cpus());
+      attempt.move_to(cpu, !cohort.takes_turns);
       any_left |= attempt.take_turn(cohort.takes_turns ? kTurn : kForever);
     }
   }

@@ -108,14 +108,9 @@ void slopes() {
   std::vector<double> found;
   Strings shown;
   for (int run = 0; run < 5; ++run) {
-    const Measured measured("idle-connections");
-    for (const Fit& fit : measured.summary.fits) {
-      if (measured.summary.point_of(fit.series.rows.front()).settings.text("server.release") !=
-          "13")
-        continue;
-      found.push_back(fit.line.slope.value);
-      shown.push_back(format_time(found.back()));
-    }
+    const Measured measured("idle-connections", {"--set", "server.release=13"});
+    found.push_back(measured.summary.fits.at(0).line.slope.value);
+    shown.push_back(format_time(found.back()));
   }
   const double middle = median(found);
   const double furthest =

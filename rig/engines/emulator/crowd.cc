@@ -144,6 +144,11 @@ void Crowd::begin_turn(Nanos length) {
   procarray::futex_wake(stage_.turn);
 }
 
+void Crowd::keep_idle_to(const std::vector<int>& cpus) const {
+  for (const Member& member : members_.first(members_.size() - lanes_.size()))
+    try_to_allow_cpus(member.pid, cpus);
+}
+
 bool Crowd::has_finished() const {
   return std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.has_finished.load(); });
 }

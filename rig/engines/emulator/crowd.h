@@ -25,6 +25,8 @@ class Crowd {
   // The bell rings when the turn is over.
   void begin_turn(Nanos length);
 
+  void keep_idle_to(const std::vector<int>& cpus) const;
+
   int bell() const { return bell_.get(); }
   bool is_awaited() const { return stage_.awaited.load() > 0; }
   bool has_finished() const;

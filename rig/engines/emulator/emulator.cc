@@ -47,6 +47,12 @@ class EmulatedTrial final : public Trial {
     for (const pid_t pid : pids_) try_to_allow_cpus(pid, cpus);
   }
 
+  void keep_idle_to(const std::vector<int>& cpus) override {
+    std::string order = "confine";
+    for (const int cpu : cpus) order += " " + std::to_string(cpu);
+    ask(order);
+  }
+
  private:
   Line ask(const std::string& order) {
     write_all(socket_.get(), order + "\n");  // if the launcher has gone, its last words say why

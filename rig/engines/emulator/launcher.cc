@@ -67,6 +67,11 @@ class Launcher {
       const Line order = read_order();
       if (order.word == "turn") {
         take_turn(std::stoll(order.rest));
+      } else if (order.word == "confine") {
+        std::vector<int> cpus;
+        for (const std::string& cpu : split(order.rest, ' ')) cpus.push_back(std::stoi(cpu));
+        crowd_.keep_idle_to(cpus);
+        say("confined");
       } else {
         crowd_.check_attached();
         say("result " + encode(crowd_.result()));

@@ -4,6 +4,7 @@
 // a word, a space and the rest.
 //
 //   start POINT    ->  ready PID...      the active workers; all wait behind the barrier
+//   confine CPU... ->  confined          the idle workers
 //   turn NANOS     ->  paused | finished
 //   finish         ->  result REPETITION
 //

@@ -95,6 +95,13 @@ class RealTrial final : public Trial {
     clients_cpus_ = cpus;
   }
 
+  void keep_idle_to(const std::vector<int>& cpus) override {
+    for (std::size_t number = 0; number < groups_.size(); ++number) {
+      if (!groups_[number].is_idle() || server_->postmaster() == 0) continue;
+      for (const Client& client : clients_[number]) try_to_allow_cpus(client.pid(), cpus);
+    }
+  }
+
  private:
   template <typename Visit>
   void for_each_active(Visit visit) {
