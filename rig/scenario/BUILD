@@ -50,6 +50,11 @@ rig_library(
 
 rig_library(
     name = "toml_file",
+    srcs = [
+        "toml_file.cc",
+        "toml_library.h",
+    ],
+    hdrs = ["toml_file.h"],
     deps = [
         ":parse",
         "//third_party:toml",

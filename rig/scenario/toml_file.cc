@@ -1,7 +1,6 @@
 #include "rig/scenario/toml_file.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <set>
@@ -10,6 +9,7 @@
 #include "rig/base/text.h"
 #include "rig/scenario/limits.h"
 #include "rig/scenario/parse.h"
+#include "rig/scenario/toml_library.h"
 
 namespace rig {
 namespace {

@@ -87,6 +87,11 @@ TEST(Files, MayHaveAByteOrderMarkAndCrlf) {
   EXPECT_EQ(scenario.points[0].groups()[0].text("workload"), "commit");
 }
 
+TEST(Files, MayHaveAnAccentWhereWhiteSpaceCouldStand) {
+  EXPECT_EQ(parse("name = \"\"\"a \\\n  é\"\"\"").name, "a é");
+  EXPECT_THAT(refusal_of("é = 1"), HasSubstr("s.toml:3: "));
+}
+
 TEST(Refusals, NameTheFileTheLineTheKeyAndARemedy) {
   const std::pair<std::string, const char*> table[] = {
       {"[server]\nshared_bufers = 1",
