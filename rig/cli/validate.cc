@@ -64,7 +64,7 @@ std::string scenario_text(const std::string& release, const Options& options) {
      description = "Both engines, interleaved, from 0 to {1} backends, and from 128MB to {2}.{3}"
      server.release = "{0}"
      groups.crowd.workload = "idle"
-     measure = {{ repeats = 6, duration = "200ms" }}
+     measure = {{ repeats = 6, duration = "200ms", patience = "1s" }}
      sweep.engine = ["emulator", "postgres"])",
       release, backends.text, pool.text,
       reuses ? " Lines 1 and 2 commit between snapshots, so that reuse does not hide the scan."

@@ -61,7 +61,8 @@ int count_winners(const std::string& designs) {
   for (int run = 0; run < 20; ++run) {
     const Measured measured(R"(
       server.snapshot_reuse = false
-      groups.crowd = { workload = "idle", count = 2000 }
+      groups.crowd = { workload = "idle", count = 500 }
+      measure.duration = "100ms"
       groups.probe.workload = "snapshot")",
                             {"--sweep", "server.procarray=" + designs});
     winners += measured.summary.ratios.at(0).verdict != Verdict::kInconclusive;
