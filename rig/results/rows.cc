@@ -8,7 +8,8 @@
 namespace rig {
 namespace {
 
-constexpr double kSlowSpell = 1.25;  // times the reference loop's usual best
+// Times the reference loop's usual best. A spell that slows it by 15% can halve a scan's speed.
+constexpr double kSlowSpell = 1.1;
 
 // A point's last record decides: a resumed run may have mended a failure.
 void find_outcomes(Summary& summary) {
