@@ -128,7 +128,19 @@ std::string shell_quoted(std::string_view text) {
     return std::isalnum(c) != 0 || std::string_view("_-+=.,:/@%").find(c) != std::string::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  return "'" + join(split(text, '\''), "'\\''") + "'";
+  if (printable(text) == text) return "'" + join(split(text, '\''), "'\\''") + "'";
+  std::string escaped = "$'";
+  for (const unsigned char c : text) {
+    if (c == '\n') {
+      escaped += "\\n";
+    } else if (c < 0x20 || c >= 0x7F) {
+      escaped += {'\\', char('0' + c / 64), char('0' + c / 8 % 8), char('0' + c % 8)};
+    } else {
+      if (c == '\\' || c == '\'') escaped += '\\';
+      escaped += static_cast<char>(c);
+    }
+  }
+  return escaped + "'";
 }
 
 std::size_t width_of(std::string_view text) {

@@ -106,7 +106,7 @@ std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings 
     if (!seed) seed = std::random_device()();
     store.begin(header);
   }
-  const std::string folder = shell_quoted(printable(store.folder().native()));
+  const std::string folder = shell_quoted(store.folder().native());
   log_info(fmt::format("{}: {}, saved in {}", printable(header.scenario.name),
                        count_of(header.scenario.points.size(), "point"), folder));
 
@@ -123,8 +123,7 @@ std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings 
     throw;
   }
   Run run = write_page(store);
-  log_info("the report with charts is " +
-           shell_quoted(printable((store.folder() / "report.html").native())));
+  log_info("the report with charts is " + shell_quoted((store.folder() / "report.html").native()));
   return run;
 }
 

@@ -48,25 +48,16 @@ class TextWriter {
       wrapped(item, block.are_warnings ? styled("33", "! ") : "- ", "  ");
   }
 
-  // The lines can be pasted into a shell. A long word goes on, unindented, after a backslash.
+  // The lines can be pasted into a shell. A word is never broken, however long it is.
   void operator()(const Command& block) {
-    constexpr std::size_t kLongestPiece = 60;
     std::string text = " ";
     for (const std::string& word : block.words) {
-      std::string rest = printable(word);
-      for (std::string gap = " "; !gap.empty() || !rest.empty(); gap.clear()) {
-        std::size_t size = std::min(rest.size(), kLongestPiece);
-        while (size > 1 && (width_of(shell_quoted(rest.substr(0, size))) > kWidth - 8 ||
-                            (rest[size] & 0xC0) == 0x80))
-          --size;
-        const std::string piece = shell_quoted(rest.substr(0, size));
-        rest.erase(0, size);
-        if (width_of(text + gap + piece) > kWidth - 2) {
-          line(text + gap + "\\");
-          text = gap.empty() ? "" : "   ";
-        }
-        text += gap + piece;
+      const std::string piece = " " + shell_quoted(word);
+      if (width_of(text + piece) > kWidth - 2 && text != " ") {
+        line(text + " \\");
+        text = "   ";
       }
+      text += piece;
     }
     line(text);
   }

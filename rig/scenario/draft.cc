@@ -189,6 +189,13 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
       if (!seen.insert(winner.second).second) continue;
       std::string problem;
       if (is_for_postgres_only(key) && !has_postgres) {
+        // Whoever names a server and forgets the engine must not get the emulator's figures.
+        if (names_a_server(key) && !winners.contains("engine")) {
+          throw refusal(
+              *winner.second,
+              "it names a real server, but the default engine is the emulator; set "
+              "engine = \"postgres\", or engine = \"emulator\" to leave the server alone");
+        }
         problem = "the emulator has no use for it; set engine = \"postgres\"";
       } else if (!group_of(key).empty() && !key.ends_with(".think_time") &&
                  !any_point([&](const Point& point) { return point.settings.contains(key); })) {

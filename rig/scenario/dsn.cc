@@ -27,7 +27,9 @@ std::string redacted_dsn(const std::string& dsn) {
   Strings shown;
   bool names_a_server = false;
   for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
-    if (option->val == nullptr || *option->val == '\0' || *option->dispchar == '*') continue;
+    if (option->val == nullptr || *option->val == '\0') continue;
+    // libpq marks passwords with *, and with D what else it would hide, such as SCRAM keys.
+    if (*option->dispchar != '\0') continue;
     const std::string keyword = option->keyword;
     const std::string_view value = option->val;
     const bool is_host = keyword == "host" || keyword == "hostaddr";

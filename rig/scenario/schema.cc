@@ -201,8 +201,12 @@ bool is_run_wide(const std::string& name) {
   return name == "name" || name == "description" || name == "published" || name == "measure.seed";
 }
 
+bool names_a_server(const std::string& name) {
+  return name == "server.bindir" || name == "server.dsn";
+}
+
 bool is_for_postgres_only(const std::string& name) {
-  return name == "server.bindir" || name == "server.dsn" || name.starts_with(kSettings);
+  return names_a_server(name) || name.starts_with(kSettings);
 }
 
 }  // namespace rig

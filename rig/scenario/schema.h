@@ -24,6 +24,7 @@ const Key& find_key(const std::string& name);
 std::string group_of(const std::string& name);
 // Whether a key describes the whole run, so that no sweep or case may vary it.
 bool is_run_wide(const std::string& name);
+bool names_a_server(const std::string& name);
 bool is_for_postgres_only(const std::string& name);
 
 }  // namespace rig

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "rig_test")
+load("//tools:rules.bzl", "rig_library", "rig_test")
 
 # The sandbox has no terminals, no perf, and no second user to run a server as.
 OUTSIDE_THE_SANDBOX = ["no-sandbox"]
@@ -112,10 +112,9 @@ rig_test(
     ],
 )
 
-rig_test(
-    name = "engines/postgres_test",
-    timeout = "long",
-    tags = OUTSIDE_THE_SANDBOX,
+rig_library(
+    name = "engines/postgres_fixture",
+    testonly = True,
     deps = [
         "//rig/engines/postgres",
         "//rig/engines/postgres:server",
@@ -123,3 +122,16 @@ rig_test(
         "//tests/support:connrig",
     ],
 )
+
+[
+    rig_test(
+        name = name,
+        timeout = "long",
+        tags = OUTSIDE_THE_SANDBOX,
+        deps = [":engines/postgres_fixture"],
+    )
+    for name in [
+        "engines/existing_test",
+        "engines/postgres_test",
+    ]
+]

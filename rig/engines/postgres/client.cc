@@ -28,7 +28,7 @@ Client::Client(EventLoop& loop, const Server& server, Address address, SqlPlan p
 }
 
 void Client::connect(Connection::Done done) {
-  connection_.emplace(loop_, address_, std::move(done));
+  connection_.emplace(loop_, address_, [this, done] { server_.check_schema(*connection_, done); });
 }
 
 void Client::prepare(Connection::Done done) {
@@ -118,6 +118,7 @@ void Client::wait_until_due() {
   run_step();
 }
 
+// A step that connects names no object of any schema, and so needs no check of its search path.
 void Client::run_step() {
   if (plan_.removes_init_file) server_.remove_init_file();
   started_ = now();

@@ -87,6 +87,7 @@ std::string explain_error(const std::string& message) {
     return "the server's connection table is full; raise max_connections, or lower the counts: " +
            text;
   }
+  if (says("unsupported startup parameter")) return kBehindAPooler + (": " + text);
   if (says("could not fork"))
     return "the server cannot fork; raise ulimit -u, or free memory: " + text;
   if (says("Resource temporarily unavailable")) {
@@ -194,6 +195,11 @@ void Connection::receive() {
 
 void Connection::send(const std::string& sql, Done done) {
   begin_request(PQsendQuery(connection_.get(), sql.c_str()) != 0, std::move(done));
+}
+
+void Connection::fetch(const std::string& sql, const std::function<void(const Rows&)>& done) {
+  rows_.emplace();
+  send(sql, [this, done] { done(*std::exchange(rows_, std::nullopt)); });
 }
 
 Connection::Rows Connection::query(const std::string& sql, const Strings& parameters) {

@@ -40,6 +40,8 @@ class Connection {
 
   // `sql` may hold several statements. Their rows are dropped.
   void send(const std::string& sql, Done done);
+  // The same, but the rows are kept for `done`.
+  void fetch(const std::string& sql, const std::function<void(const Rows&)>& done);
   // Waits for the rows. With parameters, it must be one statement.
   Rows query(const std::string& sql, const Strings& parameters = {});
 
@@ -64,8 +66,12 @@ class Connection {
   Done done_;
   Nanos waiting_since_ = kForever;
   std::string error_;
-  std::optional<Rows> rows_;  // set while query() collects them
+  std::optional<Rows> rows_;  // set while they are being collected
 };
+
+inline constexpr char kBehindAPooler[] =
+    "a pooler such as pgbouncer stands before the server, and the rig's sessions would be neither "
+    "backends of their own nor confined to its schema; give the server's own host and port";
 
 // The server's or libpq's message on one line, with a remedy where one is known.
 std::string explain_error(const std::string& message);

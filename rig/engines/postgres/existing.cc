@@ -25,15 +25,27 @@ constexpr char kSomeDrops[] = R"(
     WHERE nspname = $1 AND pronargs = 0 AND proname LIKE '%\_functions\_f%'
     LIMIT 100) some_drops)";
 
+// A server, a database or a role may set these, and any of them could end a crowd or a clean-up.
+struct Timeout {
+  const char* name;
+  int since;  // as server_version_num
+};
+constexpr Timeout kTimeouts[] = {{"statement_timeout", 0},
+                                 {"lock_timeout", 0},
+                                 {"idle_in_transaction_session_timeout", 90600},
+                                 {"idle_session_timeout", 140000},
+                                 {"transaction_timeout", 170000}};
+
 class Existing final : public Server {
  public:
   Existing(EventLoop& loop, const Point& point)
-      : loop_(loop), plain_(Address::from_dsn(point.settings.value("server.dsn").content)) {
+      : loop_(loop),
+        plain_(direct_address(loop, point, point.settings.integer("measure.timeout"))) {
     std::random_device random;
     name_ = fmt::format("connrig_{:08x}{:08x}", random(), random());
     address_ = plain_;
     for (const auto& [name, value] : point.settings.under("server.settings.")) {
-      address_.add_setting(name, value.content);
+      address_.add_setting(name, value.content);  // the later of two wins
     }
     address_.add_setting("search_path", name_);
   }
@@ -43,6 +55,19 @@ class Existing final : public Server {
     check_free_slots(connection, point);
     may_exist_ = true;
     connection.query("CREATE SCHEMA " + quote_name(name_));
+  }
+
+  // The whole path is compared, since a name that is not in our schema is looked for in the next.
+  void check_schema(Connection& session, const Connection::Done& done) const override {
+    session.fetch("SELECT pg_catalog.current_schemas(false)", [=, this](const auto& rows) {
+      Strings path = split(rows.at(0).at(0).substr(1, rows[0][0].size() - 2), ',');
+      std::erase_if(path, [](const std::string& schema) { return schema.starts_with("pg_temp_"); });
+      if (path == Strings{name_}) return done();
+      throw PointFailure(fmt::format(
+          "a session's search path is {}, not the rig's own schema, so nothing was run in it; "
+          "connect to the server itself, with no pooler between",
+          in_quotes(join(path, ", "))));
+    });
   }
 
   ~Existing() override {
@@ -94,6 +119,21 @@ class Existing final : public Server {
 };
 
 }  // namespace
+
+Address direct_address(EventLoop& loop, const Point& point, Nanos timeout) {
+  Address address = Address::from_dsn(point.settings.value("server.dsn").content);
+  const int version = Connection(loop, address, timeout).version();
+  for (const Timeout& each : kTimeouts) {
+    if (version >= each.since) address.add_setting(each.name, "0");
+  }
+  // Under a stricter level, a whole batch of statements would share one snapshot.
+  address.add_setting("default_transaction_isolation", "read committed");
+  // A pooler makes up the process id that it gives a client.
+  Connection session(loop, address, timeout);
+  if (session.query("SELECT pg_catalog.pg_backend_pid()")[0][0] != std::to_string(session.pid()))
+    throw PointFailure(kBehindAPooler);
+  return address;
+}
 
 void check_free_slots(Connection& connection, const Point& point) {
   // Background processes have no database, or no user. This session's slot is about to be free.

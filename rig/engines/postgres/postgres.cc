@@ -104,8 +104,8 @@ class Postgres final : public Engine {
     if (!point.settings.contains("server.dsn")) return check_throwaway(point);
     const Value& dsn = point.settings.value("server.dsn");
     try {
-      Connection connection(loop_, Address::from_dsn(dsn.content),
-                            std::min(kProbeTimeout, point.settings.integer("measure.timeout")));
+      const Nanos timeout = std::min(kProbeTimeout, point.settings.integer("measure.timeout"));
+      Connection connection(loop_, direct_address(loop_, point, timeout), timeout);
       std::string why = check_existing(connection, point);
       if (why.empty()) check_free_slots(connection, point);
       return why;

@@ -22,7 +22,9 @@ constexpr int kConnectingAtOnce = 8;  // well inside any listen queue
 constexpr char kRecordedSettings[] =
     "server_version,max_connections,shared_buffers,max_locks_per_transaction,huge_pages,fsync,"
     "synchronous_commit,full_page_writes,autovacuum,jit,wal_level,max_wal_size,checkpoint_timeout,"
-    "debug_assertions,data_checksums,block_size";
+    "debug_assertions,data_checksums,block_size,default_transaction_isolation,"
+    "old_snapshot_threshold,statement_timeout,lock_timeout,idle_in_transaction_session_timeout,"
+    "idle_session_timeout,transaction_timeout";
 
 class RealTrial final : public Trial {
  public:
@@ -39,6 +41,7 @@ class RealTrial final : public Trial {
   void start(std::uint32_t seed) {
     explained([&] {
       admin_.emplace(loop_, named("admin"), timeout_);
+      check_admins_schema();
       pool_pages_ = std::stoll(
           admin_->query("SELECT setting FROM pg_settings WHERE name = 'shared_buffers'")[0][0]);
       fill_pool();
@@ -158,6 +161,13 @@ class RealTrial final : public Trial {
     return address;
   }
 
+  void check_admins_schema() {
+    bool is_checked = false;
+    server_->check_schema(*admin_, [&] { is_checked = true; });
+    if (!loop_.run_until([&] { return is_checked; }, now() + timeout_))
+      throw PointFailure("the server does not answer; if it is only slow, raise measure.timeout");
+  }
+
   void fill_pool() {
     const std::int64_t pages = std::llround(point_.settings.number("server.fill") * pool_pages_);
     if (pages == 0) return;
@@ -192,7 +202,10 @@ class RealTrial final : public Trial {
       SqlPlan plan = workload_of(group).plan(group, context);
       plan.reconnects = workload_of(group).reconnects;
       for (const std::string& statement : std::exchange(plan.group_setup, {})) {
-        if (index == 0) admin_->query(statement);
+        if (index != 0) continue;
+        admin_->query("RESET search_path");  // an earlier group's `setup` may have changed it
+        check_admins_schema();
+        admin_->query(statement);
       }
       const Pacer pacer(group, index, turn_.duration, seed + 7919 * index + 104729 * number);
       clients.push_back(&clients_[number].emplace_back(loop_, *server_, named(role),

@@ -25,6 +25,10 @@ class Server {
   // Starts the application_name of each of them.
   const std::string& name() const { return name_; }
 
+  // Calls `done` once this session has shown that it works in the rig's schema, and throws
+  // PointFailure if it does not. Nothing else may run in a session before that.
+  virtual void check_schema(Connection& /*session*/, const Connection::Done& done) const { done(); }
+
   // 0 unless the server is a throwaway one, whose processes and files the rig may handle.
   virtual pid_t postmaster() const { return 0; }
   virtual void remove_init_file() const {}
@@ -42,6 +46,9 @@ std::unique_ptr<Server> start_throwaway(EventLoop& loop, Installation& installat
 bool is_reserved_setting(const std::string& name);
 
 std::unique_ptr<Server> use_existing(EventLoop& loop, const Point& point);
+// The point's server.dsn, with the server's timeouts and its default isolation level overridden.
+// It connects once, to learn the release, and throws PointFailure if it meets a pooler.
+Address direct_address(EventLoop& loop, const Point& point, Nanos timeout);
 // Throws PointFailure unless the server has a free slot for each of the point's backends.
 void check_free_slots(Connection& connection, const Point& point);
 

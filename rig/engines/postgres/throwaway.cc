@@ -15,7 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kDefaultLocksPerTransaction = 64;
 constexpr std::int64_t kLocksForSetUp = 1000;
 
 // Later ones win. Nothing here needs to survive a crash, and nothing should run in the background.
@@ -30,11 +29,13 @@ Facts settings_for(const Point& point, int version) {
     locks +=
         (needs.locks + needs.objects + (needs.relations > 0 ? kLocksForSetUp : 0)) * group.count();
   }
+  // 19 doubled the default, since its lock table no longer grows into spare memory.
+  const int scale = version >= 190000 ? 2 : 1;
   Facts settings = {
       {"max_connections", std::to_string(slots)},
       {"superuser_reserved_connections", "0"},
       {"max_locks_per_transaction",
-       std::to_string(std::max(kDefaultLocksPerTransaction, locks * 5 / 4 / slots + 1))},
+       std::to_string(scale * std::max<std::int64_t>(64, locks * 5 / 4 / slots + 1))},
       {"shared_buffers", std::to_string(keys.integer("server.shared_buffers"))},
       {"huge_pages", keys.flag("server.huge_pages") ? "on" : "off"},
       {"dynamic_shared_memory_type", "mmap"},  // in the data folder, which goes with the server
@@ -88,11 +89,10 @@ class Throwaway final : public Server {
 
   pid_t postmaster() const override { return postmaster_; }
 
+  // That of the shared catalogs, as in the experiment of 2013. Without a database's own, a start
+  // would make over four times as many scans.
   void remove_init_file() const override {
-    for (const fs::directory_entry& database :
-         fs::directory_iterator(guardian_.folder() / "data/base")) {
-      unlink((database.path() / "pg_internal.init").c_str());
-    }
+    unlink((guardian_.folder() / "data/global/pg_internal.init").c_str());
   }
 
   std::string crash_report() override {

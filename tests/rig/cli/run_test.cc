@@ -237,6 +237,22 @@ TEST_F(RunTest, TheCommandInTheReportRepeatsTheRunAlsoWithOddPaths) {
   EXPECT_EQ(connrig("compare again --fail-over 1e9%", {folder + "/out"}).status, 0);
 }
 
+TEST_F(RunTest, TheCommandInEveryReportKeepsLineEndsAndWholeWords) {
+  const std::string script = "groups.other.script=-- it's \\ é\n\tSELECT " + std::string(90, '1');
+  ASSERT_EQ(connrig("run s.toml --out r --set groups.other.count=0 --set groups.other.workload=sql",
+                    {"--set", script})
+                .status,
+            0);
+  for (const std::string format : {"text", "markdown"}) {
+    const std::string report = connrig("report r --format " + format).out;
+    const std::string again = report.substr(report.rfind("connrig run"));
+    EXPECT_THAT(again, HasSubstr(std::string(90, '1')));
+    EXPECT_EQ(
+        shell("connrig() { printf %s \"${@: -1}\"; }\n" + again.substr(0, again.find("```"))).out,
+        script);
+  }
+}
+
 TEST_F(RunTest, CompareGatesOnARealChange) {
   const std::string drop =
       "s.toml --set groups.probe.workload=drop --set groups.probe.relations=20 --set "

@@ -83,7 +83,7 @@ TEST_F(ToolsTest, ThePageOpensInChromiumWithItsChartsAndUsersTextAsText) {
           "--disable-background-networking --disable-component-update --disable-sync "
           "--host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=$PWD/profile --dump-dom ") +
       (geteuid() == 0 ? "--no-sandbox " : "") +
-      "file://$PWD/r/report.html; rm -rf $TMPDIR/{*,.[!.]*}");
+      "file://$PWD/r/report.html; rm -rf ${TMPDIR:?}/{*,.[!.]*}");
   const std::string& page = browser.out;
   ASSERT_THAT(page, HasSubstr("<h1>&lt;img src=x")) << browser.err;
   for (const char* absent : {"<img", "<script", "<link", "href=", "url(", "nan,"})

@@ -1,6 +1,4 @@
-// The postgres engine against the installed server, or against $CONNRIG_TEST_BINDIR.
-
-#include "rig/engines/postgres/postgres.h"
+// The postgres engine on throwaway clusters.
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -9,78 +7,13 @@
 
 #include "rig/engines/postgres/server.h"
 #include "rig/scenario/load.h"
-#include "rig/workloads/workloads.h"
-#include "tests/support/connrig.h"
-#include "tests/support/crew.h"
+#include "tests/rig/engines/postgres_fixture.h"
 
 namespace tests {
 namespace {
 
 using testing::Each;
 using testing::ElementsAre;
-
-constexpr char kScenario[] = R"(
-  engine = "postgres"
-  groups.crowd = { workload = "idle", holds = "xid", count = 3 }
-  groups.probe.workload = "snapshot"
-  measure = { repeats = 1, duration = "20ms" })";
-
-std::string bindir() {
-  const char* given = std::getenv("CONNRIG_TEST_BINDIR");
-  return given != nullptr ? given : rig::default_bindir().string();
-}
-
-class PostgresTest : public ProgramTest {
- protected:
-  void SetUp() override {
-    ProgramTest::SetUp();
-    write("s.toml", kScenario);
-  }
-
-  static Strings run(const std::string& words, const Strings& more = {}) {
-    return command("run " + words + " --format csv --set server.bindir=" + bindir(), more);
-  }
-  static Ended finish(const std::string& words, const Strings& more = {}) {
-    return Running(run(words, more)).wait();
-  }
-  static Ended script(const std::string& sql, const std::string& words = "") {
-    return finish("s.toml --set groups.probe.workload=sql " + words,
-                  {"--set", "groups.probe.script=" + sql});
-  }
-
-  // One case for each active workload, with a few of whatever it counts.
-  static std::size_t write_every_workload() {
-    std::string text = kScenario;
-    text +=
-        "\ngroups.probe.relations = 5\ngroups.probe.batch = 2\ngroups.probe.objects = "
-        "120\ngroups.probe.starts = 3\n"
-        "groups.probe.checks = 2\ngroups.probe.subtransactions = 2\ngroups.probe.script = 'CREATE "
-        "TEMP TABLE t (); DROP TABLE t'\n";
-    std::size_t operations = 0;
-    for (const rig::Workload& workload : rig::workloads()) {
-      if (workload.operations.empty()) continue;
-      text += "[[cases]]\nname = '" + workload.name + "'\ngroups.probe.workload = '" +
-              workload.name + "'\n";
-      operations += workload.operations.size();
-    }
-    write("every.toml", text);
-    return operations;
-  }
-
-  // The newest backend, once the crowd and the probe are connected and the probe has run a while.
-  static pid_t await_backends() {
-    pid_t newest = 0;
-    eventually([&] {
-      for (const ProcessInfo& process : descendants()) {
-        const std::string title =
-            rig::read_if_there("/proc/" + std::to_string(process.pid) + "/cmdline");
-        if (title.find("[local] DO") != std::string::npos) newest = process.pid;
-      }
-      return newest != 0;
-    });
-    return newest;
-  }
-};
 
 TEST_F(PostgresTest, EveryWorkloadHasItsCounterpart) {
   const std::size_t operations = write_every_workload();
@@ -234,65 +167,37 @@ TEST_F(PostgresTest, AFullListenQueueSaysSo) {
               testing::AllOf(HasSubstr("listen queue is full"), Not(HasSubstr("secret"))));
 }
 
-TEST_F(PostgresTest, AnExistingServerIsUsedOnlyByNameAndLeftAsItWas) {
+// Returns the catalog scans of one start, as pg_stat_sys_tables counts them.
+int scans_of_a_start(rig::EventLoop& loop, const rig::Server& server, rig::Connection& observer) {
+  // A session reports its counts as it ends, and the observer's own would be among them.
+  const auto settled_count = [&] {
+    std::string last;
+    eventually([&] {
+      usleep(700'000);
+      return std::exchange(last, observer.query("EXECUTE scans")[0][0]) == last;
+    });
+    return std::stoi(last);
+  };
+  const int before = settled_count();
+  rig::Connection(loop, server.address(), rig::kForever / 2).query("SELECT 2+2");
+  return settled_count() - before;
+}
+
+TEST_F(PostgresTest, AStartWithoutTheInitFileRebuildsOnlyThatOfTheSharedCatalogs) {
   rig::EventLoop loop;
   rig::Installation installation(loop, bindir());
-  const rig::Point point =
-      rig::load_scenario("s.toml", {.sets = {"server.max_connections=30"}}).points[0];
-  const std::unique_ptr<rig::Server> server = rig::start_throwaway(loop, installation, point);
-  rig::Connection owner(loop, server->address(), 60 * rig::kSecond);
-  owner.query(
-      "CREATE TABLE g1_b0_t0 (); CREATE ROLE guest LOGIN; GRANT CREATE ON DATABASE postgres TO "
-      "guest");
-  const std::string inventory =
-      "SELECT (SELECT count(*) FROM pg_namespace WHERE nspname !~ '^pg_'), (SELECT count(*) FROM "
-      "pg_class), count(*) FROM pg_proc";
-  const rig::Connection::Rows before = owner.query(inventory);
-  const std::string host = server->address().at("host");
-  const Strings dsn = {"--set",
-                       "server.dsn=host=" + host + " user=guest dbname=postgres password=secret"};
-
-  const std::size_t operations = write_every_workload();
-  const Ended all =
-      connrig("run every.toml --format csv --out r --set server.settings.work_mem=5MB", dsn);
-  EXPECT_EQ(column(all.rows(), "status"), Strings(operations, "ok")) << all.err;
-  EXPECT_THAT(all.err + shell("cat r/*").out, Not(HasSubstr("secret")));
-
-  write("like_ours.sql",
-        "CREATE FUNCTION my_functions_f(int) RETURNS int LANGUAGE sql AS 'SELECT 1'");
-  write("one.sql", "SELECT 1");
-  EXPECT_EQ(connrig("run s.toml --set groups.probe.workload=sql --set groups.probe.script=one.sql "
-                    "--set groups.probe.setup=like_ours.sql",
-                    dsn)
-                .status,
-            0);
-
-  Running interrupted(
-      command("run s.toml --set groups.probe.workload=drop --set groups.probe.relations=300 --set "
-              "groups.probe.think_time=1h",
-              dsn));
-  eventually(
-      [&] { return std::stoi(owner.query(inventory)[0][1]) == std::stoi(before[0][1]) + 299; });
-  kill(interrupted.pid(), SIGINT);
-  EXPECT_EQ(interrupted.wait().status, 128 + SIGINT);
-  EXPECT_EQ(owner.query(inventory), before);
-
-  EXPECT_THAT(connrig("run s.toml --connections 40", dsn).err,
-              HasSubstr("needs 42 connections, and the server has 29 free slots"));
-  EXPECT_THAT(connrig("run s.toml --set server.shared_buffers=1GB", dsn).err,
-              HasSubstr("the existing server has 128MB"));
-  EXPECT_THAT(connrig("run s.toml --set server.settings.fsync=on", dsn).err,
-              HasSubstr("server.settings.fsync: "));
-
-  const std::string environment =
-      "PGHOST=" + host +
-      " PGUSER=guest PGDATABASE=postgres PGOPTIONS=--nonsense $CONNRIG run s.toml ";
-  EXPECT_EQ(shell(environment + "--set server.dsn=dbname=postgres").status, 2);
-  EXPECT_EQ(shell(environment +
-                  "--set groups.probe.workload=sql --set 'groups.probe.script=TABLE g1_b0_t0'")
-                .status,
-            1)
-      << "it has a server of its own";
+  const auto server =
+      rig::start_throwaway(loop, installation, rig::load_scenario("s.toml", {}).points[0]);
+  rig::Connection observer(loop, server->address(), 60 * rig::kSecond);
+  observer.query(
+      "SET track_counts = off; PREPARE scans AS "
+      "SELECT sum(seq_scan + coalesce(idx_scan, 0)) FROM pg_stat_sys_tables");
+  const int with_file = scans_of_a_start(loop, *server, observer);
+  server->remove_init_file();
+  const int without = scans_of_a_start(loop, *server, observer);
+  std::printf("catalog scans of a start: %d with the init file, %d without\n", with_file, without);
+  EXPECT_GT(without, 2 * with_file);
+  EXPECT_LT(without, 130) << "without the database's own file it makes over 300";
 }
 
 TEST_F(PostgresTest, ValidatePrintsFiveLines) {

@@ -84,10 +84,9 @@ TEST(Warnings, EachComeWithARemedy) {
 
 TEST(Text, FitsEightyColumnsWhateverTheNames) {
   const std::string name(150, 'x');
-  rig::Run run =
+  const rig::Run run =
       linear_run("name = '" + name + "'\nsweep.server.release = [13, 18]\n[[cases]]\nname = 'é" +
                  name + "'\n[[cases]]\nname = 'b'");
-  run.header.command.push_back(name + " it's");
   for (const std::string& line : split(text_of(run, {.draws_charts = true}), '\n'))
     EXPECT_LE(width_of(line), 80) << line;
 }

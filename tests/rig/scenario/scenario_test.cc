@@ -130,7 +130,9 @@ TEST(Refusals, NameTheFileTheLineTheKeyAndARemedy) {
       {"sweep.server.fill = []", "no values"},
       {"sweep.groups.crowd.count = '5..1'", "does not rise"},
       {"sweep.groups.crowd.count = '0..8:x2'", "does not rise"},
-      {"sweep.server.bindir = ['a', 'b']", "the emulator has no use for it"},
+      {"engine = 'emulator'\nsweep.server.bindir = ['a', 'b']", "the emulator has no use for it"},
+      {"server.dsn = 'host=h'", "server.dsn: it names a real server, but the default engine is"},
+      {"server.bindir = 'a'", "server.bindir: it names a real server"},
       {"[[cases]]\nserver.fill = 1", "s.toml:3: the case has no name"},
       {"[[case]]\nname = 'a'", "only [[cases]]"},
       {"server.dsn = 'dbname=x'", "names no host"},
@@ -199,6 +201,7 @@ TEST(Cases, EachRunOverTheWholeSweepAndKeepOnlyTheirWorkloadsKeys) {
 
 TEST(Dsn, ShowsNoPassword) {
   for (const std::string dsn : {"host=h password='se cret' user=u", "postgresql://u:secret@h",
+                                "host=h user=u replication=marked_like_a_scram_key",
                                 "postgresql://h?user=u&password=secret"}) {
     const Overrides overrides{.sets = {"engine=postgres", "server.dsn=" + dsn}};
     EXPECT_EQ(parse("", overrides).points[0].settings.text("server.dsn"), "user=u host=h");

@@ -1,0 +1,182 @@
+// The postgres engine on somebody's own server, which is a throwaway cluster here.
+
+#include <csignal>
+
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+#include "rig/engines/postgres/server.h"
+#include "rig/scenario/load.h"
+#include "tests/rig/engines/postgres_fixture.h"
+
+namespace tests {
+namespace {
+
+constexpr char kInventory[] =
+    "SELECT (SELECT count(*) FROM pg_namespace WHERE nspname !~ '^pg_'), (SELECT count(*) FROM "
+    "pg_class), count(*) FROM pg_proc";
+
+class ExistingTest : public PostgresTest {
+ protected:
+  void SetUp() override {
+    PostgresTest::SetUp();
+    installation_.emplace(loop_, bindir());
+    server_ = rig::start_throwaway(
+        loop_, *installation_,
+        rig::load_scenario("s.toml", {.sets = {"server.max_connections=30"}}).points[0]);
+    owner_.emplace(loop_, server_->address(), 60 * rig::kSecond);
+    owner_->query(
+        "CREATE TABLE g1_b0_t0 (); CREATE ROLE guest LOGIN; CREATE TABLE accounts (); "
+        "ALTER TABLE accounts OWNER TO guest; GRANT CREATE ON DATABASE postgres TO guest");
+    before_ = owner_->query(kInventory);
+  }
+
+  void TearDown() override {
+    pooler_.reset();
+    owner_.reset();
+    server_.reset();
+    installation_.reset();
+    PostgresTest::TearDown();
+  }
+
+  std::string host() const { return server_->address().at("host"); }
+  static Strings dsn_of(const std::string& host) {
+    return {"--set", "server.dsn=host=" + host + " user=guest dbname=postgres password=secret"};
+  }
+  Ended run_sql(const std::string& sql, const std::string& host, const std::string& words = "") {
+    Strings more = dsn_of(host);
+    more.insert(more.end(), {"--set", "groups.probe.script=" + sql});
+    return connrig("run s.toml --set groups.probe.workload=sql " + words, more);
+  }
+
+  // A pgbouncer before the server, on a Unix socket of its own. Returns that socket's folder.
+  std::string start_pooler(const std::string& settings) {
+    pooler_.reset();
+    pooler_.emplace(loop_, [&](const Path& folder) {
+      write("users", "\"guest\" \"\"\n");
+      write("pgbouncer.ini", "[databases]\npostgres = host=" + host() +
+                                 "\n[pgbouncer]\nlisten_port = 5432\nauth_type = trust\n"
+                                 "auth_file = users\nunix_socket_dir = " +
+                                 folder.string() + "\n" + settings + "\n");
+      rig::execute({"/usr/sbin/pgbouncer", "pgbouncer.ini"});
+    });
+    eventually([&] { return std::filesystem::exists(pooler_->folder() / ".s.PGSQL.5432"); });
+    return pooler_->folder();
+  }
+
+  rig::EventLoop loop_;
+  std::optional<rig::Installation> installation_;
+  std::unique_ptr<rig::Server> server_;
+  std::optional<rig::Connection> owner_;
+  std::optional<rig::Guardian> pooler_;
+  rig::Connection::Rows before_;
+};
+
+TEST_F(ExistingTest, ItIsUsedOnlyByNameAndLeftAsItWas) {
+  const Strings dsn = dsn_of(host());
+  const std::size_t operations = write_every_workload();
+  const Ended all =
+      connrig("run every.toml --format csv --out r --set server.settings.work_mem=5MB", dsn);
+  EXPECT_EQ(column(all.rows(), "status"), Strings(operations, "ok")) << all.err;
+  EXPECT_THAT(all.err + shell("cat r/*").out, Not(HasSubstr("secret")));
+
+  write("like_ours.sql",
+        "CREATE FUNCTION my_functions_f(int) RETURNS int LANGUAGE sql AS 'SELECT 1'");
+  write("one.sql", "SELECT 1");
+  EXPECT_EQ(connrig("run s.toml --set groups.probe.workload=sql --set groups.probe.script=one.sql "
+                    "--set groups.probe.setup=like_ours.sql",
+                    dsn)
+                .status,
+            0);
+
+  Running interrupted(
+      command("run s.toml --set groups.probe.workload=drop --set groups.probe.relations=300 --set "
+              "groups.probe.think_time=1h",
+              dsn));
+  eventually(
+      [&] { return std::stoi(owner_->query(kInventory)[0][1]) == std::stoi(before_[0][1]) + 299; });
+  kill(interrupted.pid(), SIGINT);
+  EXPECT_EQ(interrupted.wait().status, 128 + SIGINT);
+  EXPECT_EQ(owner_->query(kInventory), before_);
+
+  EXPECT_THAT(connrig("run s.toml --connections 40", dsn).err,
+              HasSubstr("needs 42 connections, and the server has 29 free slots"));
+  EXPECT_THAT(connrig("run s.toml --set server.shared_buffers=1GB", dsn).err,
+              HasSubstr("the existing server has 128MB"));
+  EXPECT_THAT(connrig("run s.toml --set server.settings.fsync=on", dsn).err,
+              HasSubstr("server.settings.fsync: "));
+
+  const std::string environment =
+      "PGHOST=" + host() +
+      " PGUSER=guest PGDATABASE=postgres PGOPTIONS=--nonsense $CONNRIG run s.toml ";
+  EXPECT_EQ(shell(environment + "--set server.dsn=dbname=postgres").status, 2);
+  EXPECT_EQ(shell(environment +
+                  "--set groups.probe.workload=sql --set 'groups.probe.script=TABLE g1_b0_t0'")
+                .status,
+            1)
+      << "it has a server of its own";
+}
+
+TEST_F(ExistingTest, APoolerIsRefusedBeforeAnythingRuns) {
+  for (const std::string settings :
+       {"", "ignore_startup_parameters = options",
+        "ignore_startup_parameters = options\npool_mode = transaction"}) {
+    const Ended ended = run_sql("DROP TABLE IF EXISTS accounts", start_pooler(settings));
+    EXPECT_EQ(ended.status, 2) << settings;
+    EXPECT_THAT(ended.err, HasSubstr("give the server's own host and port"));
+    EXPECT_EQ(owner_->query(kInventory), before_);
+  }
+}
+
+// As when a host list, or DNS, sends a later connection elsewhere than the first.
+TEST_F(ExistingTest, EachSessionMustShowThatItIsInTheSchema) {
+  const rig::Point point = rig::load_scenario("s.toml", {.sets = {dsn_of(host())[1]}}).points[0];
+  const std::unique_ptr<rig::Server> existing = rig::use_existing(loop_, point);
+  const auto passes = [&](const std::string& through, const std::string& first) {
+    rig::Address address = existing->address();
+    address["host"] = through;
+    rig::Connection session(loop_, address, 60 * rig::kSecond);
+    session.query(first);
+    bool has_passed = false;
+    existing->check_schema(session, [&] { has_passed = true; });
+    return loop_.run_until([&] { return has_passed; }, rig::kForever);
+  };
+  const auto fails = testing::ThrowsMessage<rig::PointFailure>(HasSubstr("not the rig's own"));
+  EXPECT_TRUE(passes(host(), "CREATE TEMP TABLE t ()"));
+  EXPECT_THAT([&] { passes(host(), "SET search_path = " + existing->name() + ", public"); }, fails);
+  const std::string pooler = start_pooler("ignore_startup_parameters = options");
+  EXPECT_THAT([&] { passes(pooler, "SELECT 1"); }, fails);
+}
+
+TEST_F(ExistingTest, OneGroupsSetUpCannotSendTheNextOutOfTheSchema) {
+  write("s.toml", kScenario + std::string(R"(
+    groups.a = { workload = "sql", script = "SELECT 1", setup = "SET search_path = public" }
+    groups.probe.setup = "DROP TABLE IF EXISTS accounts")"));
+  const Ended ended = run_sql("DROP TABLE IF EXISTS accounts", host());
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  EXPECT_EQ(owner_->query(kInventory), before_);
+}
+
+TEST_F(ExistingTest, ItsTimeoutsAndIsolationLevelAreOverriddenAndRecorded) {
+  owner_->query(
+      "ALTER ROLE guest SET default_transaction_isolation = serializable; "
+      "ALTER ROLE guest SET statement_timeout = 1");
+  if (owner_->version() >= 90600)
+    owner_->query("ALTER ROLE guest SET idle_in_transaction_session_timeout = 1");
+  const auto has_level = [](const std::string& level) {
+    return "SELECT pg_sleep(0.01), 1 / (current_setting('transaction_isolation') = '" + level +
+           "')::int";
+  };
+  const Ended ended = run_sql(has_level("read committed"), host(), "--format json");
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  EXPECT_THAT(ended.out,
+              testing::AllOf(HasSubstr(R"("default_transaction_isolation": "read committed")"),
+                             HasSubstr(R"("statement_timeout": "0")")));
+  EXPECT_EQ(run_sql(has_level("serializable"), host(),
+                    "--set server.settings.default_transaction_isolation=serializable")
+                .status,
+            0);
+  EXPECT_EQ(owner_->query(kInventory), before_) << "the clean-up met a timeout";
+}
+
+}  // namespace
+}  // namespace tests

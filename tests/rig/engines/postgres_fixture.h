@@ -1,0 +1,75 @@
+#pragma once
+
+// For tests against the installed server, or against $CONNRIG_TEST_BINDIR.
+
+#include "rig/engines/postgres/postgres.h"
+#include "rig/workloads/workloads.h"
+#include "tests/support/connrig.h"
+#include "tests/support/crew.h"
+
+namespace tests {
+
+inline constexpr char kScenario[] = R"(
+  engine = "postgres"
+  groups.crowd = { workload = "idle", holds = "xid", count = 3 }
+  groups.probe.workload = "snapshot"
+  measure = { repeats = 1, duration = "20ms" })";
+
+inline std::string bindir() {
+  const char* given = std::getenv("CONNRIG_TEST_BINDIR");
+  return given != nullptr ? given : rig::default_bindir().string();
+}
+
+class PostgresTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    write("s.toml", kScenario);
+  }
+
+  static Strings run(const std::string& words, const Strings& more = {}) {
+    return command("run " + words + " --format csv --set server.bindir=" + bindir(), more);
+  }
+  static Ended finish(const std::string& words, const Strings& more = {}) {
+    return Running(run(words, more)).wait();
+  }
+  static Ended script(const std::string& sql, const std::string& words = "") {
+    return finish("s.toml --set groups.probe.workload=sql " + words,
+                  {"--set", "groups.probe.script=" + sql});
+  }
+
+  // One case for each active workload, with a few of whatever it counts.
+  static std::size_t write_every_workload() {
+    std::string text = kScenario;
+    text +=
+        "\ngroups.probe.relations = 5\ngroups.probe.batch = 2\ngroups.probe.objects = "
+        "120\ngroups.probe.starts = 3\n"
+        "groups.probe.checks = 2\ngroups.probe.subtransactions = 2\ngroups.probe.script = 'CREATE "
+        "TEMP TABLE t (); DROP TABLE t'\n";
+    std::size_t operations = 0;
+    for (const rig::Workload& workload : rig::workloads()) {
+      if (workload.operations.empty()) continue;
+      text += "[[cases]]\nname = '" + workload.name + "'\ngroups.probe.workload = '" +
+              workload.name + "'\n";
+      operations += workload.operations.size();
+    }
+    write("every.toml", text);
+    return operations;
+  }
+
+  // The newest backend, once the crowd and the probe are connected and the probe has run a while.
+  static pid_t await_backends() {
+    pid_t newest = 0;
+    eventually([&] {
+      for (const ProcessInfo& process : descendants()) {
+        const std::string title =
+            rig::read_if_there("/proc/" + std::to_string(process.pid) + "/cmdline");
+        if (title.find("[local] DO") != std::string::npos) newest = process.pid;
+      }
+      return newest != 0;
+    });
+    return newest;
+  }
+};
+
+}  // namespace tests
