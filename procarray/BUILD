@@ -11,6 +11,7 @@ rig_library(
     visibility = ["//visibility:public"],
     deps = [
         ":backend",
+        ":child_list",
         ":releases",
     ],
 )
@@ -30,6 +31,15 @@ rig_library(
 rig_library(
     name = "releases",
     deps = [":config"],
+)
+
+rig_library(
+    name = "child_list",
+    deps = [
+        ":config",
+        ":counters",
+        "//procarray/shm:atomics",
+    ],
 )
 
 rig_library(

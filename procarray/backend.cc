@@ -123,11 +123,7 @@ void Backend::release_snapshots() {
 
 TransactionId Backend::oldest_xmin() { return proc_array_.oldest_xmin(me_); }
 
-void Backend::read(const BufferTag& tag, bool dirty) {
-  BufferDesc& buffer = cluster_->pool->pin(me_, tag);
-  if (dirty) BufferPool::mark_dirty(buffer);
-  BufferPool::unpin(buffer);
-}
+void Backend::read(const BufferTag& tag, bool dirty) { cluster_->pool->access(me_, tag, dirty); }
 
 void Backend::pin(const BufferTag& tag) { pins_.push_back(&cluster_->pool->pin(me_, tag)); }
 

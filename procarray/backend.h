@@ -43,7 +43,7 @@ class Backend {
   void release_snapshots();
   TransactionId oldest_xmin();
 
-  // Looks up, pins and unpins a page, loading it where needed.
+  // Looks up, pins and locks a page, and lets go of it. It loads the page where needed.
   void read(const BufferTag& tag, bool dirty = false);
   // Pins a page until the transaction ends.
   void pin(const BufferTag& tag);

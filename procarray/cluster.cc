@@ -25,6 +25,13 @@ const Config& checked(const Config& config) {
       "mapping_partitions must be a power of two up to 128");
   require(config.lwlock == "spinlock" || config.lwlock == "atomic",
           "lwlock must be spinlock or atomic");
+  require(config.lwlock_dequeue == "linear" || config.lwlock_dequeue == "constant",
+          "lwlock_dequeue must be linear or constant");
+  require(std::has_single_bit(config.lwlock_padding) && config.lwlock_padding >= sizeof(LWLock),
+          "lwlock_padding must be a power of two from 16");
+  require(std::has_single_bit<unsigned>(config.fast_path_groups) &&
+              std::has_single_bit<unsigned>(config.hash_free_lists),
+          "fast_path_groups and hash_free_lists must be powers of two");
   require(config.catalog_snapshots == "none" || config.catalog_snapshots == "per_scan" ||
               config.catalog_snapshots == "cached",
           "catalog_snapshots must be none, per_scan or cached");

@@ -54,6 +54,21 @@ struct Config {
   std::int32_t first_message = 0;
   // Xid assignment stops this far ahead of the oldest xmin, short of where comparisons would flip.
   std::uint32_t max_xid_age = (1U << 31) - (1U << 22);
+
+  // More details that differ between releases. They stand last, so that the order above holds.
+  std::string lwlock_dequeue = "constant";  // or linear: a waiter searches the queue for itself
+  std::size_t lwlock_padding = 128;         // bytes from one lock of the main array to the next
+  bool free_slots_are_a_queue = true;       // otherwise a stack
+  int fast_path_groups = 4;                 // of 16 slots, for the designs that have groups
+  int hash_free_lists = 32;                 // in each shared hash table
+  bool pins_take_header_lock = false;       // otherwise compare-and-swap
+  bool content_lock_in_descriptor = true;   // otherwise in the main LWLock array
+  bool clock_takes_freelist_lock = false;   // BufFreelistLock, for the whole sweep
+  bool evicts_under_both_partitions = false;
+  bool has_buffer_free_list = true;
+  bool postmaster_counts_children = false;
+  bool start_takes_snapshot = false;  // a transaction snapshot, in InitPostgres
+  bool start_renews_catalog_snapshot = true;
 };
 
 }  // namespace procarray

@@ -30,6 +30,8 @@ struct Counters {
   std::uint64_t queue_resets = 0;
   std::uint64_t strong_locks = 0;
   std::uint64_t lock_slots_visited = 0;
+  std::uint64_t lock_waiters_visited = 0;
+  std::uint64_t children_counted = 0;
 };
 
 struct CounterField {
@@ -61,6 +63,8 @@ inline constexpr auto kCounterFields = std::to_array<CounterField>({
     {"queue_resets", &Counters::queue_resets},
     {"strong_locks", &Counters::strong_locks},
     {"lock_slots_visited", &Counters::lock_slots_visited},
+    {"lock_waiters_visited", &Counters::lock_waiters_visited},
+    {"children_counted", &Counters::children_counted},
 });
 static_assert(kCounterFields.size() * sizeof(std::uint64_t) == sizeof(Counters));
 

@@ -7,7 +7,7 @@
 
 namespace procarray {
 
-// "9.1" to "18", then "next": the designs that go past PostgreSQL.
+// "9.1" to "19", then "next": 18 with the designs that go past PostgreSQL.
 std::vector<std::string_view> releases();
 
 // The designs and layout details of a release. Throws std::invalid_argument for an unknown one.

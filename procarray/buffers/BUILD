@@ -14,8 +14,13 @@ rig_library(
 )
 
 rig_library(
-    name = "buffer_pool",
+    name = "strategy",
     deps = [":descriptor"],
+)
+
+rig_library(
+    name = "buffer_pool",
+    deps = [":strategy"],
 )
 
 rig_library(
@@ -28,7 +33,10 @@ rig_library(
     name = "designs",
     srcs = glob(
         ["*.cc"],
-        exclude = ["buffer_pool.cc"],
+        exclude = [
+            "buffer_pool.cc",
+            "strategy.cc",
+        ],
     ),
     hdrs = ["batched.h"],
     deps = [":buffer_drop"],

@@ -1,15 +1,13 @@
 #include "procarray/buffers/buffer_pool.h"
 
-#include <mutex>
+#include <algorithm>
+#include <optional>
 #include <stdexcept>
 
 namespace procarray {
 namespace {
 
 using Desc = BufferDesc;
-
-constexpr std::int32_t kEndOfList = -1;
-constexpr std::int32_t kNotInList = -2;
 
 // Changes the state without the header lock, once nobody holds that.
 template <typename Change>
@@ -25,30 +23,44 @@ void update_state(Desc& buffer, Change change) {
   }
 }
 
-Desc& add_pin(Desc& buffer) {
-  update_state(buffer, [](std::uint32_t state) {
-    return state + Desc::kPin + ((state & Desc::kUsage) < Desc::kMaxUsage ? Desc::kUse : 0);
-  });
-  return buffer;
+std::uint32_t unpinned(std::uint32_t state) { return state - Desc::kPin; }
+// Whether nobody has come to use a victim since the evictor pinned it.
+bool is_only_ours(std::uint32_t state) {
+  return (state & (Desc::kPins | Desc::kDirty)) == Desc::kPin;
 }
+std::uint32_t dirtied(std::uint32_t state) { return state | Desc::kDirty; }
 
 }  // namespace
 
 BufferPool::BufferPool(const Parts& parts)
     : descriptors_(parts.arena.allocate<Desc>(parts.config.nbuffers), parts.config.nbuffers),
-      mapping_(parts.arena, parts.config.nbuffers + parts.config.mapping_partitions),
+      mapping_(parts.arena, parts.config.nbuffers + parts.config.mapping_partitions,
+               parts.config.hash_free_lists),
       partition_mask_(parts.config.mapping_partitions - 1),
-      partitions_(parts.arena.allocate<PaddedLWLock>(parts.config.mapping_partitions)),
-      strategy_(parts.arena.allocate<Strategy>()) {}
+      pins_take_header_lock_(parts.config.pins_take_header_lock),
+      content_lock_in_descriptor_(parts.config.content_lock_in_descriptor),
+      evicts_under_both_partitions_(parts.config.evicts_under_both_partitions),
+      partitions_(parts.arena, parts.config, parts.config.mapping_partitions),
+      buffer_locks_(parts.arena, parts.config,
+                    content_lock_in_descriptor_ ? 0 : 2 * descriptors_.size()),
+      strategy_(parts, descriptors_) {}
 
 void BufferPool::initialize() {
   mapping_.initialize();
-  std::int32_t id = 0;
-  for (Desc& buffer : descriptors_) {
-    buffer.buf_id = id;
-    buffer.free_next = ++id;
-  }
-  descriptors_.back().free_next = kEndOfList;
+  strategy_.initialize();
+}
+
+template <typename Change>
+void BufferPool::change_state(Desc& buffer, Change change) const {
+  if (!pins_take_header_lock_) return update_state(buffer, change);
+  buffer.unlock_header(change(buffer.lock_header()));
+}
+
+inline Desc& BufferPool::add_pin(Desc& buffer) const {
+  change_state(buffer, [](std::uint32_t state) {
+    return state + Desc::kPin + ((state & Desc::kUsage) < Desc::kMaxUsage ? Desc::kUse : 0);
+  });
+  return buffer;
 }
 
 PROCARRAY_HOT Desc& BufferPool::pin(Process& me, const BufferTag& tag) {
@@ -57,21 +69,75 @@ PROCARRAY_HOT Desc& BufferPool::pin(Process& me, const BufferTag& tag) {
     const LWLockGuard guard(partition(hash), me, LockMode::kShared);
     if (const std::int32_t* id = mapping_.find(tag, hash)) return add_pin(descriptors_[*id]);
   }
-  Desc& victim = get_victim(me);
-  const LWLockGuard guard(partition(hash), me, LockMode::kExclusive);
+  return evicts_under_both_partitions_ ? replace_page(me, tag, hash) : load_page(me, tag, hash);
+}
+
+PROCARRAY_HOT void BufferPool::access(Process& me, const BufferTag& tag, bool dirty) {
+  Desc& buffer = pin(me, tag);
+  {
+    LWLock& content =
+        content_lock_in_descriptor_ ? buffer.content_lock : buffer_locks_[2 * buffer.buf_id + 1];
+    const LWLockGuard guard(content, me, dirty ? LockMode::kExclusive : LockMode::kShared);
+    if (dirty) change_state(buffer, dirtied);
+  }
+  change_state(buffer, unpinned);
+}
+
+Desc* BufferPool::map_unless_loaded(Desc& victim, const BufferTag& tag, std::uint32_t hash) {
   const std::int32_t* id = mapping_.find_or_insert(tag, hash, victim.buf_id);
   if (id == nullptr) throw std::logic_error("the buffer mapping table is full");
-  if (*id != victim.buf_id) {  // another backend loaded it meanwhile
-    unpin(victim);
-    put_free(victim);
-    return add_pin(descriptors_[*id]);
-  }
-  const std::uint32_t state = victim.lock_header();
+  if (*id == victim.buf_id && victim.tag != tag) return nullptr;
+  change_state(victim, unpinned);
+  return &add_pin(descriptors_[*id]);
+}
+
+Desc& BufferPool::install(Process& me, Desc& victim, const BufferTag& tag) {
   victim.set_tag(tag);
   if (observer_ != nullptr) observer_->page_loaded(victim);
-  victim.unlock_header(state | Desc::kTagValid | Desc::kUse);
+  victim.unlock_header(Desc::kPin | Desc::kTagValid | Desc::kUse);
   ++me.counters.buffers_loaded;
   return victim;
+}
+
+PROCARRAY_HOT Desc& BufferPool::load_page(Process& me, const BufferTag& tag, std::uint32_t hash) {
+  Desc& victim = evict(me);
+  const LWLockGuard guard(partition(hash), me, LockMode::kExclusive);
+  if (Desc* loaded = map_unless_loaded(victim, tag, hash)) {
+    strategy_.free_buffer(me, victim);
+    return *loaded;
+  }
+  victim.lock_header();
+  return install(me, victim, tag);
+}
+
+PROCARRAY_HOT Desc& BufferPool::replace_page(Process& me, const BufferTag& tag,
+                                             std::uint32_t hash) {
+  for (;;) {
+    Desc& victim = choose_victim(me);
+    const bool holds_page = (victim.state.load() & Desc::kTagValid) != 0;
+    const BufferTag old_tag = victim.tag;
+    const std::uint32_t old_hash = holds_page ? old_tag.hash() : hash;
+    LWLock* const first = std::min(&partition(hash), &partition(old_hash));
+    LWLock* const second = std::max(&partition(hash), &partition(old_hash));
+    const LWLockGuard first_guard(*first, me, LockMode::kExclusive);
+    std::optional<LWLockGuard> second_guard;
+    if (second != first) second_guard.emplace(*second, me, LockMode::kExclusive);
+
+    if (Desc* loaded = map_unless_loaded(victim, tag, hash)) return *loaded;
+    const std::uint32_t state = victim.lock_header();
+    if (!is_only_ours(state)) {
+      victim.unlock_header(unpinned(state));
+      mapping_.erase(tag, hash);
+      continue;
+    }
+    if (holds_page && observer_ != nullptr) observer_->page_leaving(victim);
+    install(me, victim, tag);
+    if (holds_page) {
+      mapping_.erase(old_tag, old_hash);
+      ++me.counters.buffers_evicted;
+    }
+    return victim;
+  }
 }
 
 void BufferPool::preload(Process& me, std::uint32_t count, BufferTag (*tag_of)(std::uint32_t)) {
@@ -82,13 +148,9 @@ void BufferPool::preload(Process& me, std::uint32_t count, BufferTag (*tag_of)(s
   }
 }
 
-void BufferPool::unpin(Desc& buffer) {
-  update_state(buffer, [](std::uint32_t state) { return state - Desc::kPin; });
-}
+void BufferPool::unpin(Desc& buffer) { update_state(buffer, unpinned); }
 
-void BufferPool::mark_dirty(Desc& buffer) {
-  update_state(buffer, [](std::uint32_t state) { return state | Desc::kDirty; });
-}
+void BufferPool::mark_dirty(Desc& buffer) { update_state(buffer, dirtied); }
 
 Desc* BufferPool::lookup(Process& me, const BufferTag& tag) const {
   const std::uint32_t hash = tag.hash();
@@ -119,7 +181,7 @@ PROCARRAY_HOT void BufferPool::invalidate(Process& me, Desc& buffer, const Buffe
     buffer.wait_backend.store(0);
   }
   if (gone) return;
-  put_free(buffer);
+  strategy_.free_buffer(me, buffer);
   ++me.counters.buffers_invalidated;
 }
 
@@ -131,70 +193,29 @@ void BufferPool::unmap(Desc& buffer, std::uint32_t hash, std::uint32_t pins) {
   mapping_.erase(tag, hash);
 }
 
-PROCARRAY_HOT Desc& BufferPool::get_victim(Process& me) {
+Desc& BufferPool::choose_victim(Process& me) {
+  Desc& buffer = strategy_.get_buffer(me);
+  if ((buffer.state.load() & Desc::kDirty) != 0) {  // there is no disk, so writing only clears it
+    change_state(buffer, [](std::uint32_t state) { return state & ~Desc::kDirty; });
+    ++me.counters.buffers_written;
+  }
+  return buffer;
+}
+
+PROCARRAY_HOT Desc& BufferPool::evict(Process& me) {
   for (;;) {
-    Desc* free = take_free();
-    Desc& buffer = free != nullptr ? *free : sweep_clock();
-    std::uint32_t state = buffer.state.load();
-    if ((state & Desc::kTagValid) == 0) return buffer;
-    if ((state & Desc::kDirty) != 0) {  // there is no disk, so writing only clears the flag
-      update_state(buffer, [](std::uint32_t dirty) { return dirty & ~Desc::kDirty; });
-      ++me.counters.buffers_written;
-    }
+    Desc& buffer = choose_victim(me);
+    if ((buffer.state.load() & Desc::kTagValid) == 0) return buffer;
     const std::uint32_t hash = buffer.tag.hash();
     const LWLockGuard guard(partition(hash), me, LockMode::kExclusive);
-    state = buffer.lock_header();
-    if ((state & (Desc::kPins | Desc::kDirty)) == Desc::kPin) {
+    const std::uint32_t state = buffer.lock_header();
+    if (is_only_ours(state)) {
       unmap(buffer, hash, Desc::kPin);
       ++me.counters.buffers_evicted;
       return buffer;
     }
-    buffer.unlock_header(state - Desc::kPin);  // somebody has come to use it
+    buffer.unlock_header(unpinned(state));
   }
-}
-
-Desc* BufferPool::take_free() {
-  while (load_relaxed(strategy_->first_free) != kEndOfList) {
-    Desc* buffer = nullptr;
-    {
-      const std::lock_guard guard(strategy_->mutex);
-      if (strategy_->first_free == kEndOfList) break;
-      buffer = &descriptors_[strategy_->first_free];
-      store_relaxed(strategy_->first_free, buffer->free_next);
-      buffer->free_next = kNotInList;
-    }
-    // The clock sweep may have got to it first.
-    const std::uint32_t state = buffer->lock_header();
-    const bool unused = (state & (Desc::kPins | Desc::kUsage)) == 0;
-    buffer->unlock_header(unused ? state + Desc::kPin : state);
-    if (unused) return buffer;
-  }
-  return nullptr;
-}
-
-PROCARRAY_HOT Desc& BufferPool::sweep_clock() {
-  for (std::size_t pinned_in_a_row = 0; pinned_in_a_row < descriptors_.size();) {
-    Desc& buffer = descriptors_[strategy_->clock_hand.fetch_add(1) % descriptors_.size()];
-    const std::uint32_t state = buffer.lock_header();
-    if ((state & Desc::kPins) != 0) {
-      ++pinned_in_a_row;
-      buffer.unlock_header(state);
-    } else if ((state & Desc::kUsage) != 0) {
-      pinned_in_a_row = 0;
-      buffer.unlock_header(state - Desc::kUse);
-    } else {
-      buffer.unlock_header(state + Desc::kPin);
-      return buffer;
-    }
-  }
-  throw std::runtime_error("every buffer is pinned; raise shared_buffers");
-}
-
-void BufferPool::put_free(Desc& buffer) {
-  const std::lock_guard guard(strategy_->mutex);
-  if (buffer.free_next != kNotInList) return;
-  buffer.free_next = strategy_->first_free;
-  store_relaxed(strategy_->first_free, buffer.buf_id);
 }
 
 }  // namespace procarray

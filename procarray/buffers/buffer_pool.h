@@ -1,20 +1,21 @@
 #pragma once
 
-// The descriptors, the partitioned mapping table, the free list and the clock sweep.
+// The descriptors and the partitioned mapping table.
 //
 // Invariants:
 // 1. A tag changes only under its mapping partition's exclusive lock and the header lock, and the
 //    mapping changes under that same partition lock.
 // 2. A pinned buffer keeps its tag, unless the only pin is the evictor's own.
-// 3. Nobody loads a page of a relation that is being dropped: the drop's strong lock saw to that.
-//    So a drop may compare tags without a lock. It can meet a page that is leaving, never miss one.
+// 3. Nobody loads a page of a relation that is being dropped, since the commit has made it
+//    unreachable. So a drop may compare tags without a lock. It can meet a page that is leaving,
+//    but never miss one.
 //
-// Lock order: one mapping partition, one header, a PageObserver's own locks.
+// Lock order: mapping partitions, lowest first; the Strategy's locks; one header; a PageObserver's
+// own locks. A content lock is taken with none of these held.
 
-#include <atomic>
 #include <span>
 
-#include "procarray/buffers/descriptor.h"
+#include "procarray/buffers/strategy.h"
 
 namespace procarray {
 
@@ -36,6 +37,8 @@ class BufferPool {
 
   // Returns the page's buffer, pinned. It loads the page, and evicts another, where needed.
   BufferDesc& pin(Process& me, const BufferTag& tag);
+  // Pins the page, locks its content to read or to dirty it, and lets go of both.
+  void access(Process& me, const BufferTag& tag, bool dirty);
   static void unpin(BufferDesc& buffer);
   static void mark_dirty(BufferDesc& buffer);
   // The buffer that held the page a moment ago, unpinned; or null.
@@ -60,28 +63,37 @@ class BufferPool {
   std::size_t mapped_pages() const { return mapping_.count(); }
 
  private:
-  struct Strategy {
-    Spinlock mutex;  // guards the free list
-    std::int32_t first_free;
-    std::atomic<std::uint64_t> clock_hand;
-  };
-
   LWLock& partition(std::uint32_t hash) const { return partitions_[hash & partition_mask_]; }
   void invalidate(Process& me, BufferDesc& buffer, const BufferTag& tag);
   // With the partition and the header locked. Unlocks the header, leaving `pins` on it.
   void unmap(BufferDesc& buffer, std::uint32_t hash, std::uint32_t pins);
 
-  // Each of these returns a buffer with one pin, the caller's.
-  BufferDesc& get_victim(Process& me);
-  BufferDesc* take_free();
-  BufferDesc& sweep_clock();
-  void put_free(BufferDesc& buffer);
+  template <typename Change>
+  void change_state(BufferDesc& buffer, Change change) const;
+  BufferDesc& add_pin(BufferDesc& buffer) const;
+
+  // A miss. From 16 the victim first loses its page, under that page's partition lock alone. Up to
+  // 15 it changes pages in one step, under both partitions' locks.
+  BufferDesc& load_page(Process& me, const BufferTag& tag, std::uint32_t hash);
+  BufferDesc& replace_page(Process& me, const BufferTag& tag, std::uint32_t hash);
+  // Both return a buffer with one pin, the caller's. The second one's holds no page.
+  BufferDesc& choose_victim(Process& me);
+  BufferDesc& evict(Process& me);
+  // With the tag's partition locked. If another backend has loaded the page meanwhile, this moves
+  // the caller's pin from the victim to that buffer, and returns it.
+  BufferDesc* map_unless_loaded(BufferDesc& victim, const BufferTag& tag, std::uint32_t hash);
+  // With the victim's header locked too, which it unlocks.
+  BufferDesc& install(Process& me, BufferDesc& victim, const BufferTag& tag);
 
   std::span<BufferDesc> descriptors_;
   HashTable<BufferTag, std::int32_t> mapping_;
   std::uint32_t partition_mask_;
-  PaddedLWLock* partitions_;
-  Strategy* strategy_;
+  bool pins_take_header_lock_;
+  bool content_lock_in_descriptor_;
+  bool evicts_under_both_partitions_;
+  LWLockArray partitions_;
+  LWLockArray buffer_locks_;  // up to 9.5: an I/O lock and a content lock for each buffer
+  Strategy strategy_;
   PageObserver* observer_ = nullptr;
 };
 

@@ -1,16 +1,21 @@
-// 9.2: one pool scan for each relation. The pass itself is batched's, which can be checked against
-// a real server, so the two differ only in how many they make.
+// 9.2: one pool scan for each relation, which locks only the headers that seem to match.
 
 #include <memory>
 
-#include "procarray/buffers/batched.h"
+#include "procarray/buffers/buffer_drop.h"
 
 namespace procarray {
 namespace {
 
+PROCARRAY_HOT void pool_scan_per_relation(Process& me, BufferPool& pool, RelFileLocator locator) {
+  for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
+    if (buffer.seems_to_hold(locator)) pool.invalidate_if_holds(me, buffer, locator);
+  }
+}
+
 class PerRelationDrop final : public BufferDrop {
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
-    for (Relation& relation : relations) pool_scan(me, pool, {&relation, 1});
+    for (const Relation& relation : relations) pool_scan_per_relation(me, pool, relation.locator);
   }
 };
 

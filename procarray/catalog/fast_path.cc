@@ -7,7 +7,6 @@ namespace procarray {
 namespace {
 
 constexpr std::size_t kPaddedLock = 32;  // an LWLock of the main array, to 9.5
-constexpr int kGroupsIn18 = 4;           // at the default max_locks_per_transaction
 
 }  // namespace
 
@@ -111,7 +110,7 @@ std::unique_ptr<RelationLocks> make_fast_path(const Parts& parts) {
 }
 
 std::unique_ptr<RelationLocks> make_fast_path_groups(const Parts& parts) {
-  return std::make_unique<FastPathLocks>(parts, kGroupsIn18);
+  return std::make_unique<FastPathLocks>(parts, parts.config.fast_path_groups);
 }
 
 }  // namespace procarray

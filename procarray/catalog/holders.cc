@@ -16,7 +16,7 @@ namespace {
 class HolderList final : public FastPathLocks {
  public:
   explicit HolderList(const Parts& parts)
-      : FastPathLocks(parts, 4),
+      : FastPathLocks(parts, parts.config.fast_path_groups),
         shared_(parts.arena.allocate<Shared>()),
         entries_(parts.arena.allocate<Entry>(procs_.capacity())) {}
 

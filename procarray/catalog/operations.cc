@@ -30,9 +30,11 @@ Operations::Operations(const Config& config) {
   const int privs = config.drop_scans_init_privs ? 1 : 0;
   // Up to 14, asking whether the schema is pinned meets an earlier function's row in pg_depend.
   const int pin_rows = config.pins_in_pg_depend ? 1 : 0;
+  // Once it has chosen its database, a backend discards the catalog snapshot that it had.
+  const int renewals = config.start_renews_catalog_snapshot ? 1 : 0;
 
-  start = {0, {{scans.start, 0, 0, 0, 0, 0}}};
-  start_without_init_file = {0, {{scans.start_without_init_file, 0, 0, 0, 0, 0}}};
+  start = {0, {{scans.start, renewals, 0, 0, 0, 0}}};
+  start_without_init_file = {0, {{scans.start_without_init_file, renewals, 0, 0, 0, 0}}};
   create_function =
       with_scans(scans.create_function, {0, {{6, 0, 0, 2, 0, 1}, {1, 0, pin_rows, 0, 0, 0}}});
   drop_function = with_scans(scans.drop_function, {0, {{7, privs, 5, 2, 0, 1}}});

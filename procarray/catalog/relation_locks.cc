@@ -7,8 +7,8 @@
 namespace procarray {
 
 RelationLocks::RelationLocks(const Parts& parts)
-    : table_(parts.arena, parts.config.max_locks),
-      partitions_(parts.arena.allocate<PaddedLWLock>(kPartitions)) {}
+    : table_(parts.arena, parts.config.max_locks, parts.config.hash_free_lists),
+      partitions_(parts.arena, parts.config, kPartitions) {}
 
 RelationLocks::Lock& RelationLocks::request(Oid relation) {
   Lock* lock = table_.find_or_insert(relation, hash(relation), {});

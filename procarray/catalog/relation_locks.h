@@ -53,7 +53,7 @@ class RelationLocks {
   void release(Process& me, Oid relation, std::int32_t Lock::*count);
 
   HashTable<Oid, Lock> table_;
-  PaddedLWLock* partitions_;
+  LWLockArray partitions_;
 };
 
 }  // namespace procarray

@@ -24,6 +24,7 @@ class SharedInvalQueue final : public InvalidationQueue {
         dense_index_(parts.config.queue_has_dense_index),
         stride_(dense_index_ ? 16 : 32),
         first_message_(parts.config.first_message),
+        locks_(parts.arena, parts.config, 2),
         shared_(parts.arena.allocate<Shared>()),
         states_(parts.arena.allocate<std::byte>(procs_.capacity() * stride_)),
         index_(parts.arena.allocate<int>(dense_index_ ? procs_.capacity() : 0)) {}
@@ -35,7 +36,7 @@ class SharedInvalQueue final : public InvalidationQueue {
 
   // Up to 16 a backend searches for the lowest free slot. From 17 its slot is its proc number.
   void attach(Process& me) override {
-    const LWLockGuard guard(shared_->write_lock, me, LockMode::kExclusive);
+    const LWLockGuard guard(write_lock(), me, LockMode::kExclusive);
     int slot = 0;
     if (dense_index_) {
       slot = index_[shared_->slots++] = me.procno;
@@ -48,7 +49,7 @@ class SharedInvalQueue final : public InvalidationQueue {
   }
 
   void detach(Process& me) override {
-    const LWLockGuard guard(shared_->write_lock, me, LockMode::kExclusive);
+    const LWLockGuard guard(write_lock(), me, LockMode::kExclusive);
     int& slots = shared_->slots;
     state(me.queue_cursor).owner = 0;
     if (dense_index_) {
@@ -62,14 +63,14 @@ class SharedInvalQueue final : public InvalidationQueue {
 
   PROCARRAY_HOT void insert(Process& me, std::span<const Message> messages) override {
     const int count = messages.size();
-    const LWLockGuard guard(shared_->write_lock, me, LockMode::kExclusive);
+    const LWLockGuard guard(write_lock(), me, LockMode::kExclusive);
     for (;;) {
       const int queued = shared_->max_msg_num - shared_->min_msg_num;
       if (queued + count <= kRing && queued < shared_->next_threshold) break;
       if (const int laggard = clean_up(me, count)) {
-        shared_->write_lock.release(me, LockMode::kExclusive);
+        write_lock().release(me, LockMode::kExclusive);
         signal_catchup(me, laggard);
-        shared_->write_lock.acquire(me, LockMode::kExclusive);
+        write_lock().acquire(me, LockMode::kExclusive);
       }
     }
     int max = shared_->max_msg_num;
@@ -84,7 +85,7 @@ class SharedInvalQueue final : public InvalidationQueue {
   PROCARRAY_HOT int receive(Process& me, std::span<Message, kReadBatch> messages) override {
     ProcState& mine = state(me.queue_cursor);
     if (use_flags_ && !load_acquire(mine.has_messages)) return 0;
-    const LWLockGuard guard(shared_->read_lock, me, LockMode::kShared);
+    const LWLockGuard guard(read_lock(), me, LockMode::kShared);
     // Cleared before the maximum is read, so that a message sent in between sets it again.
     store_relaxed(mine.has_messages, false);
     int max = 0;
@@ -108,9 +109,9 @@ class SharedInvalQueue final : public InvalidationQueue {
   }
 
   void pass_on_catchup(Process& me) override {
-    shared_->write_lock.acquire(me, LockMode::kExclusive);
+    write_lock().acquire(me, LockMode::kExclusive);
     const int laggard = clean_up(me, 0);
-    shared_->write_lock.release(me, LockMode::kExclusive);
+    write_lock().release(me, LockMode::kExclusive);
     if (laggard != 0) signal_catchup(me, laggard);
   }
 
@@ -128,8 +129,6 @@ class SharedInvalQueue final : public InvalidationQueue {
     bool has_messages;
   };
   struct Shared {
-    PaddedLWLock write_lock;
-    PaddedLWLock read_lock;
     int min_msg_num;
     int max_msg_num;
     int next_threshold;
@@ -138,6 +137,8 @@ class SharedInvalQueue final : public InvalidationQueue {
     Message ring[kRing];
   };
 
+  LWLock& read_lock() const { return locks_[0]; }
+  LWLock& write_lock() const { return locks_[1]; }
   ProcState& state(std::size_t slot) const {
     return *reinterpret_cast<ProcState*>(states_ + slot * stride_);
   }
@@ -155,7 +156,7 @@ class SharedInvalQueue final : public InvalidationQueue {
 
   // SICleanupQueue, with the write lock held. Returns the backend to signal, or 0.
   PROCARRAY_HOT int clean_up(Process& me, int room_needed) {
-    const LWLockGuard guard(shared_->read_lock, me, LockMode::kExclusive);
+    const LWLockGuard guard(read_lock(), me, LockMode::kExclusive);
     int min = shared_->max_msg_num;
     int furthest_behind = min - kSignalThreshold;
     const int overrun_below = min - kRing + room_needed;
@@ -201,6 +202,7 @@ class SharedInvalQueue final : public InvalidationQueue {
   bool dense_index_;
   std::size_t stride_;
   int first_message_;
+  LWLockArray locks_;
   Shared* shared_;
   std::byte* states_;
   int* index_;

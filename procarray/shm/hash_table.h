@@ -18,7 +18,7 @@ inline std::uint32_t hash_words(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint32_t>(mixed >> 32);
 }
 
-// A chained table of fixed capacity, with dynahash's entry layout and its 32 free lists.
+// A chained table of fixed capacity, with dynahash's entry layout and its free lists.
 //
 // Callers lock. A bucket belongs to one partition for any power-of-two partition count up to
 // kMostPartitions, so a lock on `hash % partitions` covers everything that a call touches.
@@ -27,16 +27,18 @@ class HashTable {
  public:
   static constexpr std::size_t kMostPartitions = 128;
 
-  HashTable(Arena& arena, std::size_t capacity)
+  // `free_lists` is a power of two.
+  HashTable(Arena& arena, std::size_t capacity, std::size_t free_lists = 32)
       : capacity_(capacity),
         mask_(std::bit_ceil(std::max(capacity, kMostPartitions)) - 1),
-        free_lists_(arena.allocate<FreeList>(kFreeLists)),
+        list_mask_(free_lists - 1),
+        free_lists_(arena.allocate<FreeList>(free_lists)),
         buckets_(arena.allocate<Bucket>(mask_ + 1)),
         entries_(arena.allocate<Entry>(capacity)) {}
 
   void initialize() {
     for (std::size_t i = capacity_; i-- > 0;) {
-      FreeList& list = free_lists_[i * kFreeLists / capacity_];
+      FreeList& list = free_lists_[i * (list_mask_ + 1) / capacity_];
       entries_[i].next = list.head;
       list.head = &entries_[i];
     }
@@ -70,7 +72,7 @@ class HashTable {
     Entry** link = locate(key, hash);
     Entry* entry = *link;
     *link = entry->next;
-    FreeList& list = free_lists_[hash % kFreeLists];
+    FreeList& list = free_lists_[hash & list_mask_];
     const std::lock_guard guard(list.mutex);
     entry->next = list.head;
     list.head = entry;
@@ -86,7 +88,6 @@ class HashTable {
   }
 
  private:
-  static constexpr std::size_t kFreeLists = 32;
   // One lap can miss an entry that is freed behind it while the one ahead is taken.
   static constexpr std::size_t kLapsBeforeFull = 64;
 
@@ -113,8 +114,8 @@ class HashTable {
   }
 
   Entry* take_free(std::uint32_t hash) {
-    for (std::size_t i = 0; i < kFreeLists * kLapsBeforeFull; ++i) {
-      FreeList& list = free_lists_[(hash + i) % kFreeLists];
+    for (std::size_t i = 0; i < (list_mask_ + 1) * kLapsBeforeFull; ++i) {
+      FreeList& list = free_lists_[(hash + i) & list_mask_];
       const std::lock_guard guard(list.mutex);
       if (Entry* entry = list.head) {
         list.head = entry->next;
@@ -126,6 +127,7 @@ class HashTable {
 
   std::size_t capacity_;
   std::size_t mask_;
+  std::size_t list_mask_;
   FreeList* free_lists_;
   Bucket* buckets_;
   Entry* entries_;

@@ -64,10 +64,13 @@ void LWLock::leave_queue(Locker& me) {
   Waiter& self = me.waiter(me.id);
   lock_bit(state_, kQueueLocked);
   const bool queued = self.state.load() == Waiter::kQueued;
+  // Before the fix, a waiter could learn whether it was still queued only by searching.
+  if (me.searches_to_dequeue) {
+    for (std::int32_t id = head_; id != 0 && id != me.id; id = me.waiter(id).next)
+      ++me.counters.lock_waiters_visited;
+  }
   if (queued) {
-    std::int32_t previous = 0;
-    for (std::int32_t id = head_; id != me.id; id = me.waiter(id).next) previous = id;
-    unlink(me, previous, me.id);
+    unlink(me, me.id);
     self.state.store(Waiter::kNotWaiting);
   }
   // Otherwise a waker chose us, and counts on us to retry: we just did.
@@ -125,31 +128,31 @@ void LWLock::enqueue(Locker& me, LockMode mode) {
   Waiter& self = me.waiter(me.id);
   self.mode = mode;
   self.next = 0;
+  self.previous = tail_;
   self.state.store(Waiter::kQueued, std::memory_order_relaxed);
   (tail_ == 0 ? head_ : me.waiter(tail_).next) = me.id;
   tail_ = me.id;
 }
 
-void LWLock::unlink(Locker& me, std::int32_t previous, std::int32_t id) {
-  (previous == 0 ? head_ : me.waiter(previous).next) = me.waiter(id).next;
-  if (tail_ == id) tail_ = previous;
+void LWLock::unlink(Locker& me, std::int32_t id) {
+  const Waiter& waiter = me.waiter(id);
+  (waiter.previous == 0 ? head_ : me.waiter(waiter.previous).next) = waiter.next;
+  (waiter.next == 0 ? tail_ : me.waiter(waiter.next).previous) = waiter.previous;
 }
 
 // Moves the writer at the head, or else the readers, to a private chain, and returns its start.
 std::int32_t LWLock::take_wakeable(Locker& me, bool readers_pass_writers) {
   std::int32_t chain = 0;
   std::int32_t* chain_end = &chain;
-  std::int32_t previous = 0;
   for (std::int32_t id = head_, next = 0; id != 0; id = next) {
     Waiter& waiter = me.waiter(id);
     next = waiter.next;
     const bool writer = waiter.mode == LockMode::kExclusive;
     if (writer && chain != 0) {
       if (!readers_pass_writers) break;
-      previous = id;
       continue;
     }
-    unlink(me, previous, id);
+    unlink(me, id);
     waiter.next = 0;
     waiter.state.store(Waiter::kBeingWoken, std::memory_order_relaxed);
     *chain_end = id;

@@ -24,7 +24,8 @@ struct Waiter {
   enum State : std::uint8_t { kNotWaiting, kQueued, kBeingWoken };
 
   Latch semaphore;
-  std::int32_t next;  // guarded, like mode, by the queue that it is in
+  std::int32_t next;  // guarded, like previous and mode, by the queue that it is in
+  std::int32_t previous;
   LockMode mode;
   std::atomic<State> state;
 
@@ -43,6 +44,7 @@ struct Locker {
   std::size_t stride = 0;
   std::int32_t id = 0;
   bool spinlock_guarded = false;
+  bool searches_to_dequeue = false;
   Counters counters;
 
   Waiter& waiter(std::int32_t waiter_id) const {
@@ -60,6 +62,8 @@ class LWLock {
   bool has_waiters() const { return (state_.load() & kHasWaiters) != 0; }
 
  private:
+  friend struct LWLockQueueForTest;
+
   static constexpr std::uint32_t kExclusive = 1U << 24;
   static constexpr std::uint32_t kHolders = (kExclusive << 1) - 1;
   static constexpr std::uint32_t kQueueLocked = 1U << 28;
@@ -86,7 +90,7 @@ class LWLock {
 
   // The queue: callers hold kQueueLocked or mutex_, as the form has it.
   void enqueue(Locker& me, LockMode mode);
-  void unlink(Locker& me, std::int32_t previous, std::int32_t id);
+  void unlink(Locker& me, std::int32_t id);
   std::int32_t take_wakeable(Locker& me, bool readers_pass_writers);
 
   std::atomic<std::uint32_t> state_;
@@ -96,7 +100,7 @@ class LWLock {
 };
 static_assert(sizeof(LWLock) == 16);
 
-// A lock of the main array, which has cache lines of its own.
+// A lock with cache lines of its own, in every release.
 struct alignas(2 * kCacheLine) PaddedLWLock : LWLock {};
 
 class LWLockGuard {

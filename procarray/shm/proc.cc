@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <stdexcept>
+#include <utility>
 
 namespace procarray {
 namespace {
@@ -15,7 +16,9 @@ ProcTable::ProcTable(Arena& arena, const Config& config)
     : capacity_(config.max_connections),
       stride_(std::max(config.pgproc_size, sizeof(PGPROC))),
       lowest_first_(config.lowest_slot_first),
+      is_queue_(config.free_slots_are_a_queue),
       spinlock_guarded_(config.lwlock == "spinlock"),
+      searches_to_dequeue_(config.lwlock_dequeue == "linear"),
       shared_(arena.allocate<Shared>()),
       procs_(arena.allocate<std::byte>(capacity_ * stride_)) {}
 
@@ -43,13 +46,14 @@ void ProcTable::claim(Process& me) const {
   me.stride = stride_;
   me.id = me.procno + 1;
   me.spinlock_guarded = spinlock_guarded_;
+  me.searches_to_dequeue = searches_to_dequeue_;
   store_relaxed(me.proc->database_id, kDatabase);
 }
 
 void ProcTable::release(Process& me) const {
   const std::lock_guard guard(shared_->mutex);
   const bool empty = shared_->first_free == kNone;
-  if (lowest_first_ && !empty) {  // from 16 the free list is a queue, before that a stack
+  if (is_queue_ && !empty) {
     me.proc->next_free = kNone;
     (*this)[shared_->last_free].next_free = me.procno;
     shared_->last_free = me.procno;
@@ -61,6 +65,18 @@ void ProcTable::release(Process& me) const {
   --shared_->in_use;
   me.procno = -1;
   me.proc = nullptr;
+}
+
+void ProcTable::reverse_first_free(int count) const {
+  if (count == 0) return;
+  const std::int32_t old_first = shared_->first_free;
+  std::int32_t rest = (*this)[old_first].next_free;
+  while (--count > 0) {
+    const std::int32_t procno = std::exchange(rest, (*this)[rest].next_free);
+    (*this)[procno].next_free = std::exchange(shared_->first_free, procno);
+  }
+  (*this)[old_first].next_free = rest;
+  if (rest == kNone) shared_->last_free = old_first;
 }
 
 }  // namespace procarray

@@ -26,7 +26,6 @@ struct XidCacheStatus {
 struct PGPROC {
   Waiter waiter;
   Latch latch;
-  std::int32_t next_free;
   std::atomic<std::int32_t> group_next;  // group clearing of xids
   TransactionId group_latest_xid;
   std::int32_t pgxactoff;
@@ -36,7 +35,8 @@ struct PGPROC {
   Oid database_id;
   std::byte unused_ids[9];
   std::uint8_t status_flags;
-  std::byte unused_lock_lists[334];
+  std::int32_t next_free;
+  std::byte unused_lock_lists[328];
   XidCacheStatus subxid_status;
   std::byte unused_padding[6];
   TransactionId subxids[kMaxCachedSubxids];
@@ -69,6 +69,8 @@ class ProcTable {
   // Gives `me` a free slot, or throws if there is none.
   void claim(Process& me) const;
   void release(Process& me) const;
+  // Turns round the first `count` slots of the free list. Nobody else may be using the table.
+  void reverse_first_free(int count) const;
   int in_use() const { return shared_->in_use.load(); }
 
  private:
@@ -82,9 +84,26 @@ class ProcTable {
   int capacity_;
   std::size_t stride_;
   bool lowest_first_;
+  bool is_queue_;
   bool spinlock_guarded_;
+  bool searches_to_dequeue_;
   Shared* shared_;
   std::byte* procs_;
+};
+
+// Neighbours in the main LWLock array. Up to 9.5, two of them share each cache line.
+class LWLockArray {
+ public:
+  LWLockArray(Arena& arena, const Config& config, std::size_t count)
+      : stride_(config.lwlock_padding), locks_(arena.allocate<std::byte>(count * stride_)) {}
+
+  LWLock& operator[](std::size_t i) const {
+    return *reinterpret_cast<LWLock*>(locks_ + i * stride_);
+  }
+
+ private:
+  std::size_t stride_;
+  std::byte* locks_;
 };
 
 // What every design is built from.

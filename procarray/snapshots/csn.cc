@@ -99,7 +99,7 @@ class CsnArray final : public ProcArray {
   }
 
   TransactionId oldest_xmin(Process& me) override {
-    const LWLockGuard guard(shared_->xid_gen_lock, me, LockMode::kExclusive);
+    const LWLockGuard guard(xid_gen_lock(), me, LockMode::kExclusive);
     TransactionId oldest = raise_xmin_hint();
     for (int procno = 0; procno < procs_.capacity(); ++procno) {
       if (is_vacuum(procno)) continue;

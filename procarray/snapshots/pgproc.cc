@@ -8,6 +8,12 @@
 namespace procarray {
 namespace {
 
+// 9.1 has no inline comparison of xids, so its scan makes a call for each xmin and two for each
+// xid.
+PROCARRAY_HOT bool transaction_id_precedes(TransactionId a, TransactionId b) {
+  return precedes(a, b);
+}
+
 PROCARRAY_HOT void snapshot_scan_pgproc(PGPROC* const* procs, int count, const Process& me,
                                         Snapshot& snapshot) {
   SnapshotBuilder builder(me, snapshot);
@@ -16,10 +22,12 @@ PROCARRAY_HOT void snapshot_scan_pgproc(PGPROC* const* procs, int count, const P
   for (int i = 0; i < count; ++i) {
     const PGPROC& proc = *procs[i];
     if ((load_relaxed(proc.status_flags) & kSkippedBySnapshots) != 0) continue;
-    global_xmin = older(global_xmin, load_relaxed(proc.xmin));
+    const TransactionId xmin = load_relaxed(proc.xmin);
+    if (is_normal(xmin) && transaction_id_precedes(xmin, global_xmin)) global_xmin = xmin;
     if (const TransactionId xid = load_relaxed(proc.xid); is_normal(xid)) {
-      if (!normal_precedes(xid, builder.xmax)) continue;
-      if (&proc != mine) builder.add_through_snapshot(xid);
+      if (!transaction_id_precedes(xid, builder.xmax)) continue;
+      if (&proc != mine) snapshot.xip[builder.count++] = xid;
+      if (transaction_id_precedes(xid, builder.xmin)) builder.xmin = xid;
     }
     if (&proc != mine)
       builder.add_subxids(

@@ -13,6 +13,7 @@ constexpr std::uint32_t kXidsBetweenChecks = 1U << 20;
 
 ProcArray::ProcArray(const Parts& parts)
     : procs_(parts.procs),
+      locks_(parts.arena, parts.config, 2),
       shared_(parts.arena.allocate<Shared>()),
       subtrans_(parts),
       first_xid_(std::max(parts.config.first_xid, kFirstNormalXid)),
@@ -30,14 +31,14 @@ void ProcArray::initialize() {
 
 PROCARRAY_HOT void ProcArray::add(Process& me) {
   const LWLockGuard array_guard(lock(), me, LockMode::kExclusive);
-  const LWLockGuard xid_guard(shared_->xid_gen_lock, me, LockMode::kExclusive);
+  const LWLockGuard xid_guard(xid_gen_lock(), me, LockMode::kExclusive);
   insert(me.procno);
   store_relaxed(shared_->num_procs, size() + 1);
 }
 
 PROCARRAY_HOT void ProcArray::remove(Process& me) {
   const LWLockGuard array_guard(lock(), me, LockMode::kExclusive);
-  const LWLockGuard xid_guard(shared_->xid_gen_lock, me, LockMode::kExclusive);
+  const LWLockGuard xid_guard(xid_gen_lock(), me, LockMode::kExclusive);
   erase(me.procno);
   store_relaxed(shared_->num_procs, size() - 1);
 }
@@ -47,7 +48,7 @@ PROCARRAY_HOT TransactionId ProcArray::assign_xid(Process& me, TransactionId lat
   TransactionId xid = kInvalidXid;
   bool check_due = false;
   {
-    const LWLockGuard guard(shared_->xid_gen_lock, me, LockMode::kExclusive);
+    const LWLockGuard guard(xid_gen_lock(), me, LockMode::kExclusive);
     xid = choose_xid(shared_->next_xid, latest);
     shared_->next_xid = xid_after(xid);
     XidCacheStatus& cache = proc.subxid_status;

@@ -7,8 +7,8 @@
 //    exclusively. So whoever sees a commit also sees every commit that it saw.
 // 2. An xid is published before XidGenLock is released. So every xid up to latestCompletedXid is
 //    either in the array or finished.
-// 3. A backend publishes its xmin before it releases ProcArrayLock, so oldest_xmin() cannot pass
-// it.
+// 3. A backend publishes its xmin before it releases ProcArrayLock, so oldest_xmin() cannot
+//    pass it.
 //
 // Lock order: ProcArrayLock, XidGenLock, the subtransaction log.
 
@@ -52,14 +52,12 @@ class ProcArray {
   virtual bool in_snapshot(Process& me, const Snapshot& snapshot, TransactionId xid);
   virtual TransactionId oldest_xmin(Process& me);
 
-  LWLock& lock() const { return shared_->proc_array_lock; }
+  LWLock& lock() const { return locks_[1]; }
   // The waiter id of the last backend to join a group clear, for a test to wait on.
   int group_head() const { return shared_->group_first.load(); }
 
  protected:
   struct Shared {
-    PaddedLWLock proc_array_lock;
-    PaddedLWLock xid_gen_lock;
     TransactionId next_xid;    // under XidGenLock
     TransactionId next_check;  // likewise
     TransactionId latest_completed_xid;
@@ -81,7 +79,10 @@ class ProcArray {
   // Under ProcArrayLock: latestCompletedXid has moved, and the xid is about to be cleared.
   virtual void record_completion(TransactionId /*xid*/, TransactionId /*latest*/) {}
 
+  LWLock& xid_gen_lock() const { return locks_[0]; }
+
   ProcTable procs_;
+  LWLockArray locks_;
   Shared* shared_;
 
  private:
@@ -110,7 +111,7 @@ struct SnapshotBuilder {
     xip[count++] = xid;
   }
 
-  // Up to 13 a server reads the address of xip[] anew for each xid.
+  // From 9.2 to 13 a server reads the address of xip[] anew for each xid.
   void add_through_snapshot(TransactionId xid) {
     asm volatile("" : "+m"(snapshot.xip));
     xip = snapshot.xip.get();

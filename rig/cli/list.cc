@@ -53,15 +53,16 @@ void list_designs(Document& document) {
 }
 
 void list_releases(Document& document) {
-  Table table{"",
-              {"release", "procarray", "snapshot_reuse", "catalog_snapshots", "buffer_drop",
-               "invalidation", "relation_locks", "lwlock", "group_clear", "vector_search"}};
+  Table table{
+      "",
+      {"release", "procarray", "snapshot_reuse", "catalog_snapshots", "buffer_drop", "invalidation",
+       "relation_locks", "lwlock", "group_clear", "vector_search", "lwlock_dequeue"}};
   const auto flag = [](bool on) { return on ? "true" : "false"; };
   for (const std::string_view release : procarray::releases()) {
     const procarray::Config c = procarray::release_preset(release);
     table.rows.push_back({std::string(release), c.procarray, flag(c.snapshot_reuse),
                           c.catalog_snapshots, c.buffer_drop, c.invalidation, c.relation_locks,
-                          c.lwlock, flag(c.group_clear), flag(c.vector_search)});
+                          c.lwlock, flag(c.group_clear), flag(c.vector_search), c.lwlock_dequeue});
   }
   document.add(Heading{"What each release selects"});
   document.add(table);

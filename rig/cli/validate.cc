@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "procarray/releases.h"
 #include "rig/base/errors.h"
 #include "rig/cli/execution.h"
 #include "rig/cli/output.h"
@@ -56,19 +57,24 @@ std::string scenario_text(const std::string& release, const Options& options) {
   if (backends.number == 0 || pool.number <= 16384) {
     throw Refusal("a slope needs two points; give --backends above 0, and --pool above 128MB");
   }
-  // From 14, a snapshot is reused unless a transaction has ended since the last.
-  const bool reuses = std::stod(release) >= 14;
+  // A server that is newer than every preset, as a build of master is, stands beside the newest.
+  const std::vector<std::string_view> known = procarray::releases();
+  const std::string emulated(std::ranges::count(known, release) != 0 ? release : known.end()[-2]);
+  const bool reuses = procarray::release_preset(emulated).snapshot_reuse;
   std::string text = fmt::format(
       R"(
      name = "The emulator against PostgreSQL {0}"
-     description = "Both engines, interleaved, from 0 to {1} backends, and from 128MB to {2}.{3}"
-     server.release = "{0}"
+     description = "Both engines, interleaved, from 0 to {1} backends, and from 128MB to {2}.{3}{4}"
+     server.{5} = "{6}"
      groups.crowd.workload = "idle"
      measure = {{ repeats = 5, duration = "300ms", patience = "2s" }}
      sweep.engine = ["emulator", "postgres"])",
       release, backends.text, pool.text,
       reuses ? " Lines 1 and 2 commit between snapshots, so that reuse does not hide the scan."
-             : "");
+             : "",
+      emulated == release ? ""
+                          : " The emulator knows no " + release + ", and runs as " + emulated + ".",
+      emulated == release ? "release" : "default_release", emulated);
   for (const Check& check : kChecks) {
     text += fmt::format("\n[[cases]]\nname = \"{}\"", check.name);
     text += fmt::format(fmt::runtime(check.keys), reuses ? "commit" : "snapshot", backends.text,

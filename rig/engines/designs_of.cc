@@ -19,6 +19,7 @@ constexpr std::pair<const char*, std::string Config::*> kNames[] = {
     {"server.invalidation", &Config::invalidation},
     {"server.relation_locks", &Config::relation_locks},
     {"server.lwlock", &Config::lwlock},
+    {"server.lwlock_dequeue", &Config::lwlock_dequeue},
 };
 constexpr std::pair<const char*, bool Config::*> kFlags[] = {
     {"server.snapshot_reuse", &Config::snapshot_reuse},

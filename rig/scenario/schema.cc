@@ -98,6 +98,10 @@ const std::vector<Key>& point_keys() {
       choice("server.invalidation", "the message queue", names_in(invalidation_designs())),
       choice("server.relation_locks", "the lock manager", names_in(relation_lock_designs())),
       choice("server.lwlock", "the form of LWLocks", {"spinlock", "atomic"}),
+      choice("server.lwlock_dequeue",
+             "how an atomic LWLock's waiter leaves the queue; constant is from 16, and was "
+             "back-patched to 12.18, 13.14, 14.11 and 15.6",
+             {"linear", "constant"}),
       {"server.group_clear", Kind::kFlag, "committers that wait clear their xids as a group"},
       {"server.vector_search", Kind::kFlag, "visibility tests search 16 xids at a time"},
       {"server.shared_buffers", Kind::kPages, "the pool's size", "128MB", 16, 1 << 30},

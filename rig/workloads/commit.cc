@@ -14,7 +14,9 @@ void emulate(Worker& worker) {
       (worker.cluster->proc_array->xids_per_period() + subtransactions) / (1 + subtransactions);
   const bool takes_snapshot = worker.group.flag("takes_snapshot");
   worker.meter->repeat(period, [&] {
-    if (takes_snapshot) backend.take_snapshot();
+    // A statement takes one to be planned and one to run. From 14 the second is nearly always
+    // reused.
+    for (int i = 0; takes_snapshot && i < 2; ++i) backend.take_snapshot();
     backend.xid();
     for (std::int64_t i = 0; i < subtransactions; ++i) backend.assign_subxid();
     backend.commit();
@@ -46,7 +48,7 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
 Workload commit_workload() {
   return {
       .name = "commit",
-      .summary = "takes a snapshot and an xid, and commits",
+      .summary = "takes a statement's two snapshots and an xid, and commits",
       .operations = {"commit"},
       .keys = {subtransactions_key(),
                {"takes_snapshot", Kind::kFlag, "false times the xid and the commit alone", "true"}},

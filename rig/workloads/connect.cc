@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "procarray/child_list.h"
 #include "rig/base/process.h"
 #include "rig/workloads/worker.h"
 
@@ -12,7 +13,7 @@ namespace {
 void start_and_query(Worker& worker, const procarray::Operation& start) {
   procarray::Backend& backend = worker.backend;
   backend.attach();
-  backend.take_snapshot();
+  if (worker.cluster.config().start_takes_snapshot) backend.take_snapshot();
   backend.run(start, 0, worker.recent_xid);
   backend.commit();
   backend.begin();
@@ -31,10 +32,13 @@ void emulate(Worker& worker) {
   auto& childs_counters = *reinterpret_cast<procarray::Counters*>(handover.data());
   handover.touch();
   const pid_t postmaster = getpid();
+  const procarray::ChildList children(worker.cluster.config(), worker.backends - 1);
 
   worker.meter->wait_for_start();
   worker.backend.detach();
   worker.meter->count({.total = worker.group.integer("starts")}, [&](auto, auto) {
+    if (!children.has_room(counters))
+      throw std::logic_error("the postmaster has too many children");
     const pid_t child = fork();
     if (child == 0) {
       die_with_parent(postmaster, SIGKILL);

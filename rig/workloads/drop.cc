@@ -12,6 +12,7 @@ using procarray::BlockNumber;
 constexpr int kMessagesPerDrop = 25;
 constexpr int kMessagesPerTruncate = 4;
 constexpr BlockNumber kBlocksPerExtraFork = 1;
+constexpr BlockNumber kBlocksPerFreeSpaceMap = 3;
 
 struct Drops {
   explicit Drops(const Group& group)
@@ -50,9 +51,13 @@ void emulate(Worker& worker) {
   const procarray::Operations& all = worker.cluster.operations();
   const procarray::Operation& statement = drops.truncates ? all.truncate : all.drop_table;
   procarray::Relation relation{.sizes_known = worker.group.flag("sizes_known")};
-  std::fill_n(relation.blocks.begin(), worker.group.integer("forks"), kBlocksPerExtraFork);
+  const bool has_forks_given = worker.group.contains("forks");
+  if (has_forks_given)
+    std::fill_n(relation.blocks.begin(), worker.group.integer("forks"), kBlocksPerExtraFork);
   relation.blocks[0] = drops.blocks;
   load(worker, drops, relation);
+  // A table gets a free space map as its first page fills. 9.1 scans the pool for that too.
+  if (!has_forks_given && drops.blocks > 1) relation.blocks[1] = kBlocksPerFreeSpaceMap;
   backend.reserve(statement, drops.batch);
 
   worker.meter->count({.total = drops.timed,
@@ -139,8 +144,11 @@ Workload drop_workload() {
                 1e7,
                 {},
                 true},
-               {"forks", Kind::kCount, "per table; all but the main one have one block", "1", 1,
-                procarray::kForks},
+               {"forks", Kind::kCount,
+                "files per table: main, free space map, visibility map, init, the last three with "
+                "one cached block each; by default a table of over one block has a free space map "
+                "that is not cached",
+                "", 1, procarray::kForks},
                {"sizes_known", Kind::kFlag, "false makes the lookup design scan", "true"}},
       .emulate = emulate,
       .plan = plan,

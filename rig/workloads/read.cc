@@ -54,7 +54,7 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
 Workload read_workload() {
   return {
       .name = "read",
-      .summary = "looks up, pins and unpins a random block, evicting where needed",
+      .summary = "looks up, pins and locks a random block, evicting where needed",
       .operations = {"read"},
       .keys = {blocks_key("the size of the group's table", "1000")},
       .emulate = emulate,

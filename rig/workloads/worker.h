@@ -22,6 +22,7 @@ struct Worker {
   std::uint32_t seed;
   procarray::Oid group_oid;  // free for a relation that the group shares
   procarray::Oid first_oid;  // of the Needs::relations that are this backend's own
+  int backends;              // of the whole point
   // Committed after every idle group took its xids. So those are in all snapshots, and a row that
   // this wrote makes a visibility test search them.
   procarray::TransactionId recent_xid;

@@ -51,6 +51,7 @@ std::vector<int> xid_holders(const std::vector<Group>& groups) {
 Crowd::Crowd(const Point& point, std::uint32_t seed)
     : point_(point),
       seed_(seed),
+      backends_(point.backends()),
       groups_(point.groups()),
       cluster_(config_for(point)),
       backend_(cluster_),
@@ -126,8 +127,8 @@ void Crowd::work(int number, int index, Lane* lane, procarray::Oid first_oid) tr
     pin_to_cpu(0, cpus[index % cpus.size()]);
 
   backend_.attach();
-  Worker worker{cluster_, backend_, stage_, group, nullptr, seed_, kFirstGroupOid + number,
-                first_oid};
+  Worker worker{cluster_,  backend_, stage_, group, nullptr, seed_, kFirstGroupOid + number,
+                first_oid, backends_};
   if (lane == nullptr) {
     xid_order_.in_turn(number, index, [&] { workload_of(group).emulate(worker); });
     stage_.arrive();

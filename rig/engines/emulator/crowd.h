@@ -55,6 +55,7 @@ class Crowd {
 
   const Point& point_;
   std::uint32_t seed_;
+  int backends_;
   std::vector<Group> groups_;
   procarray::Cluster cluster_;
   procarray::Backend backend_;  // never attached here: each child has its own copy

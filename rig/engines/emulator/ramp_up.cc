@@ -9,10 +9,7 @@ namespace rig {
 bool reverse_slots_if_quadratic(const procarray::Cluster& cluster, int count) {
   if (cluster.config().lowest_slot_first || !cluster->proc_array->renumbers_higher_slots())
     return false;
-  // The free list is a stack, so slots that are given back in the order taken come out reversed.
-  std::vector<procarray::Process> holders(count);
-  for (procarray::Process& holder : holders) cluster->procs.claim(holder);
-  for (procarray::Process& holder : holders) cluster->procs.release(holder);
+  cluster->procs.reverse_first_free(count);
   return true;
 }
 

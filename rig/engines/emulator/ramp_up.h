@@ -9,7 +9,7 @@
 
 namespace rig {
 
-// 14 and 15 hand out the highest slot first, so each newcomer joins at the front of the dense
+// 14 to 16 hand out the highest slot first, so each newcomer joins at the front of the dense
 // arrays, and writes to every other backend's PGPROC: a ramp-up is quadratic. There this has the
 // first `count` backends take the same slots in the opposite order, and returns true. Start the
 // last backend first then, and the ProcArray ends up as a server's would.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "procarray/releases.h"
@@ -18,6 +19,13 @@ namespace {
 constexpr Nanos kProbeTimeout = 15 * kSecond;
 constexpr double kMegabyte = 1 << 20;
 
+// A preset describes a release's last minor. These minors, of February 2024, first had the fix.
+bool predates_constant_dequeue(int version) {
+  return std::ranges::any_of(std::array{120018, 130014, 140011, 150006}, [&](int fixed) {
+    return version / 10000 == fixed / 10000 && version < fixed;
+  });
+}
+
 // A key that names a design is honoured if the server has that design anyway.
 std::string check_designs(const Point& point, int version) {
   const Settings& settings = point.settings;
@@ -28,8 +36,9 @@ std::string check_designs(const Point& point, int version) {
   }
   const std::vector<std::string_view> known = procarray::releases();
   const bool is_known = std::ranges::count(known, release) != 0;
-  for (const auto& [key, actual] :
-       design_keys(procarray::release_preset(is_known ? release : "18"))) {
+  procarray::Config config = procarray::release_preset(is_known ? release : "18");
+  if (predates_constant_dequeue(version)) config.lwlock_dequeue = "linear";
+  for (const auto& [key, actual] : design_keys(config)) {
     const Value* wanted = settings.given(key);
     if (wanted == nullptr || (is_known && wanted->text == actual)) continue;
     if (!is_known)

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "procarray/releases.h"
 #include "tests/support/design_test.h"
 
 namespace tests {
@@ -182,6 +183,29 @@ TEST(Fill, LoadsItsShareOfThePool) {
   Cluster cluster({.nbuffers = 4000});
   cluster.fill(0.75);
   EXPECT_EQ(cluster->pool->mapped_pages(), 3000);
+}
+
+TEST(Reading, WaitsForThePagesContentLock) {
+  const Cluster cluster({});
+  Attached writer(cluster);
+  const BufferTag page{locator_of(1), 0, 0};
+  LWLock& content = cluster->pool->pin(writer.process(), page).content_lock;
+  content.acquire(writer.process(), LockMode::kExclusive);
+  Crew crew;
+  crew.start([&] { Attached(cluster).read(page); });
+  eventually([&] { return content.has_waiters(); });
+  content.release(writer.process(), LockMode::kExclusive);
+  EXPECT_EQ(crew.join(), "");
+}
+
+TEST(ADroppedPagesBuffer, IsUsedNextUpTo18AndWaitsForTheClockIn19) {
+  for (const auto& [release, next_buffer] : {std::pair{"9.4", 0}, {"18", 0}, {"19", 1}}) {
+    const Cluster cluster(release_preset(release));
+    Attached backend(cluster);
+    drop(cluster, backend, load(backend, 1, {1}));
+    backend.commit();
+    EXPECT_EQ(cluster->pool->pin(backend.process(), {locator_of(2), 0, 0}).buf_id, next_buffer);
+  }
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ TEST(CatalogSnapshots, PerOperationInEachMode) {
     std::uint64_t messages;
   };
   const Expected table[] = {
-      {&Operations::start, 23, 1, 0},          {&Operations::start_without_init_file, 61, 1, 0},
+      {&Operations::start, 23, 2, 0},          {&Operations::start_without_init_file, 61, 2, 0},
       {&Operations::create_function, 7, 2, 3}, {&Operations::drop_function, 7, 1, 3},
       {&Operations::drop_table, 29, 4, 24},    {&Operations::truncate, 8, 2, 3}};
   for (const Expected& expected : table) {

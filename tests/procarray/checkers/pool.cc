@@ -84,7 +84,9 @@ std::string check_at_rest(const Cluster& cluster, Backend& backend, const State&
   if (resident != static_cast<std::int64_t>(cluster->pool->mapped_pages()))
     return "a mapping has no page";
   if (resident != state.resident) return "the counters do not add up to the resident pages";
-  if ((state.evicted > 0) != (cluster.config().nbuffers <= 256))
+  // With no free list, the clock may evict a page before it comes to an empty buffer.
+  const bool is_small = cluster.config().nbuffers <= 256;
+  if (state.evicted > 0 ? !is_small && cluster.config().has_buffer_free_list : is_small)
     return "evictions were not as the pool's size demands";
   for (const BufferTag& page : pages_of(kStable)) {
     if (state.evicted == 0 && cluster->pool->lookup(backend.process(), page) == nullptr)

@@ -1,6 +1,24 @@
 #include "procarray/shm/lwlock.h"
 
+#include <deque>
+
+#include "procarray/releases.h"
 #include "tests/support/design_test.h"
+
+namespace procarray {
+
+// Queues and dequeues without sleeping, which no caller of a lock can.
+struct LWLockQueueForTest {
+  void join(Locker& me) {
+    lock->enqueue(me, LockMode::kExclusive);
+    lock->unlock_queue(0, 0);
+  }
+  void leave(Locker& me) { lock->leave_queue(me); }
+
+  tests::Shared<LWLock> lock;
+};
+
+}  // namespace procarray
 
 namespace tests {
 namespace {
@@ -80,6 +98,30 @@ TEST_P(LWLockTest, NoUpdateAndNoWakeUpIsLostUnderContention) {
   EXPECT_EQ(crew.join(), "");
   EXPECT_EQ(state->second, kMembers * kRounds);
   EXPECT_GT(state->waits, 0);
+}
+
+TEST(LWLockQueue, AWaiterSearchesForItselfOnlyBeforeTheFix) {
+  for (const auto& [release, visited] : {std::pair{"11", 2 + 3 + 0 + 1 + 0}, {"12", 0}}) {
+    const Cluster cluster(release_preset(release));
+    LWLockQueueForTest queue;
+    std::deque<Attached> waiters;
+    for (int i = 0; i < 5; ++i) queue.join(waiters.emplace_back(cluster).process());
+    int sum = 0;
+    for (const int i : {2, 4, 0, 3, 1}) {
+      EXPECT_TRUE(queue.lock->has_waiters());
+      queue.leave(waiters[i].process());
+      sum += waiters[i].counters().lock_waiters_visited;
+    }
+    EXPECT_FALSE(queue.lock->has_waiters());
+    EXPECT_EQ(sum, visited) << release;
+  }
+}
+
+TEST(MainLWLocks, ShareCacheLinesUpTo95) {
+  for (const auto& [release, offset] : {std::pair{"9.5", 32}, {"9.6", 0}}) {
+    const Cluster cluster(release_preset(release));
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(&cluster->proc_array->lock()) % kCacheLine, offset);
+  }
 }
 
 }  // namespace

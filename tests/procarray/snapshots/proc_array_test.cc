@@ -203,10 +203,15 @@ TEST_P(ProcArrayTest, CommittersThatWaitAreClearedAsOneGroup) {
   for (const TransactionId xid : xids) EXPECT_TRUE(blocker.sees(xid));
 }
 
-TEST(Slots, AreHandedOutHighestFirstUpTo15AndLowestFirstFrom16) {
-  for (const auto& [release, first] : {std::pair{"15", 99}, {"16", 0}}) {
+TEST(Slots, AreAStackTo15AndAQueueFrom16AndGoLowestFirstFrom17) {
+  for (const auto& [release, first, second] :
+       {std::tuple{"15", 99, 99}, {"16", 99, 98}, {"17", 0, 1}}) {
     const Cluster cluster(release_preset(release));
-    EXPECT_EQ(Attached(cluster).process().procno, first);
+    Attached backend(cluster);
+    EXPECT_EQ(backend.process().procno, first) << release;
+    backend.detach();
+    backend.attach();
+    EXPECT_EQ(backend.process().procno, second) << release;
   }
 }
 

@@ -187,7 +187,7 @@ TEST_F(FaultsTest, TwoRunsShareNothingAndNeverOneFolder) {
     EXPECT_THAT(second.err, HasSubstr("another run is using r"));
   }
   const Ended beside = connrig("run small.toml --format csv");
-  EXPECT_THAT(column(beside.rows(), "procs_scanned_per_op"), ElementsAre("3", "3", "21", "21"));
+  EXPECT_THAT(column(beside.rows(), "procs_scanned_per_op"), ElementsAre("6", "3", "42", "21"));
   EXPECT_FALSE(first.has_ended());
   await_endless();
 }

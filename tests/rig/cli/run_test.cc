@@ -55,7 +55,7 @@ TEST_F(RunTest, CsvHasTheFixedColumnsInSweepOrderWithExactCounters) {
 
 TEST_F(RunTest, EveryWorkloadRunsUnderEveryReleaseBesideTheOthers) {
   std::string scenario =
-      "measure = { repeats = 1, duration = '5ms' }\nsweep.server.release = [9.1, 9.3, 13, 18, "
+      "measure = { repeats = 1, duration = '5ms' }\nsweep.server.release = [9.1, 9.3, 13, 18, 19, "
       "'next']\n";
   std::size_t operations = 0;
   for (const rig::Workload& workload : rig::workloads()) {
@@ -67,7 +67,7 @@ TEST_F(RunTest, EveryWorkloadRunsUnderEveryReleaseBesideTheOthers) {
   write("all.toml", scenario);
   const std::vector<CsvRow> all =
       rows("all.toml --set groups.connect.starts=5 --set groups.drop.relations=50");
-  EXPECT_EQ(all.size(), 5 * operations);
+  EXPECT_EQ(all.size(), 6 * operations);
   EXPECT_THAT(column(all, "status"), Each("ok"));
 }
 
@@ -79,6 +79,26 @@ TEST_F(RunTest, AnExplicitKeyOverridesThePresetAndHeldXidsAreInSnapshots) {
   EXPECT_THAT(column(found, "visibility_tests_per_op"), Each("3"));
   EXPECT_THAT(column(found, "subtrans_lookups_per_op"), ElementsAre("0", "3"))
       << "only a listed xid can overflow a snapshot";
+}
+
+TEST_F(RunTest, WorkloadsDoWhatEachReleaseDoes) {
+  const auto of = [](const std::string& workload, const std::string& releases) {
+    return rows("s.toml --set groups.probe.workload=" + workload +
+                " --sweep server.release=" + releases);
+  };
+  const std::vector<CsvRow> commits = of("commit", "13,14");
+  EXPECT_THAT(column(commits, "snapshots_per_op"), Each("2"));
+  EXPECT_THAT(column(commits, "procs_scanned_per_op"), ElementsAre("8", "4"));
+
+  const std::vector<CsvRow> starts = of("connect --set groups.probe.starts=3", "9.4,9.5,17,18");
+  EXPECT_THAT(column(starts, "children_counted_per_op"), ElementsAre("3", "3", "3", "0"));
+  EXPECT_THAT(column(starts, "snapshots_per_op"), ElementsAre("4", "5", "5", "4"));
+
+  const std::string drop = "drop --set groups.probe.relations=5 --sweep groups.probe.blocks=1,2";
+  const std::vector<CsvRow> drops = of(drop, "9.1,9.2");
+  EXPECT_THAT(column(drops, "pool_scans_per_op"), ElementsAre("1", "1", "2", "1"))
+      << "a second block brings a free space map";
+  EXPECT_THAT(column(drops, "buffers_invalidated_per_op"), ElementsAre("1", "1", "2", "2"));
 }
 
 TEST_F(RunTest, ADropsSplitAddsUpToItsMean) {

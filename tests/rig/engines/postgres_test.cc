@@ -200,6 +200,18 @@ TEST_F(PostgresTest, AStartWithoutTheInitFileRebuildsOnlyThatOfTheSharedCatalogs
   EXPECT_LT(without, 130) << "without the database's own file it makes over 300";
 }
 
+TEST_F(PostgresTest, ValidateTakesEveryReleaseThatAServerMayName) {
+  std::filesystem::create_directory("bin");
+  for (const std::string version : {"19beta1", "19.0", "20devel"}) {
+    write("bin/postgres", "#!/bin/sh\necho 'postgres (PostgreSQL) " + version + "'\n");
+    const Ended ended = shell(
+        "chmod +x bin/postgres; ln -sf postgres bin/initdb; "
+        "$CONNRIG validate --bindir bin --backends 5 --pool 256MB --dry-run --format csv");
+    EXPECT_EQ(ended.status, 0) << ended.err;
+    EXPECT_EQ(column(ended.rows(), "unsupported"), Strings(20, "")) << version;
+  }
+}
+
 TEST_F(PostgresTest, ValidatePrintsFiveLines) {
   const Ended ended = connrig(
       "validate --backends 20 --pool 256MB --set measure.repeats=2 --set measure.duration=20ms "

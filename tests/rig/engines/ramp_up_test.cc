@@ -60,8 +60,9 @@ TEST(RampUp, LeavesTheProcArrayAsAServerWould) {
 }
 
 TEST(RampUp, MovesNoEntryOfTheDenseArrays) {
-  EXPECT_EQ(connect_crowd("15", 1, false).moved, kCrowd * (kCrowd - 1) / 2);
-  for (const char* release : {"14", "15", "18"})
+  for (const char* release : {"15", "16"})
+    EXPECT_EQ(connect_crowd(release, 1, false).moved, kCrowd * (kCrowd - 1) / 2) << release;
+  for (const char* release : {"14", "15", "16", "18"})
     EXPECT_EQ(connect_crowd(release, 1, true).moved, 0) << release;
 }
 
