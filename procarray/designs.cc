@@ -1,5 +1,6 @@
 #include "procarray/designs.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
@@ -9,22 +10,25 @@
 #include "procarray/snapshots/proc_array.h"
 
 // A row for the design whose file defines make_NAME.
-#define DESIGN(Interface, name, summary)                                 \
-  Design<Interface> {                                                    \
-#name, summary, [](const Parts& parts) {                               \
-      extern decltype(Design<Interface>::make(parts)) make_##name(const Parts&); \
-      return make_##name(parts);                                           \
-    } \
-  }
+// clang-format off
+#define DESIGN(Interface, name, summary, ...)                                  \
+  Design<Interface>{#name, summary, [](const Parts& parts) {                   \
+    extern decltype(Design<Interface>::make(parts)) make_##name(const Parts&); \
+    return make_##name(parts);                                                 \
+  }, {__VA_ARGS__}}
+// clang-format on
 
 namespace procarray {
 
 std::span<const Design<ProcArray>> procarray_designs() {
   static const Design<ProcArray> table[] = {
-      DESIGN(ProcArray, pgproc, "scans every PGPROC through an array of pointers"),
-      DESIGN(ProcArray, pgxact, "scans 12-byte PGXACTs through sorted proc numbers"),
-      DESIGN(ProcArray, dense, "scans a gapless array of xids"),
-      DESIGN(ProcArray, simd, "scans the dense arrays with vector instructions"),
+      DESIGN(ProcArray, pgproc, "scans every PGPROC through an array of pointers", "snapshot_reuse",
+             "vector_search"),
+      DESIGN(ProcArray, pgxact, "scans 12-byte PGXACTs through sorted proc numbers",
+             "snapshot_reuse", "vector_search"),
+      DESIGN(ProcArray, dense, "scans a gapless array of xids", "snapshot_reuse", "vector_search"),
+      DESIGN(ProcArray, simd, "scans the dense arrays with vector instructions", "snapshot_reuse",
+             "vector_search", "simd"),
       DESIGN(ProcArray, csn, "reads one commit sequence number: no lock, no scan"),
   };
   return table;
@@ -35,7 +39,8 @@ std::span<const Design<BufferDrop>> buffer_drop_designs() {
       DESIGN(BufferDrop, per_fork, "a pool scan per fork, locking every header"),
       DESIGN(BufferDrop, per_relation, "a pool scan per relation"),
       DESIGN(BufferDrop, batched, "a pool scan per transaction"),
-      DESIGN(BufferDrop, lookup, "looks up the blocks of small relations, as recovery does"),
+      DESIGN(BufferDrop, lookup, "looks up the blocks of small relations, as recovery does",
+             "sizes_known"),
       DESIGN(BufferDrop, indexed, "follows a list of the relation's resident buffers"),
   };
   return table;
@@ -73,7 +78,23 @@ Design<Interface> find(std::span<const Design<Interface>> table, const std::stri
   throw std::invalid_argument("no design is called '" + name + "'; choose one of:" + known);
 }
 
+template <typename Interface>
+bool is_only_for_others(std::span<const Design<Interface>> table, const Design<Interface>& chosen,
+                        std::string_view option) {
+  const auto heeds = [&](const Design<Interface>& design) {
+    return std::ranges::count(design.options, option) != 0;
+  };
+  return !heeds(chosen) && std::ranges::any_of(table, heeds);
+}
+
 }  // namespace
+
+bool Designs::ignore(std::string_view option) const {
+  return is_only_for_others(procarray_designs(), procarray, option) ||
+         is_only_for_others(buffer_drop_designs(), buffer_drop, option) ||
+         is_only_for_others(invalidation_designs(), invalidation, option) ||
+         is_only_for_others(relation_lock_designs(), relation_locks, option);
+}
 
 Designs::Designs(const Config& config)
     : procarray(find(procarray_designs(), config.procarray)),

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "procarray/config.h"
 
@@ -21,6 +22,8 @@ struct Design {
   std::string_view name;
   std::string_view summary;
   std::unique_ptr<Interface> (*make)(const Parts&);
+  // Of the options that only some designs of its kind heed, those that this one does.
+  std::vector<std::string_view> options = {};
 };
 
 std::span<const Design<ProcArray>> procarray_designs();
@@ -32,6 +35,9 @@ std::span<const Design<RelationLocks>> relation_lock_designs();
 struct Designs {
   // Throws std::invalid_argument if the configuration names an unknown one.
   explicit Designs(const Config& config);
+
+  // Whether it is an option of other designs alone, and so changes nothing.
+  bool ignore(std::string_view option) const;
 
   Design<ProcArray> procarray;
   Design<BufferDrop> buffer_drop;

@@ -65,5 +65,17 @@ rig_library(
 
 rig_library(
     name = "cpus",
-    deps = [":files"],
+    deps = [
+        ":clock",
+        ":files",
+    ],
+)
+
+rig_library(
+    name = "checksums",
+    deps = [
+        ":files",
+        "//third_party:boost",
+        "//third_party:fmt",
+    ],
 )

@@ -31,4 +31,11 @@ void pin_to_cpu(pid_t pid, int cpu) {
   }
 }
 
+Nanos cpu_time(pid_t pid) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) == 0) clock_gettime(clock, &time);
+  return time.tv_sec * kSecond + time.tv_nsec;
+}
+
 }  // namespace rig

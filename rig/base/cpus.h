@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "rig/base/clock.h"
+
 namespace rig {
 
 // The CPUs that this process may run on.
@@ -11,6 +13,9 @@ std::vector<int> allowed_cpus();
 // In both, 0 is this process.
 bool try_to_allow_cpus(pid_t pid, const std::vector<int>& cpus);
 void pin_to_cpu(pid_t pid, int cpu);
+
+// The CPU time that a process has used, or 0 if it has gone.
+Nanos cpu_time(pid_t pid);
 
 // Keeps this process to some CPUs for as long as it lives.
 class Confinement {

@@ -37,6 +37,23 @@ std::string format_time(double nanoseconds, std::string_view gap) {
   return fmt::format("{}{}{}", format_number(nanoseconds / unit.nanoseconds), gap, unit.name);
 }
 
+double rate_unit_for(double per_second) {
+  return per_second >= 999.5e3 ? 1e6 : per_second >= 999.5 ? 1e3 : 1;
+}
+
+std::string format_rate(double per_second) {
+  const double unit = rate_unit_for(per_second);
+  return format_number(per_second / unit) + (unit == 1e6 ? "M" : unit == 1e3 ? "k" : "");
+}
+
+std::string rate_in_words(double per_second) {
+  const double unit = rate_unit_for(per_second);
+  const std::string digits = format_number(per_second / unit);
+  if (unit != 1e3) return digits + (unit == 1e6 ? " million" : "");
+  const long rounded = std::lround(std::stod(digits) * unit);
+  return fmt::format("{},{:03}", rounded / 1000, rounded % 1000);
+}
+
 std::string format_bytes(double bytes) {
   if (!std::isfinite(bytes)) return "-";
   for (const char* unit : {"B", "kB", "MB", "GB"}) {

@@ -20,6 +20,7 @@ rig_library(
     deps = [
         ":options",
         ":output",
+        "//rig/engines:designs_of",
         "//rig/sweep",
     ],
 )

@@ -17,13 +17,13 @@ int run_scenario_command(const Options& options) {
   }
   if (!run) return 0;
   const Summary summary(*run);
-  print_run(summary, options.format);
+  print_run(summary, options.format, options.details);
   return summary.has_failures() ? 1 : 0;
 }
 
 int report_command(const Options& options) {
   const Run run = load_run(options.subject);
-  print_run(Summary(run), options.format);
+  print_run(Summary(run), options.format, options.details);
   return 0;
 }
 

@@ -16,6 +16,7 @@ struct Options {
   std::string out;
   std::string format = "text";
   std::string perf;
+  bool details = false;
   bool dry_run = false;
   bool resume = false;
   double fail_over = NAN;

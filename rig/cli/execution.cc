@@ -10,6 +10,7 @@
 #include "rig/base/units.h"
 #include "rig/base/version.h"
 #include "rig/cli/output.h"
+#include "rig/engines/designs_of.h"
 #include "rig/report/formats.h"
 #include "rig/report/phrases.h"
 #include "rig/report/sections.h"
@@ -72,7 +73,7 @@ void print_plan(const Scenario& scenario, const std::vector<Prospect>& prospects
 
 Run write_page(const Store& store) {
   Run run = load_run(store.folder());
-  replace_file(store.folder() / "report.html", to_html(run_report(Summary(run), true)));
+  replace_file(store.folder() / "report.html", to_html(run_report(Summary(run), Detail::kAll)));
   return run;
 }
 
@@ -82,6 +83,8 @@ std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings 
                                     const Options& options) {
   if (options.resume && options.out.empty())
     throw Refusal("--resume needs the folder of the earlier run; add --out DIR");
+  for (std::string& warning : keys_without_effect(scenario))
+    scenario.warnings.push_back(std::move(warning));
   for (const std::string& warning : scenario.warnings) log_warning(warning);
   for (std::string& word : options.overrides.words()) command.push_back(std::move(word));
   if (!options.perf.empty()) command.insert(command.end(), {"--perf", options.perf});

@@ -84,6 +84,9 @@ void list_keys(Document& document) {
   general.push_back(
       {"server.settings.NAME", Kind::kSetting, "postgres engine: any setting of the server"});
   add("Keys", general);
+  add("Keys of a case, beside any of the others",
+      {{"name", Kind::kText, "what the case is called"},
+       {"baseline", Kind::kText, "an earlier case that this one is compared with"}});
   add("Keys under groups.NAME", group_keys());
   add("Keys of every active group", pacing_keys());
   for (const Workload& workload : workloads())

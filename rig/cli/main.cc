@@ -53,6 +53,10 @@ void add_format(CLI::App& command, Options& options) {
       ->type_name("F");
 }
 
+void add_details(CLI::App& command, Options& options) {
+  command.add_flag("--details", options.details, "in text, show every table, as HTML does");
+}
+
 CLI::Option* add_repeatable(CLI::App& command, const std::string& name, Strings& values,
                             const std::string& type, const std::string& help) {
   return command
@@ -119,11 +123,13 @@ int dispatch(int argc, char** argv) {
   add_repeatable(run, "--case", options.overrides.cases, "NAME",
                  "run only this case; may be repeated");
   add_execution(run, options);
+  add_details(run, options);
 
   CLI::App& report = *app.add_subcommand("report", "Print a saved run")
                           ->footer("Example:\n  connrig report DIR --format csv");
   report.add_option("DIR", options.subject, "a results folder")->required()->type_name("");
   add_format(report, options);
+  add_details(report, options);
 
   CLI::App& compare = *app.add_subcommand("compare", "Compare two saved runs")
                            ->footer("Example:\n  connrig compare before after --fail-over 10");

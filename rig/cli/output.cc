@@ -34,9 +34,9 @@ void print(const Workbook& workbook, const std::string& format) {
 
 bool is_for_programs(const std::string& format) { return format == "csv" || format == "json"; }
 
-void print_run(const Summary& summary, const std::string& format) {
+void print_run(const Summary& summary, const std::string& format, bool details) {
   if (is_for_programs(format)) return print(run_workbook(summary), format);
-  print(run_report(summary, format != "text"), format);
+  print(run_report(summary, details || format != "text" ? Detail::kAll : Detail::kMain), format);
 }
 
 }  // namespace rig

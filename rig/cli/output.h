@@ -15,6 +15,7 @@ void print(const Document& document, const std::string& format);
 void print(const Workbook& workbook, const std::string& format);
 bool is_for_programs(const std::string& format);
 
-void print_run(const Summary& summary, const std::string& format);
+// Text has only the main tables, unless `details` is set.
+void print_run(const Summary& summary, const std::string& format, bool details);
 
 }  // namespace rig

@@ -1,8 +1,10 @@
 #include "rig/engines/designs_of.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "procarray/designs.h"
 #include "procarray/releases.h"
 #include "rig/workloads/workloads.h"
 
@@ -35,7 +37,53 @@ constexpr std::pair<const char*, int ScanCounts::*> kScans[] = {
     {"server.scans.truncate", &ScanCounts::truncate},
 };
 
+// What leaves the key without effect at this point, or nothing.
+std::string overruled_by(const std::string& key, const Point& point, const Config& config) {
+  if (key == "server.default_release" && point.settings.contains("server.release"))
+    return "server.release set";
+  if (key == "server.lwlock_dequeue" && config.lwlock == "spinlock")
+    return "server.lwlock = spinlock";
+  if (key.starts_with("server.settings.") ||
+      !procarray::Designs(config).ignore(split(key, '.').back()))
+    return "";
+  return key.starts_with("groups.") ? "server.buffer_drop = " + config.buffer_drop
+                                    : "server.procarray = " + config.procarray;
+}
+
 }  // namespace
+
+Strings keys_without_effect(const Scenario& scenario) {
+  struct Use {
+    std::set<std::string> values;
+    std::set<std::string> causes;
+    bool has_effect = false;
+  };
+  std::map<std::string, Use> uses;
+  for (const Point& point : scenario.points) {
+    if (point.settings.text("engine") != "emulator") continue;
+    const Config config = config_for(point);
+    for (const auto& [key, value] : point.settings) {
+      if (value.is_default) continue;
+      const std::string cause = overruled_by(key, point, config);
+      Use& use = uses[key];
+      use.has_effect |= cause.empty();
+      if (cause.empty()) continue;
+      use.values.insert(value.text);
+      use.causes.insert(cause);
+    }
+  }
+  Strings warnings;
+  for (const auto& [key, use] : uses) {
+    const bool is_varied = use.values.size() > 1;
+    // default_release is made to give way.
+    if (!is_varied && (use.has_effect || key == "server.default_release")) continue;
+    warnings.push_back(key + " has no effect with " +
+                       list_in_words({use.causes.begin(), use.causes.end()}, "or") +
+                       (is_varied ? ", so its variants there differ only by noise" : "") +
+                       "; remove it, or choose a design that uses it");
+  }
+  return warnings;
+}
 
 Facts design_keys(const Config& config) {
   Facts keys;

@@ -52,6 +52,9 @@ class Engine {
   // cannot work at all.
   virtual std::string unsupported(const Point& point) = 0;
   virtual Demand demand(const Point& point) = 0;
+  // What tells these builds of the programs that measure a supported point from any others, under
+  // kRigBuild and kServerBuild. All of a point's repetitions must have the same.
+  virtual Facts builds(const Point& point) = 0;
   virtual std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) = 0;
 };
 

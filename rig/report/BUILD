@@ -53,6 +53,29 @@ rig_library(
 )
 
 rig_library(
+    name = "sentences",
+    deps = [":phrases"],
+)
+
+rig_library(
+    name = "qualifiers",
+    deps = [
+        "//rig/base:units",
+        "//rig/results:summary",
+    ],
+)
+
+rig_library(
+    name = "charts",
+    deps = [":phrases"],
+)
+
+rig_library(
+    name = "change_table",
+    deps = [":phrases"],
+)
+
+rig_library(
     name = "sections",
     srcs = [
         "caveats.cc",
@@ -61,11 +84,17 @@ rig_library(
         "profiles.cc",
         "published.cc",
         "run_report.cc",
+        "variants.cc",
+        "what_ran.cc",
     ],
     hdrs = ["sections.h"],
     deps = [
-        ":phrases",
+        ":change_table",
+        ":charts",
+        ":qualifiers",
+        ":sentences",
         "//procarray:laps",
+        "//rig/scenario:write",
     ],
 )
 

@@ -14,6 +14,14 @@ namespace {
 constexpr int kEnoughRepetitions = 5;
 constexpr double kMeanFarAboveCost = 1.5;
 constexpr double kKeepsUp = 0.95;
+constexpr double kCoresMoved = 2;
+
+bool contends_without_pause(const Point& point) {
+  return point.settings.text("engine") == "emulator" && point.active_backends() > 1 &&
+         std::ranges::any_of(point.groups(), [](const Group& group) {
+           return !group.is_idle() && !group.is_paced();
+         });
+}
 
 // "3 of 12 rows, most of all snapshot at crowd = 250", for the rows whose `excess` is above 1.
 template <typename Excess>
@@ -41,30 +49,26 @@ void warn_of_rows(const Summary& summary, Strings& warnings) {
   };
   warn(
       [](const Row& row) {
-        return row.group.contains("rate") ? 0 : row.mean_ns / row.cost.value / kMeanFarAboveCost;
+        return row.basis == Basis::kFastestSlice ? row.mean_ns / row.cost.value / kMeanFarAboveCost
+                                                 : 0;
       },
-      "The mean is over 1.5 times the cost for ",
-      ". The cost is the fastest slice, and leaves out contention, a noisy host, and work that "
-      "changes as the run goes on. "
-      "Quote the mean as well.");
-  warn([](const Row& row) { return 2.0 * row.slow_repetitions / row.fastest.size() + 0.01; },
-       "Half or more of the repetitions lay wholly in slow spells of the host for ",
-       ". Such a cost is too high, though paired ratios hold. Raise measure.duration or "
-       "measure.repeats.");
+      "The mean is over 1.5 times the fastest slice for ",
+      ". That slice leaves out a noisy host, and work that changes as the run goes on. "
+      "Quote the mean as well, or set measure.basis = \"throughput\".");
   warn(
       [](const Row& row) {
         // Where a count ends the run, the last arrival's time is a matter of chance.
         const double chance = 1 + 3 / std::sqrt(row.ops);
         return row.group.contains("rate")
-                   ? kKeepsUp * row.group.number("rate") / row.ops_per_s / chance
+                   ? kKeepsUp * row.group.number("rate") / row.rate.value / chance
                    : 0;
       },
       "The achieved rate is below the offered one for ",
       ". Latency then grows with the length of the run. Lower the rate.");
   warn([](const Row& row) { return row.group.is_paced() ? kMicrosecond / row.cost.value : 0; },
-       "Paced operations are timed one by one, so the cost includes a reading of the clock, some "
-       "20 ns. That matters for ",
-       ". Leave out rate and think_time to measure the cost alone.");
+       "Paced operations are timed one by one, so their times include a reading of the clock, some "
+       "30 ns. That matters for ",
+       ". Leave out rate and think_time to time the operation alone.");
 }
 
 }  // namespace
@@ -102,25 +106,50 @@ Strings warnings_of(const Summary& summary) {
   std::int64_t busiest = 0;
   std::size_t fewest = kEnoughRepetitions;
   std::set<std::string> revisions;
+  std::set<std::string> unsteady;  // what differed among one point's repetitions
   bool has_assertions = false;
+  bool has_emulated_contention = false;
   for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
     const std::vector<const Repetition*>& repetitions = summary.outcomes[point].repetitions;
     if (repetitions.empty()) continue;
     busiest = std::max(busiest, header.scenario.points[point].active_backends());
     fewest = std::min(fewest, repetitions.size());
+    has_emulated_contention |= contends_without_pause(header.scenario.points[point]);
     for (const Repetition* repetition : repetitions) {
       revisions.insert(repetition->revision);
+      for (const auto& fact : repetition->server) {
+        const Facts& first = repetitions.front()->server;
+        if (first.contains(fact.first) && first.at(fact.first) != fact.second)
+          unsteady.insert(fact.first);
+      }
       has_assertions |= repetition->server.contains("debug_assertions") &&
                         repetition->server.at("debug_assertions") == "on";
     }
   }
 
   Strings warnings;
+  for (const std::string& warning : header.scenario.warnings) warnings.push_back(warning + ".");
+  if (has_emulated_contention) {
+    warnings.emplace_back(
+        "Emulated backends do nothing between two operations, so they contend far more than a "
+        "server's do. Check a ratio with engine = \"postgres\" before you quote it for a server.");
+  }
+  if (const Estimate distance = core_to_core(summary); distance.high > kCoresMoved * distance.low) {
+    warnings.push_back(fmt::format(
+        "The cores were between {} and {} apart, as when a hypervisor moves them, and contended "
+        "work follows that. Raise measure.repeats, or use a host whose cores stay put.",
+        format_time(distance.low), format_time(distance.high)));
+  }
+  if (!unsteady.empty()) {
+    warnings.push_back("The server's " + list_in_words({unsteady.begin(), unsteady.end()}, "and") +
+                       " changed between repetitions of one point. Run the scenario afresh.");
+  }
   if (busiest > header.host.cores) {
     warnings.push_back(
         fmt::format("A point has more active backends ({}) than the host has cores ({}), so its "
                     "times include waiting for the "
-                    "scheduler. Lower the counts, add think_time, or use a larger host.",
+                    "scheduler. That is how a busy server behaves on this host; it cannot show "
+                    "what more cores would do.",
                     busiest, header.host.cores));
   }
   if (std::ranges::any_of(header.scenario.points, &Point::pins_two_to_one_cpu)) {

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "rig/base/units.h"
+#include "rig/report/change_table.h"
 #include "rig/report/other_reports.h"
 #include "rig/report/phrases.h"
+#include "rig/report/qualifiers.h"
 #include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
 
@@ -30,6 +32,14 @@ Strings warnings_of(const Comparison& comparison) {
         "Sweep both variants in one run, which interleaves them.",
         drift));
   }
+  if (const auto unlike =
+          std::ranges::count(comparison.changes, Change::kNoneAlike, &Change::likeness);
+      unlike > 0) {
+    warnings.push_back("The cores were at other distances in B than in A, so " +
+                       count_of(unlike, "row") +
+                       " cannot be judged. Run B again, raise measure.repeats, or sweep both "
+                       "variants in one run.");
+  }
   for (const auto& [name, summary] :
        {std::pair{"A", &comparison.before}, {"B", &comparison.after}}) {
     for (const Strings& found : {problems_of(*summary), warnings_of(*summary)}) {
@@ -52,12 +62,36 @@ Strings changed_keys(const Comparison& comparison) {
         const auto text = [&](const Settings& in) {
           return in.contains(key) ? in.text(key) : "unset";
         };
+        if (key == "measure.basis" && !(before.contains(key) && after.contains(key)))
+          continue;  // older runs lack it
         if (text(before) != text(after))
           found.insert(fmt::format("{} from {} to {}", key, text(before), text(after)));
       }
     }
   }
   return {found.begin(), found.end()};
+}
+
+std::string on_likeness(const Change& change) {
+  if (change.likeness == Change::kSomeLeftOut) {
+    return fmt::format(
+        "the cores moved, so this compares the {} of A and the {} of B in which they were equally "
+        "far apart.",
+        count_of(change.first.fastest.size(), "repetition"), change.second.fastest.size());
+  }
+  return fmt::format(
+      "this cannot be judged. The cores were {} apart in A and {} in B, which by itself can halve "
+      "or double contended throughput.",
+      format_time(median(values_of(change.first.core_distances))),
+      format_time(median(values_of(change.second.core_distances))));
+}
+
+// Nothing unless the whole run has one.
+std::string label_of(const Summary& summary) {
+  std::set<std::string> labels;
+  for (const Point& point : summary.scenario().points)
+    labels.insert(point.settings.text_or_nothing("server.label"));
+  return labels.size() == 1 ? *labels.begin() : "";
 }
 
 std::string verdict_of(const Change& change) {
@@ -70,31 +104,49 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
                            const std::string& second) {
   const Summary& before = comparison.before;
   Document document{"connrig compare"};
-  Strings facts = {fmt::format("A: {} ({})", first, before.run.header.build.revision),
-                   fmt::format("B: {} ({})", second, comparison.after.run.header.build.revision)};
+  const Summary& after = comparison.after;
+  const bool has_labels =
+      !label_of(before).empty() && !label_of(after).empty() && label_of(before) != label_of(after);
+  const std::string old_name = has_labels ? label_of(before) : "A";
+  const std::string new_name = has_labels ? label_of(after) : "B";
+  const auto run_in = [&](const char* letter, const Summary& summary, const std::string& folder) {
+    return fmt::format("{}: {}the run {} in {}, by connrig {}", letter,
+                       has_labels ? label_of(summary) + ", " : "", summary.scenario().name, folder,
+                       summary.run.header.build.revision);
+  };
+  Strings facts = {run_in("A", before, first), run_in("B", after, second)};
   if (const Strings keys = changed_keys(comparison); !keys.empty())
     facts.push_back("Changed: " + join(keys, "; "));
   document.add(Bullets{facts});
 
   std::map<int, const Change*> of_row;
   for (const Change& change : comparison.changes) of_row[change.before] = &change;
+  ChangeTable table(old_name, new_name);
+  Strings doubts;
   for (const Topic& topic : topics_of(before)) {
-    const Keys keys(before, topic);
-    Table table =
-        keys.table(topic.name + ": cost per operation", {"A", "B", "B/A (interval)", "verdict"});
     for (const int row : topic.rows) {
       const Change& change = *of_row.at(row);
-      const double after = change.after < 0 ? NAN : comparison.after.rows[change.after].cost.value;
-      table.rows.push_back(keys.cells(
-          row,
-          {format_time(before.rows[row].cost.value, ""), format_time(after, ""),
-           ratio_cell(change.ratio), verdict_of(change) + (change.fails_gate ? " FAILS" : "")}));
+      const std::string label = Keys(before, topic).label(row);
+      const std::string name = topic.name + (label.empty() ? "" : ", " + label);
+      table.add(name, change.first, change.after < 0 ? nullptr : &change.second, change,
+                change.fails_gate ? " FAILS" : "");
+      if (change.likeness != Change::kAllAlike) doubts.push_back(name + ": " + on_likeness(change));
+      const auto doubt = [&](const Summary& summary, int index, const std::string& side) {
+        const std::string text =
+            index < 0 ? "" : qualifiers(summary, {index}, [](int) { return ""; });
+        if (!text.empty()) doubts.push_back(name + ", " + side + ":" + text);
+      };
+      doubt(before, row, old_name);
+      doubt(after, change.after, new_name);
     }
-    document.add(std::move(table));
   }
+  table.add_to(document);
   document.add(
-      Paragraph{"The runs were not interleaved, so the intervals, which hold together at 95%, do "
-                "not cover a drift of the host between them."});
+      Paragraph{"\"per second\" is throughput, \"fastest\" the time of an operation in a lone "
+                "backend's least disturbed slice, and \"latency\" the mean time of one, waits "
+                "included. The runs were not interleaved, so the intervals, which hold together at "
+                "95%, do not cover a drift of the host between them."});
+  if (!doubts.empty()) document.add(Bullets{doubts});
   if (const Strings warnings = warnings_of(comparison); !warnings.empty())
     document.add(Bullets{warnings, true});
   if (!std::isnan(comparison.gate)) {
@@ -103,8 +155,11 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
     document.add(Paragraph{failing == 0
                                ? "The gate passes: no row is shown to be over " + limit + " slower."
                                : "The gate fails: " + count_of(failing, "row") + " over " + limit +
-                                     " slower, or not in B."});
+                                     " slower, not in B, or not to be judged."});
   }
+  add_legend(document);
+  document.add(Heading{"What ran in B"});
+  add_what_ran(after, document);
   return document;
 }
 
@@ -112,17 +167,17 @@ Workbook comparison_workbook(const Comparison& comparison) {
   Sheet sheet;
   for (const Change& change : comparison.changes) {
     Cells cells = identity_cells(comparison.before, comparison.before.rows[change.before]);
-    cells.insert(
-        cells.end(),
-        {{"a_ns_per_op", comparison.before.rows[change.before].cost.value},
-         {"b_ns_per_op", change.after < 0 ? NAN : comparison.after.rows[change.after].cost.value},
-         {"ratio", change.ratio.value},
-         {"ratio_low", change.ratio.low},
-         {"ratio_high", change.ratio.high},
-         {"verdict", verdict_of(change)},
-         {"gate", std::isnan(comparison.gate) ? ""
-                  : change.fails_gate         ? "fails"
-                                              : "passes"}});
+    cells.insert(cells.end(), {{"a_ns_per_op", change.first.cost_on(change.basis).value},
+                               {"b_ns_per_op",
+                                change.after < 0 ? NAN : change.second.cost_on(change.basis).value},
+                               {"ratio", change.ratio.value},
+                               {"ratio_low", change.ratio.low},
+                               {"ratio_high", change.ratio.high},
+                               {"verdict", verdict_of(change)},
+                               {"gate", std::isnan(comparison.gate) ? ""
+                                        : change.fails_gate         ? "fails"
+                                                                    : "passes"}});
+    for (auto& cell : difference_cells(change)) cells.push_back(std::move(cell));
     sheet.add(cells);
   }
   return {.sheets = {{"rows", sheet}}, .warnings = warnings_of(comparison)};

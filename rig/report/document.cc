@@ -1,5 +1,7 @@
 #include "rig/report/document.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,10 +10,24 @@
 
 namespace rig {
 
+Strings Listing::lines() const {
+  const std::string expanded =
+      join(split(text.substr(0, text.find_last_not_of(" \t\r\n") + 1), '\t'), "  ");
+  Strings all = split(expanded, '\n');
+  for (std::string& line : all) line = printable(line);
+  return all;
+}
+
+void Document::explain(const std::string& term, const std::string& meaning) {
+  if (const std::string entry = term + ": " + meaning; std::ranges::count(legend, entry) == 0)
+    legend.push_back(entry);
+}
+
 std::string Scale::format(double value) const {
   if (unit == kPages) return format_bytes(value * kPageBytes);
-  if (unit == kShare) return format_percent(value);
+  if (unit == kShare) return fmt::format("{:.3g}%", 100 * value);
   if (unit == kCount || value == 0) return format_count(value);
+  if (unit == kRate) return format_rate(value) + "/s";
   const TimeUnit time = time_unit_for(value);
   return format_count(value / time.nanoseconds) + " " + std::string(time.name);
 }

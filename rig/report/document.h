@@ -30,6 +30,15 @@ struct Command {
   Strings words;
 };
 
+// Lines that keep their ends and their indents, such as a script's.
+struct Listing {
+  std::string text;
+  bool is_indented = true;  // in plain text; not if a string of several lines would take it in
+
+  // Each is printable.
+  Strings lines() const;
+};
+
 struct Table {
   std::string caption;
   Strings header;
@@ -38,7 +47,7 @@ struct Table {
 };
 
 struct Scale {
-  enum Unit { kCount, kPages, kTime, kShare };
+  enum Unit { kCount, kPages, kTime, kShare, kRate };
 
   std::string label;
   Unit unit = kCount;
@@ -65,10 +74,17 @@ struct Chart {
   Scale x;
   Scale y;
   std::vector<Curve> curves;
-  bool is_distribution = false;  // drawn as steps, and only in HTML
+  bool is_distribution = false;  // drawn as steps
+  bool suits_a_terminal = false;
 };
 
-// These two are drawn only in HTML.
+// These three are drawn only in HTML.
+struct Ranking {
+  std::string title;
+  Scale scale;
+  std::vector<std::pair<std::string, Estimate>> bars;
+};
+
 struct Bars {
   std::string title;
   Strings parts;
@@ -79,12 +95,15 @@ struct FlameGraph {
   Amounts stacks;
 };
 
-using Block = std::variant<Heading, Paragraph, Bullets, Command, Table, Chart, Bars, FlameGraph>;
+using Block = std::variant<Heading, Paragraph, Bullets, Command, Listing, Table, Chart, Ranking,
+                           Bars, FlameGraph>;
 
 struct Document {
   std::string title;
   std::vector<Block> blocks;
+  Strings legend;  // "column: its meaning", gathered for whoever ends the document
 
+  void explain(const std::string& term, const std::string& meaning);
   void add(Block block) { blocks.push_back(std::move(block)); }
 };
 

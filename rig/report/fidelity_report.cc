@@ -21,22 +21,29 @@ Document fidelity_report(const Summary& summary, const std::vector<FidelityLine>
   Table table{"Slopes, with 95% intervals, and emulated over real:",
               {"", "emulated", "real", "ratio", "verdict"}};
   Strings limits;
+  Strings possible;
   for (const FidelityLine& line : lines) {
-    table.rows.push_back(
-        {line.name, time_cell(line.emulated), time_cell(line.real),
-         line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell({line.ratio.value}),
-         verdict_of(line)});
+    table.rows.push_back({line.name, time_cell(line.emulated), time_cell(line.real),
+                          line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell(line.ratio),
+                          verdict_of(line)});
+    if (line.verdict == FidelityLine::kNoisy && !std::isnan(line.ratio.low)) {
+      possible.push_back(line.name + ": the emulated slope may be anything " +
+                         span_in_percent(line.ratio, "below", "above") + " the real one.");
+    }
     limits.push_back(fmt::format("{:g}", line.tolerance));
   }
   document.add(std::move(table));
-  document.add(Paragraph{"The lines agree within factors of " + list_in_words(limits, "and") +
-                         ". Two slopes that both cannot be told from zero are flat. \"Too noisy\" "
-                         "is a ratio outside its factor "
-                         "with intervals that overlap: raise measure.repeats."});
+  if (!possible.empty()) document.add(Bullets{possible});
+  document.add(Paragraph{"The lines are allowed factors of " + list_in_words(limits, "and") +
+                         ". A line agrees if its ratio's whole interval is within its factor, and "
+                         "disagrees if all of it is outside. \"Too noisy\" is neither: raise "
+                         "measure.repeats. \"Flat\" means that neither time changes by over 10%."});
   for (const Strings& items : {problems_of(summary), warnings_of(summary)}) {
     if (!items.empty()) document.add(Bullets{items, true});
   }
   add_method(summary, document);
+  document.add(Paragraph{"To repeat this run:"});
+  document.add(Command{summary.run.header.command});
   return document;
 }
 

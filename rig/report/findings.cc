@@ -1,45 +1,82 @@
-// Fits, ratios, and the charts of cost along each numeric axis.
+// The sentences that a report starts with.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "rig/base/units.h"
-#include "rig/report/phrases.h"
+#include "rig/report/charts.h"
+#include "rig/report/qualifiers.h"
 #include "rig/report/sections.h"
+#include "rig/report/sentences.h"
 
 namespace rig {
 namespace {
 
-constexpr double kWideRange = 50;  // from here on a scale is logarithmic
-
-Strings sentences(const Summary& summary, const Topic& topic) {
-  Strings all;
-  for (const Fit& fit : summary.fits) {
-    if (!topic.has(fit.series.rows.front())) continue;
-    const std::string label = Keys(summary, topic, fit.series.axis).label(fit.series.rows.front());
-    all.push_back(fmt::format("{}{}{}: {}.", topic.name, label.empty() ? "" : ", ", label,
-                              in_words(summary, fit)));
-  }
-  if (!all.empty()) return all;
-  // With no line to describe, the ratios are the findings.
-  for (const Ratio& ratio : summary.ratios) {
-    if (!topic.has(ratio.row)) continue;
-    const auto value = [&](int row) {
-      return summary.point_of(row).coordinates[ratio.axis].label();
-    };
-    const std::string label = Keys(summary, topic, ratio.axis).label(ratio.row);
-    all.push_back(fmt::format(
-        "{}{}{}: {} {} takes {} the time of {}: {}.", topic.name, label.empty() ? "" : ", ", label,
-        short_name(summary.scenario().axes, ratio.axis), value(ratio.row), ratio_cell(ratio.ratio),
-        value(ratio.baseline), name_of(ratio.verdict)));
-  }
-  if (topic.rows.size() == 1) {
-    all.push_back(topic.name + ": " + time_cell(summary.rows[topic.rows.front()].cost) +
-                  " per operation.");
-  }
-  return all;
+std::string basis_in_words(Basis basis) {
+  constexpr const char* kWords[] = {
+      "by the fastest slice, which is what an operation costs one active backend when nothing "
+      "disturbs it",
+      "by throughput, so all waiting for locks and for CPUs counts",
+      "by mean latency from each operation's scheduled start, since the rate is fixed"};
+  return kWords[static_cast<int>(basis)];
 }
+
+std::string bases_in_words(const std::vector<Topic>& topics) {
+  std::map<Basis, Strings> names;
+  for (const Topic& topic : topics) names[topic.basis].push_back(topic.name);
+  if (names.size() == 1) return "These are judged " + basis_in_words(names.begin()->first) + ".";
+  Strings parts;
+  for (const auto& each : names)
+    parts.push_back(
+        fmt::format("[{}] is judged {}.", name_of(each.first), basis_in_words(each.first)));
+  return "A finding marked " + join(parts, " One marked ");
+}
+
+class Findings {
+ public:
+  Findings(const Summary& summary, bool marks_basis)
+      : summary_(summary), marks_basis_(marks_basis) {
+    for (const Fit& fit : summary.fits) {
+      short_of_the_end_.insert(fit.series.rows.begin(), fit.series.rows.end() - 1);
+      compared_.insert(fit.series.rows.begin(), fit.series.rows.end());
+    }
+    for (const Ratio& ratio : summary.ratios) compared_.insert({ratio.baseline, ratio.row});
+  }
+
+  // Variants are put into words at the far end of each line. The tables have the other points.
+  void add(const Topic& topic, Strings& items) const {
+    const auto say = [&](int row, int axis, const std::string& words, const std::vector<int>& rows,
+                         const auto& name) {
+      const std::string label = Keys(summary_, topic, axis).label(row);
+      items.push_back(fmt::format("{}{}{}: {}.{}{}", topic.name, label.empty() ? "" : ", ", label,
+                                  words, qualifiers(summary_, rows, name),
+                                  marks_basis_ ? fmt::format(" [{}]", name_of(topic.basis)) : ""));
+    };
+    for (const Ratio& ratio : summary_.ratios) {
+      if (!topic.has(ratio.row) || short_of_the_end_.contains(ratio.row)) continue;
+      say(ratio.row, ratio.axis, in_words(summary_, ratio), {ratio.baseline, ratio.row},
+          [&](int row) { return side_name(summary_, ratio, row); });
+    }
+    for (const Fit& fit : summary_.fits) {
+      const Series& series = fit.series;
+      if (!topic.has(series.rows.front())) continue;
+      say(series.rows.front(), series.axis, in_words(summary_, fit), series.rows,
+          [&](int row) { return variant_name(summary_, row, series.axis); });
+    }
+    for (const int row : topic.rows) {
+      if (!compared_.contains(row))
+        say(row, -1, in_words(summary_.rows[row]), {row}, [](int) { return ""; });
+    }
+  }
+
+ private:
+  const Summary& summary_;
+  bool marks_basis_;
+  std::set<int> short_of_the_end_;
+  std::set<int> compared_;
+};
 
 // A point with nothing to time still shows that its crowd fits, and what it used.
 std::string idle_sentence(const Summary& summary, std::size_t index) {
@@ -55,109 +92,25 @@ std::string idle_sentence(const Summary& summary, std::size_t index) {
           : "");
 }
 
-void choose_scales(Chart& chart) {
-  const auto spread = [&](auto value_of) {
-    double least = INFINITY;
-    double most = 0;
-    for (const Curve& curve : chart.curves) {
-      for (const Curve::Dot& dot : curve.dots) {
-        least = std::min(least, value_of(dot));
-        most = std::max(most, value_of(dot));
-      }
-    }
-    return least > 0 ? most / least : 0;
-  };
-  chart.x.is_logarithmic = spread([](const Curve::Dot& dot) { return dot.x; }) >= kWideRange;
-  chart.y.is_logarithmic = chart.x.is_logarithmic &&
-                           spread([](const Curve::Dot& dot) { return dot.y.value; }) >= kWideRange;
-}
-
-void add_charts(const Summary& summary, const Topic& topic, int axis, Document& document) {
-  const Keys keys(summary, topic, axis);
-  // Where a file has contrasts, its figures are not fit to stand beside ours as they are.
-  const bool shows_figures = summary.scenario().published.contrasts.empty();
-  std::vector<Chart> charts;
-  for (const Fit& fit : summary.fits) {
-    if (fit.series.axis != axis || !topic.has(fit.series.rows.front())) continue;
-    const std::string label = keys.label(fit.series.rows.front());
-    Curve ours{label.empty() ? origin_of(summary, fit.series.rows) : label};
-    Curve published{label.empty() ? "published" : "published, " + label, {}, true};
-    for (const int row : fit.series.rows) {
-      const double x = summary.point_of(row).coordinates[axis].number;
-      ours.dots.push_back({x, summary.rows[row].cost});
-      const Figure* figure = shows_figures ? summary.figure_for(row) : nullptr;
-      if (figure != nullptr) published.dots.push_back({x, {figure->values.at("mean")}});
-    }
-    if (charts.empty() ||
-        charts.back().curves.size() + 1 + !published.dots.empty() > Chart::kMostCurves) {
-      charts.push_back(
-          {fmt::format("{}: time per operation, {}", topic.name, origin_of(summary, topic.rows)),
-           scale_of(summary.scenario().axes[axis].key, summary.point_of(fit.series.rows.back())),
-           {"", Scale::kTime}});
-    }
-    charts.back().curves.push_back(ours);
-    if (!published.dots.empty()) charts.back().curves.push_back(published);
-  }
-  for (Chart& chart : charts) {
-    choose_scales(chart);
-    document.add(std::move(chart));
-  }
-}
-
-void add_ratios(const Summary& summary, const Topic& topic, int axis, Document& document) {
-  const Keys keys(summary, topic, axis);
-  const auto value = [&](int row) { return summary.point_of(row).coordinates[axis].label(); };
-  std::map<int, const Ratio*> of_row;
-  for (const Ratio& ratio : summary.ratios) {
-    if (ratio.axis == axis) of_row[ratio.row] = &ratio;
-  }
-  const std::string name = short_name(summary.scenario().axes, axis);
-  std::map<std::string, Table> against;  // the first variant may be missing from some series
-  for (const int row : topic.rows) {
-    if (!of_row.contains(row)) continue;
-    const Ratio& ratio = *of_row[row];
-    const std::string baseline = value(ratio.baseline);
-    const auto [place, is_new] = against.try_emplace(baseline);
-    Table& table = place->second;
-    if (is_new) {
-      table = keys.table(
-          fmt::format("{}: time as a multiple of that with {} {}", topic.name, name, baseline),
-          {name, "ratio (interval)", "verdict"});
-      ++table.key_columns;
-    }
-    table.rows.push_back(
-        keys.cells(row, {value(row), ratio_cell(ratio.ratio), name_of(ratio.verdict)}));
-  }
-  for (auto& each : against) document.add(std::move(each.second));
-}
-
 }  // namespace
-
-void add_ratio_tables(const Summary& summary, Document& document) {
-  if (summary.ratios.empty() || summary.fits.empty()) return;  // or they were the findings
-  document.add(Heading{"Variants"});
-  for (const Topic& topic : topics_of(summary)) {
-    for (const int axis : topic.axes) add_ratios(summary, topic, axis, document);
-  }
-}
 
 void add_findings(const Summary& summary, Document& document) {
   const std::vector<Topic> topics = topics_of(summary);
-  Bullets findings;
-  for (const Topic& topic : topics) {
-    for (std::string& sentence : sentences(summary, topic))
-      findings.items.push_back(std::move(sentence));
-  }
+  const Findings findings(summary, std::ranges::adjacent_find(topics, std::not_equal_to(),
+                                                              &Topic::basis) != topics.end());
+  Strings items;
+  for (const Topic& topic : topics) findings.add(topic, items);
   for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
     if (std::string sentence = idle_sentence(summary, point); !sentence.empty())
-      findings.items.push_back(std::move(sentence));
+      items.push_back(std::move(sentence));
   }
-  if (findings.items.empty()) return;
+  if (items.empty()) return;
   document.add(Heading{"Findings"});
-  document.add(std::move(findings));
-  for (const Topic& topic : topics) {
-    for (const int axis : topic.axes) add_charts(summary, topic, axis, document);
-  }
+  document.add(Bullets{items});
+  if (topics.empty()) return;
+  document.add(Paragraph{bases_in_words(topics) + " Ranges in brackets are 95% intervals."});
+  add_build_tables(summary, document);
+  for (const Topic& topic : topics) add_headline_charts(summary, topic, document);
 }
 
 }  // namespace rig

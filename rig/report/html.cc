@@ -55,6 +55,12 @@ struct HtmlWriter {
     return element("pre", join(block.words, " "));
   }
 
+  std::string operator()(const Listing& block) const {
+    Strings lines = block.lines();
+    for (std::string& line : lines) line = xml_escaped(line);
+    return "<pre>" + join(lines, "\n") + "</pre>";
+  }
+
   std::string operator()(const Table& table) const {
     std::string html =
         table.caption.empty() ? "" : element("p", table.caption, " class=\"caption\"");
@@ -65,6 +71,7 @@ struct HtmlWriter {
   }
 
   std::string operator()(const Chart& block) const { return to_svg(block); }
+  std::string operator()(const Ranking& block) const { return to_svg(block); }
   std::string operator()(const Bars& block) const { return to_svg(block); }
   std::string operator()(const FlameGraph& block) const { return to_svg(block); }
 };

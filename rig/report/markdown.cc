@@ -54,6 +54,11 @@ struct MarkdownWriter {
     return "\n```sh\n" + join(block.words, " ") + "\n```\n";
   }
 
+  // Indented, since any fence might be in the text.
+  std::string operator()(const Listing& block) const {
+    return "\n    " + join(block.lines(), "\n    ") + "\n";
+  }
+
   std::string operator()(const Table& table) const {
     std::string text = table.caption.empty() ? "" : (*this)(Paragraph{table.caption});
     text += "\n" + table_row(table.header) + "|";
@@ -65,6 +70,7 @@ struct MarkdownWriter {
   }
 
   std::string operator()(const Chart& /*block*/) const { return ""; }
+  std::string operator()(const Ranking& /*block*/) const { return ""; }
   std::string operator()(const Bars& /*block*/) const { return ""; }
   std::string operator()(const FlameGraph& /*block*/) const { return ""; }
 };

@@ -7,9 +7,8 @@
 
 #include "procarray/laps.h"
 #include "rig/base/units.h"
-#include "rig/report/phrases.h"
+#include "rig/report/charts.h"
 #include "rig/report/sections.h"
-#include "rig/results/histogram.h"
 
 namespace rig {
 namespace {
@@ -17,6 +16,7 @@ namespace {
 // A cell is empty where the column says nothing, and a column of empty cells is left out.
 struct Column {
   std::string name;
+  std::string meaning;
   std::function<std::string(const Row&)> cell;
 };
 
@@ -31,7 +31,16 @@ void add_table(const Summary& summary, const Topic& topic, const std::string& ca
   if (columns.empty()) return;
   const Keys keys(summary, topic);
   Strings names;
-  for (const Column& column : columns) names.push_back(column.name);
+  for (const Column& column : columns) {
+    names.push_back(column.name);
+    if (!column.meaning.empty()) document.explain(column.name, column.meaning);
+  }
+  for (const int axis : topic.axes) {
+    const std::string& key = summary.scenario().axes[axis].key;
+    const std::string name = short_name(summary.scenario().axes, axis);
+    if (key.ends_with(".count"))
+      document.explain(name, "the number of backends in the group of that name; see \"What ran\"");
+  }
   Table table = keys.table(topic.name + ": " + caption, names);
   for (const int row : topic.rows) {
     Strings cells;
@@ -42,44 +51,111 @@ void add_table(const Summary& summary, const Topic& topic, const std::string& ca
   document.add(std::move(table));
 }
 
-std::vector<Column> time_columns() {
-  std::vector<Column> columns = {
-      {"cost (interval)", [](const Row& row) { return time_cell(row.cost); }},
-      {"mean", [](const Row& row) { return format_time(row.mean_ns, ""); }},
+std::string time_or_nothing(const Amounts& times, const std::string& name) {
+  return times.contains(name) ? format_time(times.at(name), "") : "";
+}
+
+Column percentile(const std::string& name, const std::string& meaning = "") {
+  return {name == "p999" ? "p99.9" : name, meaning,
+          [=](const Row& row) { return time_or_nothing(row.percentiles, name); }};
+}
+
+Column mean_column() {
+  return {"mean", "the average over every operation, waits included",
+          [](const Row& row) { return format_time(row.mean_ns, ""); }};
+}
+
+// The figure that the findings go by comes first, with its interval.
+std::vector<Column> main_columns(const Summary& summary, const Topic& topic) {
+  const bool leads_with_rate = topic.leads_with_rate(summary);
+  const bool is_fastest = topic.basis == Basis::kFastestSlice;
+  const Column rate{"per second", "operations of the whole group", [=](const Row& row) {
+                      return rate_cell(leads_with_rate ? row.rate : Estimate{row.rate.value});
+                    }};
+  const auto cost = [=](const Row& row) {
+    return time_cell(leads_with_rate ? Estimate{row.cost.value} : row.cost);
   };
-  for (const char* name : {"p50", "p90", "p99", "max"}) {
-    columns.push_back(
-        {name, [=](const Row& row) { return format_time(row.percentiles.at(name), ""); }});
+  std::vector<Column> columns;
+  if (is_fastest) {
+    columns = {{"fastest",
+                "the time of an operation in the least disturbed slice, of 2 ms or more, of a "
+                "repetition; it is not an average",
+                cost},
+               mean_column(),
+               rate};
+  } else if (leads_with_rate) {
+    columns = {rate,
+               {"each",
+                "the group's backends divided by its throughput: how long one of them takes per "
+                "operation, waits included",
+                cost}};
+  } else {
+    columns = {
+        {"latency",
+         "the mean time from when an operation was due until it ended; think time is not in it",
+         cost},
+        {"offered", "the group's rate, in operations a second",
+         [](const Row& row) {
+           return row.group.contains("rate") ? format_rate(row.group.number("rate")) : "";
+         }},
+        rate};
   }
+  columns.push_back({"p99",
+                     "99% of operations took no longer; likewise p50, p90 and p99.9. A single "
+                     "operation's time includes a reading of the clock, which takes 30 to 100 ns",
+                     [=](const Row& row) {
+                       return std::isnan(row.p99.value)
+                                  ? ""
+                                  : time_cell(is_fastest ? Estimate{row.p99.value} : row.p99);
+                     }});
+  columns.push_back(percentile("p999"));
   return columns;
 }
 
-std::vector<Column> throughput_columns() {
+std::vector<Column> total_columns() {
   return {
-      {"offered/s",
+      {"count", "the operations that the whole group was given",
        [](const Row& row) {
-         return row.group.contains("rate") ? format_count(row.group.number("rate")) : "";
+         return std::isnan(row.total.value) ? "" : format_count(row.planned_ops);
        }},
-      {"achieved/s",
+      {"timed", "those of them that were run; the total is extrapolated from these",
+       [](const Row& row) { return row.is_extrapolated() ? format_count(row.ops) : ""; }},
+      {"total", "the time from the start until the group had done its count",
        [](const Row& row) {
-         return row.group.is_paced() || row.group.count() > 1 ? format_number(row.ops_per_s) : "";
-       }},
-      {"operations",
-       [](const Row& row) {
-         return std::isnan(row.planned_ops) ? "" : format_count(row.planned_ops);
-       }},
-      {"timed", [](const Row& row) { return row.is_extrapolated() ? format_count(row.ops) : ""; }},
-      {"total",
-       [](const Row& row) {
-         if (std::isnan(row.total_ns())) return std::string();
-         return format_time(row.total_ns()) + (row.is_extrapolated() ? " (extrapolated)" : "");
+         if (std::isnan(row.total.value)) return std::string();
+         return time_cell(row.total) + (row.is_extrapolated() ? " (extrapolated)" : "");
        }},
   };
 }
 
-std::vector<Column> counter_columns() {
-  const auto counter = [](const char* title, const char* name) {
-    return Column{title, [=](const Row& row) {
+std::vector<Column> latency_columns(const Topic& topic) {
+  std::vector<Column> columns = {
+      percentile("p50"), percentile("p90"),
+      percentile(
+          "max",
+          "no operation took longer; where several were timed together, it is their whole time")};
+  if (topic.basis == Basis::kThroughput) columns.insert(columns.begin(), mean_column());
+  return columns;
+}
+
+std::vector<Column> batch_columns() {
+  std::vector<Column> columns = {
+      {"batch",
+       "operations that could only be timed together, as in one request or one transaction. One "
+       "slow operation hardly moves a batch's mean, so these are not latencies",
+       [](const Row& row) {
+         return row.batch_percentiles.empty() ? "" : format_count(row.ops_per_sample);
+       }}};
+  for (const std::string name : {"p50", "p99", "max"})
+    columns.push_back({"batch " + name, "", [=](const Row& row) {
+                         return time_or_nothing(row.batch_percentiles, name);
+                       }});
+  return columns;
+}
+
+std::vector<Column> counter_columns(const Summary& summary) {
+  const auto counter = [](const char* title, const char* name, const char* meaning) {
+    return Column{title, meaning, [=](const Row& row) {
                     return row.counters.contains(name) ? format_count(row.counters.at(name)) : "";
                   }};
   };
@@ -90,14 +166,21 @@ std::vector<Column> counter_columns() {
       return "";
     return format_percent(reused->second / taken->second);
   };
-  return {counter("snapshots", "snapshots"),
-          {"reused", reuse},
-          counter("procs", "procs_scanned"),
-          counter("buffers", "buffers_scanned"),
-          counter("invalidated", "buffers_invalidated"),
-          counter("evicted", "buffers_evicted"),
-          counter("messages", "messages"),
-          counter("waits", "lock_waits")};
+  const auto shared_memory = [&](const Row& row) {
+    const Amounts& usage = summary.outcomes[row.point].repetitions.front()->usage;
+    return usage.contains("shared_bytes") ? format_bytes(usage.at("shared_bytes")) : "";
+  };
+  return {
+      counter("snapshots", "snapshots", "calls of GetSnapshotData"),
+      {"reused", "the share of those that needed no scan, since no transaction had ended", reuse},
+      counter("procs", "procs_scanned", "ProcArray entries that snapshots visited"),
+      counter("buffers", "buffers_scanned", "buffer descriptors that drops visited"),
+      counter("invalidated", "buffers_invalidated", "buffers whose pages were dropped"),
+      counter("evicted", "buffers_evicted", "pages that made way for others"),
+      counter("messages", "messages", "shared invalidation messages sent"),
+      counter("waits", "lock_waits", "times that a backend slept on a lock"),
+      {"shared memory", "the emulator's own, which holds no pages and so is far below a server's",
+       shared_memory}};
 }
 
 double phase_of(const Row& row, std::string_view phase) {
@@ -111,7 +194,7 @@ void add_split(const Summary& summary, const Topic& topic, Document& document) {
   Bars bars{topic.name + ": where the mean time goes, emulated"};
   for (const std::string_view phase : procarray::kPhaseNames) {
     bars.parts.push_back(join(split(phase, '_'), " "));
-    columns.push_back({bars.parts.back(), [=](const Row& row) {
+    columns.push_back({bars.parts.back(), "", [=](const Row& row) {
                          return row.split.empty() ? "" : format_time(phase_of(row, phase), "");
                        }});
   }
@@ -123,56 +206,32 @@ void add_split(const Summary& summary, const Topic& topic, Document& document) {
     for (const std::string_view phase : procarray::kPhaseNames)
       parts.push_back(phase_of(row, phase));
   }
-  if (!bars.bars.empty() && bars.bars.size() <= kMostBars) document.add(std::move(bars));
+  if (!bars.bars.empty() && bars.bars.size() <= kMostBars) document.add(bars);
+  if (!bars.bars.empty())
+    document.explain(join(bars.parts, ", "),
+                     "a drop's time in relation locks, in sending invalidations, in finding its "
+                     "buffers, in catalog scans, and in the rest");
   add_table(summary, topic, "the mean time, split", columns, document);
-}
-
-// With too many rows for one chart, it shows those at the far end of the numeric axes.
-void add_distribution(const Summary& summary, const Topic& topic, Document& document) {
-  std::vector<int> rows = topic.rows;
-  for (const Fit& fit : summary.fits) {
-    if (topic.rows.size() <= Chart::kMostCurves) break;
-    std::erase_if(rows, [&](int row) {
-      return std::count(fit.series.rows.begin(), fit.series.rows.end() - 1, row) != 0;
-    });
-  }
-  rows.resize(std::min(rows.size(), Chart::kMostCurves));
-  Chart chart{fmt::format("{}: share of operations within a latency, {}", topic.name,
-                          origin_of(summary, rows)),
-              {"latency", Scale::kTime, true},
-              {"", Scale::kShare},
-              {},
-              true};
-  for (const int index : rows) {
-    const Row& row = summary.rows[index];
-    const std::string label = Keys(summary, topic).label(index);
-    Curve& curve = chart.curves.emplace_back(Curve{label.empty() ? topic.name : label});
-    double share = 0;
-    for (const auto& [bin, ops] : row.histogram)
-      curve.dots.push_back({middle_of_bin(bin), {share += ops / row.ops / row.fastest.size()}});
-  }
-  document.add(std::move(chart));
 }
 
 }  // namespace
 
-void add_measurements(const Summary& summary, Document& document) {
+void add_measurements(const Summary& summary, Detail detail, Document& document) {
   const std::vector<Topic> topics = topics_of(summary);
   if (topics.empty()) return;
   document.add(Heading{"Measurements"});
-  const auto shared_memory = [&](const Row& row) {
-    const Amounts& usage = summary.outcomes[row.point].repetitions.front()->usage;
-    return usage.contains("shared_bytes") ? format_bytes(usage.at("shared_bytes")) : "";
-  };
   for (const Topic& topic : topics) {
-    add_table(summary, topic, "time per operation, " + origin_of(summary, topic.rows),
-              time_columns(), document);
-    add_table(summary, topic, "throughput and totals", throughput_columns(), document);
+    add_table(summary, topic,
+              origin_of(summary, topic.rows) + ", judged by " +
+                  join(split(name_of(topic.basis), '_'), " "),
+              main_columns(summary, topic), document);
+    add_table(summary, topic, "the whole count", total_columns(), document);
+    if (detail == Detail::kMain) continue;
+    add_table(summary, topic, "more on latency", latency_columns(topic), document);
+    add_table(summary, topic, "means of batches", batch_columns(), document);
     add_split(summary, topic, document);
-    std::vector<Column> counters = counter_columns();
-    counters.push_back({"memory", shared_memory});
-    add_table(summary, topic, "exact counts per operation, and shared memory", counters, document);
-    add_distribution(summary, topic, document);
+    add_table(summary, topic, "exact counts per operation", counter_columns(summary), document);
+    add_further_charts(summary, topic, document);
   }
 }
 

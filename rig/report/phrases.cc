@@ -14,34 +14,29 @@ std::string last_part(const std::string& key) {
   return parts.size() == 3 && parts[0] == "groups" && parts[2] == "count" ? parts[1] : parts.back();
 }
 
-// A bound of a ratio or a time from very few repetitions can be absurd.
-std::string bound(double value, double middle) {
-  if (std::abs(value) > 1e4 * std::max(std::abs(middle), 1.0)) return value < 0 ? "-inf" : "inf";
-  return std::abs(value) < 1e-3 * std::abs(middle) ? "0" : format_number(value);
+// Very few repetitions can give an interval that says nothing.
+bool is_too_wide(const Estimate& estimate) {
+  return estimate.high - estimate.low > 100 * std::abs(estimate.value) && estimate.low >= 0;
 }
 
-std::string range(const Estimate& estimate, double unit, const char* between) {
-  if (!estimate.has_interval()) return "";
-  const Estimate scaled = estimate.times(1 / unit);
-  return fmt::format(" ({}{}{})", bound(scaled.low, scaled.value),
-                     scaled.low < 0 ? " to " : between, bound(scaled.high, scaled.value));
+std::string axis_name(const Summary& summary, int axis) {
+  return axis == summary.build_axis ? "build" : short_name(summary.scenario().axes, axis);
 }
 
-double two_digits(double value) {
-  const double step = std::pow(10, std::floor(std::log10(value)) - 1);
-  return std::round(value / step) * step;
-}
-
-std::string doubling(const FittedLine& line, const Scale& scale, const std::string& key,
-                     double first, double last) {
-  const double at = line.intercept.value / line.slope.value + 2 * first;
-  if (line.slope.value <= 0 || !(at > first)) return "";
-  std::string place =
-      scale.format(scale.unit == Scale::kCount && at >= 1 ? std::round(two_digits(at)) : at);
-  if (key.ends_with(".count")) place += place == "1" ? " backend" : " backends";
-  const std::string from = first > 0 ? "from " + scale.format(first) + " to" : "at";
-  return at <= last ? fmt::format("; doubles {} about {}", from, place)
-                    : fmt::format("; would double {} about {} (extrapolated)", from, place);
+std::vector<Topic> split_by_basis(const Summary& summary, const std::vector<Topic>& whole) {
+  std::vector<Topic> topics;
+  for (const Topic& topic : whole) {
+    std::map<Basis, Topic> parts;
+    for (const int row : topic.rows) {
+      const Basis basis = summary.rows[row].basis;
+      Topic& part =
+          parts.try_emplace(basis, Topic{topic.name, {}, {}, topic.axes, basis}).first->second;
+      part.rows.push_back(row);
+      part.members.insert(row);
+    }
+    for (auto& part : parts) topics.push_back(std::move(part.second));
+  }
+  return topics;
 }
 
 }  // namespace
@@ -51,6 +46,40 @@ std::string short_name(const std::vector<Axis>& axes, int axis) {
   return std::ranges::count(axes, name, [](const Axis& other) { return last_part(other.key); }) > 1
              ? axes[axis].key
              : name;
+}
+
+std::string value_name(const Summary& summary, int row, int axis) {
+  const std::string value = summary.point_of(row).coordinates[axis].label();
+  return axis == summary.build_axis && !value.empty() ? summary.build_names.at(value) : value;
+}
+
+std::string variant_name(const Summary& summary, int row, int axis) {
+  const std::string name = axis_name(summary, axis);
+  const std::string value = value_name(summary, row, axis);
+  const std::string& key = summary.scenario().axes[axis].key;
+  if (key.ends_with(".count") && !value.empty()) {
+    const Point& point = summary.point_of(row);
+    const bool is_plain = std::ranges::count_if(summary.scenario().axes, [](const Axis& each) {
+                            return each.key.ends_with(".count");
+                          }) == 1;
+    return count_of(point.coordinates[axis].number, unit_of(key, point)) +
+           (is_plain ? "" : " in " + name);
+  }
+  const bool stands_alone = name == "case" || name == "engine" || name == "build" || value.empty();
+  return stands_alone ? value : name + " " + value;
+}
+
+std::string plural_of(const Row& row) {
+  const Facts irregular = {{"sql", "transactions"},
+                           {"visibility", "visibility tests"},
+                           {"connect", "connections"},
+                           {"attach", "attaches"}};
+  return irregular.contains(row.operation) ? irregular.at(row.operation) : row.operation + "s";
+}
+
+bool Topic::leads_with_rate(const Summary& summary) const {
+  return basis == Basis::kThroughput &&
+         std::ranges::none_of(rows, [&](int row) { return summary.rows[row].group.is_paced(); });
 }
 
 std::vector<Topic> topics_of(const Summary& summary) {
@@ -87,7 +116,7 @@ std::vector<Topic> topics_of(const Summary& summary) {
       std::ranges::stable_sort(topic.rows, {}, [&](int row) { return ranks[label(row)]; });
     }
   }
-  return topics;
+  return split_by_basis(summary, topics);
 }
 
 Keys::Keys(const Summary& summary, const Topic& topic, int without)
@@ -97,14 +126,14 @@ Keys::Keys(const Summary& summary, const Topic& topic, int without)
 
 Table Keys::table(std::string caption, const Strings& more_columns) const {
   Table table{std::move(caption), {}, axes_.size()};
-  for (const int axis : axes_) table.header.push_back(short_name(summary_.scenario().axes, axis));
+  for (const int axis : axes_) table.header.push_back(axis_name(summary_, axis));
   table.header.insert(table.header.end(), more_columns.begin(), more_columns.end());
   return table;
 }
 
 Strings Keys::cells(int row, const Strings& more_cells) const {
   Strings all;
-  for (const int axis : axes_) all.push_back(summary_.point_of(row).coordinates[axis].label());
+  for (const int axis : axes_) all.push_back(value_name(summary_, row, axis));
   all.insert(all.end(), more_cells.begin(), more_cells.end());
   return all;
 }
@@ -112,11 +141,8 @@ Strings Keys::cells(int row, const Strings& more_cells) const {
 std::string Keys::label(int row) const {
   Strings parts;
   for (const int axis : axes_) {
-    const std::string value = summary_.point_of(row).coordinates[axis].label();
-    const std::string name = short_name(summary_.scenario().axes, axis);
-    if (!value.empty())
-      parts.push_back(name == "case" || name == "engine" ? value
-                                                         : fmt::format("{} {}", name, value));
+    if (std::string name = variant_name(summary_, row, axis); !name.empty())
+      parts.push_back(std::move(name));
   }
   return join(parts, ", ");
 }
@@ -153,45 +179,52 @@ Scale scale_of(const std::string& key, const Point& point) {
   return {key.ends_with(".count") ? unit_of(key, point) + "s" : key};
 }
 
+const char* title_of(Basis basis) {
+  constexpr const char* kTitles[] = {"fastest slice", "time per operation", "mean latency"};
+  return kTitles[static_cast<int>(basis)];
+}
+
+std::string range(const Estimate& estimate, double unit, const char* between) {
+  if (!estimate.has_interval()) return "";
+  if (is_too_wide(estimate)) return " (too wide)";
+  return fmt::format(" ({}{}{})", format_number(estimate.low / unit),
+                     estimate.low < 0 ? " to " : between, format_number(estimate.high / unit));
+}
+
 std::string time_cell(const Estimate& time) {
-  return format_time(time.value, "") + range(time, time_unit_for(time.value).nanoseconds, "-");
+  return format_time(time.value, "") + range(time, time_unit_for(time.value).nanoseconds);
+}
+
+std::string rate_cell(const Estimate& rate) {
+  return format_rate(rate.value) + range(rate, rate_unit_for(rate.value));
 }
 
 std::string ratio_cell(const Estimate& ratio) {
-  return std::isnan(ratio.value) ? "-" : format_number(ratio.value) + "x" + range(ratio, 1, "-");
+  return std::isnan(ratio.value) ? "-" : format_number(ratio.value) + "x" + range(ratio, 1);
 }
 
-std::string in_words(const Summary& summary, const Fit& fit) {
-  const FittedLine& line = fit.line;
-  const std::vector<int>& rows = fit.series.rows;
-  const std::string& key = summary.scenario().axes[fit.series.axis].key;
-  const Point& last = summary.point_of(rows.back());
-  const Scale scale = scale_of(key, last);
-  const auto x = [&](int row) { return summary.point_of(row).coordinates[fit.series.axis].number; };
-  const auto cost_at = [&](int row) {
-    return format_time(summary.rows[row].cost.value) + " at " + scale.format(x(row));
+std::string change_cell(const Estimate& ratio) {
+  if (std::isnan(ratio.value)) return "-";
+  if (ratio.value > 2) return "up " + ratio_cell(ratio);
+  if (ratio.value < 0.5) return "down " + ratio_cell(ratio.inverse());
+  const auto percent = [](double factor) {
+    const double change = 100 * (factor - 1);
+    return fmt::format("{:+.{}f}", change, std::abs(change) < 9.95 ? 1 : 0);
   };
-  const std::string ends = fmt::format("{}, {}", cost_at(rows.front()), cost_at(rows.back()));
-  if (line.shape == FittedLine::kNotLinear) {
-    const int from = rows.end()[-2];
-    const double step = (summary.rows[rows.back()].cost.value - summary.rows[from].cost.value) /
-                        (x(rows.back()) - x(from));
-    return fmt::format("not linear in {}: {}; from {} on, {} per {}", scale.label, ends,
-                       scale.format(x(from)), format_time(step), unit_of(key, last));
-  }
-  if (line.slopes.empty()) return "no round has every point yet: " + ends;
+  const std::string interval =
+      is_too_wide(ratio) ? range(ratio, 1)
+                         : fmt::format(" ({} to {})", percent(ratio.low), percent(ratio.high));
+  return percent(ratio.value) + "%" + (ratio.has_interval() ? interval : "");
+}
 
-  const std::string slope = fmt::format(
-      "{}{} per {}{}", line.slope.value > 0 ? "+" : "", format_time(line.slope.value),
-      unit_of(key, last), range(line.slope, time_unit_for(line.slope.value).nanoseconds, " to "));
-  if (line.shape == FittedLine::kFlat) {
-    return fmt::format("flat: {}; within {} per {}", ends,
-                       format_time(std::max(-line.slope.low, line.slope.high)), unit_of(key, last));
-  }
-  if (!line.slope.has_interval()) return slope + ", from one repetition, so with no interval";
-  if (line.shape == FittedLine::kUnclear) return "too noisy to tell from flat: " + slope;
-  return slope + doubling(line, scale, key, x(rows.front()), x(rows.back())) +
-         (rows.size() == 2 ? "; from two points only" : "");
+std::string span_in_percent(const Estimate& ratio, const char* less, const char* more) {
+  // Rounded outwards, so that it never claims more than the interval does.
+  const auto end = [&](double factor, double (*outwards)(double)) {
+    const double percent = std::max(outwards(100 * (factor - 1)), -100.0);
+    return percent > 1000 ? fmt::format("over 1000% {}", more)
+                          : fmt::format("{:.0f}% {}", std::abs(percent), percent < 0 ? less : more);
+  };
+  return "from " + end(ratio.low, std::floor) + " to " + end(ratio.high, std::ceil);
 }
 
 }  // namespace rig

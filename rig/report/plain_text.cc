@@ -62,6 +62,12 @@ class TextWriter {
     line(text);
   }
 
+  // It can be pasted too, so no line is wrapped.
+  void operator()(const Listing& block) {
+    begin_block();
+    for (const std::string& each : block.lines()) line(block.is_indented ? "    " + each : each);
+  }
+
   // Keys that are too wide become lines above their rows, and columns that do not fit go to a
   // further table.
   void operator()(Table table) {
@@ -98,7 +104,7 @@ class TextWriter {
     constexpr int kRows = 9;
     constexpr int kColumns = 60;
     constexpr std::size_t kMargin = 10;
-    if (!terminal_.draws_charts || chart.is_distribution) return;
+    if (!terminal_.draws_charts || !chart.suits_a_terminal) return;
     const Span x = x_span(chart);
     const Span y = y_span(chart);
     std::vector<Strings> grid(kRows, Strings(kColumns, " "));
@@ -129,6 +135,7 @@ class TextWriter {
     if (legend.size() > 1) wrapped(join(legend, "; ") + "; *: several", margin, margin);
   }
 
+  void operator()(const Ranking& /*block*/) {}
   void operator()(const Bars& /*block*/) {}
   void operator()(const FlameGraph& /*block*/) {}
 

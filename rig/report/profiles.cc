@@ -30,6 +30,16 @@ Table top_symbols(const Profile& profile, const std::string& point) {
   return table;
 }
 
+double share_with_unknown_frames(const Profile& profile) {
+  double unknown = 0;
+  double total = 0;
+  for (const auto& [stack, samples] : profile.stacks) {
+    total += samples;
+    if (stack.find("[unknown]") != std::string::npos) unknown += samples;
+  }
+  return unknown / total;
+}
+
 Table events(const Profile& profile, const std::string& point) {
   Table table{fmt::format("{}: over {} of all groups", point, count_of(profile.ops, "operation")),
               {"event", "per operation"}};
@@ -57,6 +67,17 @@ void add_profiles(const Summary& summary, Document& document) {
     if (!profile.events.empty()) document.add(events(profile, point));
     if (profile.stacks.empty()) continue;
     document.add(top_symbols(profile, point));
+    document.explain("share", "of perf's samples, those taken in that function itself");
+    const bool is_real =
+        summary.scenario().points[profile.point].settings.text("engine") == "postgres";
+    if (const double share = share_with_unknown_frames(profile); is_real && share >= 0.2) {
+      document.add(Paragraph{
+          format_percent(share) +
+          " of these stacks have [unknown] frames, and their callers may be wrong. Packaged "
+          "servers "
+          "are built without frame pointers, and often stripped. Build yours with --enable-debug "
+          "and CFLAGS=-fno-omit-frame-pointer."});
+    }
     document.add(FlameGraph{profile.stacks});
   }
   if (!missing.empty()) {

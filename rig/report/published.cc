@@ -75,6 +75,9 @@ void add_contrast(const Summary& summary, const Topic& topic, int index, Documen
              cell({each->published}), per_unit(each->published, each->published_divisor))));
   }
   document.add(std::move(table));
+  if (has_unit)
+    document.explain("each, beside a published contrast",
+                     "the figure on its left, divided as the caption says");
   add_chart(summary, topic, contrast, found, varied, document);
 }
 

@@ -7,6 +7,7 @@
 
 #include "rig/base/units.h"
 #include "rig/report/sections.h"
+#include "rig/scenario/write.h"
 
 namespace rig {
 namespace {
@@ -49,12 +50,58 @@ std::string slow_spells(const Summary& summary) {
   return fmt::format(
       "A fixed loop, timed after every slice, put {} of the slices in slow spells of the host "
       "({:.1f} times slower). "
-      "The run spent {:.0f} s more to find quiet moments, and takes the fastest slices; no sample "
-      "is removed.",
+      "The run spent {:.0f} s more to find quiet moments. No sample is removed.",
       format_percent(summary.slow_share), summary.slowdown, waited / kSecond);
 }
 
+// A description speaks of the scenario as its file has it, and not of what the command line made.
+bool is_description_stale(const Strings& command) {
+  bool is_stale = false;
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    const bool changes =
+        command[i - 1] == "--set" || command[i - 1] == "--sweep" || command[i - 1] == "--case";
+    if (changes && command[i].starts_with("description=")) return false;
+    is_stale |= changes && !command[i].starts_with("measure.") && !command[i].starts_with("name=");
+  }
+  return is_stale;
+}
+
+std::string introduction(const Summary& summary) {
+  const Header& header = summary.run.header;
+  const bool is_stale =
+      !header.scenario.description.empty() && is_description_stale(header.command);
+  const std::string description =
+      is_stale ? "This scenario was changed on the command line; see \"What ran\"."
+               : header.scenario.description;
+  return std::string(trim(description + " " + engines_in_words(summary)));
+}
+
+void add_repeating(const Summary& summary, Document& document) {
+  const std::string scenario = to_toml(summary.scenario());
+  document.add(Heading{"To repeat it"});
+  document.add(Paragraph{"Save this scenario as a file, and give that to `connrig run`:"});
+  document.add(Listing{scenario, scenario.find("\"\"\"") == std::string::npos});
+  document.add(Paragraph{"The command that was used, on its author's files:"});
+  document.add(Command{summary.run.header.command});
+}
+
 }  // namespace
+
+void add_legend(Document& document) {
+  if (document.legend.empty()) return;
+  document.add(Heading{"Legend"});
+  document.add(Bullets{document.legend});
+}
+
+Estimate core_to_core(const Summary& summary) {
+  std::vector<double> times;
+  for (const Repetition& repetition : summary.run.repetitions) {
+    if (repetition.usage.contains("core_to_core_ns"))
+      times.push_back(repetition.usage.at("core_to_core_ns"));
+  }
+  if (times.empty()) return {};
+  return {median(times), std::ranges::min(times), std::ranges::max(times)};
+}
 
 std::string describe(const Host& host) {
   return fmt::format("{}, {}, {}, {}", host.cpu, count_of(host.cores, "core"),
@@ -68,49 +115,45 @@ void add_method(const Summary& summary, Document& document) {
                                 header.scenario.seed.value_or(0))};
   if (std::ranges::any_of(summary.rows, &Row::is_ok)) {
     method.emplace_back(
-        "Cost is the median, over repetitions, of each one's fastest slice. Intervals are 95%, "
-        "from repetitions; "
-        "ratios are paired within rounds. The mean and the percentiles cover every operation.");
+        "A figure with an interval is the median of its repetitions. Each round runs every point "
+        "once, in a new order, and variants are compared within rounds. The intervals of all "
+        "comparisons hold together at 95%; those of p99s at 99%.");
     method.push_back(slow_spells(summary));
   }
-  if (std::ranges::any_of(summary.rows, [](const Row& row) { return row.ops_per_sample > 1; })) {
-    method.emplace_back(
-        "Operations that are very short, or share a transaction, are timed together. Their "
-        "percentiles and maximum "
-        "are of those batches' means: see ops_per_sample in the CSV.");
+  if (const Estimate distance = core_to_core(summary); distance.has_interval()) {
+    method.push_back(
+        fmt::format("Beside the repetitions, a cache line took {} to {} from one core to another.",
+                    format_time(distance.low), format_time(distance.high)));
   }
   document.add(Heading{"Method"});
   document.add(Bullets{method});
-  document.add(Paragraph{"To repeat this run:"});
-  document.add(Command{header.command});
 }
 
-Document run_report(const Summary& summary, bool findings_first) {
-  const Scenario& scenario = summary.scenario();
-  Document document{scenario.name + (summary.is_partial() ? " (partial)" : "")};
-  const std::string introduction(trim(scenario.description + " " + engines_in_words(summary)));
-  if (!introduction.empty()) document.add(Paragraph{introduction});
+Document run_report(const Summary& summary, Detail detail) {
+  Document document{summary.scenario().name + (summary.is_partial() ? " (partial)" : "")};
+  if (const std::string text = introduction(summary); !text.empty()) document.add(Paragraph{text});
   const auto add_warnings = [&](const char* title, const Strings& items) {
     if (items.empty()) return;
     document.add(Heading{title});
     document.add(Bullets{items, true});
   };
 
-  if (!findings_first) {
-    add_measurements(summary, document);
-    add_profiles(summary, document);
-    add_ratio_tables(summary, document);
-  }
   add_findings(summary, document);
   add_warnings("Not measured", problems_of(summary));
-  add_published(summary, document);
   add_warnings("Warnings", warnings_of(summary));
-  if (findings_first) {
-    add_ratio_tables(summary, document);
-    add_measurements(summary, document);
-    add_profiles(summary, document);
+  add_published(summary, document);
+  add_measurements(summary, detail, document);
+  if (detail == Detail::kAll) {
+    add_variant_tables(summary, document);
+  } else if (std::ranges::any_of(summary.rows, &Row::is_ok)) {
+    document.add(Paragraph{"`connrig report DIR --details` shows the other tables."});
   }
+  add_profiles(summary, document);
+  add_legend(document);
+  document.add(Heading{"What ran"});
+  add_what_ran(summary, document);
   add_method(summary, document);
+  add_repeating(summary, document);
   return document;
 }
 

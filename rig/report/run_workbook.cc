@@ -8,12 +8,17 @@
 #include "procarray/counters.h"
 #include "procarray/laps.h"
 #include "rig/report/phrases.h"
+#include "rig/report/qualifiers.h"
 #include "rig/report/sections.h"
+#include "rig/report/sentences.h"
+#include "rig/scenario/write.h"
 
 namespace rig {
 namespace {
 
-constexpr std::size_t kFirstCounters = 7;  // these stand before the other added columns
+// Columns keep their places, so the counters stand in three runs.
+constexpr std::size_t kFirstCounters = 7;
+constexpr std::size_t kCountersBeforeBasis = 22;
 
 void append(Cells& cells, const Cells& more) {
   cells.insert(cells.end(), more.begin(), more.end());
@@ -54,7 +59,7 @@ Cells row_cells(const Summary& summary, const Row& row) {
           {"ci_low_ns", row.cost.low},
           {"ci_high_ns", row.cost.high},
           {"mean_ns", row.mean_ns},
-          {"ops_per_s", row.ops_per_s}});
+          {"ops_per_s", row.rate.value}});
   for (const char* name : {"p50", "p90", "p99", "max"})
     cells.emplace_back(fmt::format("{}_ns", name), or_nan(row.percentiles, name));
   append_counters(cells, row, 0, kFirstCounters);
@@ -65,15 +70,31 @@ Cells row_cells(const Summary& summary, const Row& row) {
                  {"ops", row.ops},
                  {"ops_per_sample", row.ops_per_sample},
                  {"offered_ops_per_s", row.group.contains("rate") ? row.group.number("rate") : NAN},
-                 {"total_ns", row.total_ns()},
-                 {"total_is", std::isnan(row.total_ns()) ? ""
-                              : row.is_extrapolated()    ? "extrapolated"
-                                                         : "measured"},
+                 {"total_ns", row.total.value},
+                 {"total_is", std::isnan(row.total.value) ? ""
+                              : row.is_extrapolated()     ? "extrapolated"
+                                                          : "measured"},
                  {"slow_share", row.slow_share},
                  {"shared_bytes", usage_of(outcome, "shared_bytes")},
                  {"idle_cpu_ns", usage_of(outcome, "idle_cpu_ns")},
                  {"detail", is_partial ? "partial" : outcome.cause}});
-  append_counters(cells, row, kFirstCounters, procarray::kCounterFields.size());
+  append_counters(cells, row, kFirstCounters, kCountersBeforeBasis);
+  const bool is_emulated = row.is_ok() && point.settings.text("engine") == "emulator";
+  append(cells, {{"basis", row.is_ok() ? name_of(row.basis) : ""},
+                 {"fastest_ns", median(values_of(row.fastest))},
+                 {"ops_per_s_low", row.rate.low},
+                 {"ops_per_s_high", row.rate.high},
+                 {"p999_ns", or_nan(row.percentiles, "p999")},
+                 {"work_ns", is_emulated ? 0 : NAN},
+                 {"p99_low_ns", row.p99.low},
+                 {"p99_high_ns", row.p99.high},
+                 {"total_low_ns", row.total.low},
+                 {"total_high_ns", row.total.high}});
+  for (const char* name : {"p50", "p90", "p99", "max"})
+    cells.emplace_back(fmt::format("batch_{}_ns", name), or_nan(row.batch_percentiles, name));
+  append(cells, {{"core_to_core_ns", usage_of(outcome, "core_to_core_ns")},
+                 {"server.label", point.settings.text_or_nothing("server.label")}});
+  append_counters(cells, row, kCountersBeforeBasis, procarray::kCounterFields.size());
   return cells;
 }
 
@@ -120,7 +141,14 @@ Sheet fits_sheet(const Summary& summary) {
                    {"slope_low_ns", fit.line.slope.low},
                    {"slope_high_ns", fit.line.slope.high},
                    {"intercept_ns", fit.line.intercept.value},
-                   {"text", in_words(summary, fit)}});
+                   {"text", in_words(summary, fit) + "." +
+                                qualifiers(summary, fit.series.rows,
+                                           [&](int row) {
+                                             return variant_name(summary, row, fit.series.axis);
+                                           })},
+                   {"basis", name_of(summary.rows[fit.series.rows.front()].basis)},
+                   {"growth_low", fit.line.growth.low},
+                   {"growth_high", fit.line.growth.high}});
     sheet.add(cells);
   }
   return sheet;
@@ -136,6 +164,11 @@ Sheet ratios_sheet(const Summary& summary) {
                    {"ratio_low", ratio.ratio.low},
                    {"ratio_high", ratio.ratio.high},
                    {"verdict", name_of(ratio.verdict)}});
+    append(cells, difference_cells(ratio));
+    cells.emplace_back("text", in_words(summary, ratio) + "." +
+                                   qualifiers(summary, {ratio.baseline, ratio.row}, [&](int row) {
+                                     return side_name(summary, ratio, row);
+                                   }));
     sheet.add(cells);
   }
   return sheet;
@@ -199,6 +232,18 @@ Cells identity_cells(const Summary& summary, const Row& row) {
   return cells;
 }
 
+Cells difference_cells(const Difference& difference) {
+  const bool has_p99 = !std::isnan(difference.p99_ratio.value);
+  return {{"basis", name_of(difference.basis)},
+          {"ops_per_s_ratio", difference.rate_ratio.value},
+          {"ops_per_s_ratio_low", difference.rate_ratio.low},
+          {"ops_per_s_ratio_high", difference.rate_ratio.high},
+          {"p99_ratio", difference.p99_ratio.value},
+          {"p99_ratio_low", difference.p99_ratio.low},
+          {"p99_ratio_high", difference.p99_ratio.high},
+          {"p99_verdict", has_p99 ? name_of(difference.p99_verdict) : ""}};
+}
+
 Workbook run_workbook(const Summary& summary) {
   const Header& header = summary.run.header;
   Strings command;
@@ -216,7 +261,8 @@ Workbook run_workbook(const Summary& summary) {
                               {"build.revision", header.build.revision},
                               {"build.compiler", header.build.compiler},
                               {"slow_share", summary.slow_share},
-                              {"published_by", header.scenario.published.credit}},
+                              {"published_by", header.scenario.published.credit},
+                              {"scenario", to_toml(header.scenario)}},
                     .sheets = {{"rows", rows_sheet(summary)},
                                {"fits", fits_sheet(summary)},
                                {"ratios", ratios_sheet(summary)},

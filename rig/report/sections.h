@@ -7,11 +7,18 @@
 
 namespace rig {
 
+enum class Detail { kMain, kAll };
+
 void add_findings(const Summary& summary, Document& document);
-void add_ratio_tables(const Summary& summary, Document& document);
+// Before, after and change: between builds, and between all other variants.
+void add_build_tables(const Summary& summary, Document& document);
+void add_variant_tables(const Summary& summary, Document& document);
 void add_published(const Summary& summary, Document& document);
-void add_measurements(const Summary& summary, Document& document);
+void add_measurements(const Summary& summary, Detail detail, Document& document);
 void add_profiles(const Summary& summary, Document& document);
+void add_what_ran(const Summary& summary, Document& document);
+// Explains the columns of the tables so far.
+void add_legend(Document& document);
 
 // That the run is partial, and which points failed or are unsupported.
 Strings problems_of(const Summary& summary);
@@ -19,9 +26,10 @@ Strings problems_of(const Summary& summary);
 Strings warnings_of(const Summary& summary);
 // "AMD EPYC, 2 cores, 23 GB, Linux 6.1"
 std::string describe(const Host& host);
+// The lowest, the median and the highest time from core to core beside a repetition. NaN if none.
+Estimate core_to_core(const Summary& summary);
 void add_method(const Summary& summary, Document& document);
 
-// A terminal shows the end of a report, so there the findings follow the tables.
-Document run_report(const Summary& summary, bool findings_first);
+Document run_report(const Summary& summary, Detail detail);
 
 }  // namespace rig

@@ -130,7 +130,8 @@ void draw_curve(const Chart& chart, const Curve& curve, const char* ink, const P
   std::string middle;
   std::string upper;
   std::string lower;
-  double previous = 0;
+  double previous =
+      chart.y.is_logarithmic ? 1 : 0;  // a tail falls from all, and a share rises from none
   for (const Curve::Dot& dot : curve.dots) {
     const double x = plot.x(dot.x);
     if (chart.is_distribution) middle += point(x, plot.y(previous));
@@ -147,6 +148,12 @@ void draw_curve(const Chart& chart, const Curve& curve, const char* ink, const P
                fmt::format("{}: {} at {}", curve.label, chart.y.format(dot.y.value),
                            chart.x.format(dot.x)));
   }
+}
+
+double width_of_labels(const auto& bars) {
+  std::size_t letters = 0;
+  for (const auto& bar : bars) letters = std::max(letters, width_of(bar.first));
+  return std::min(kLetter * letters + 20, kWidth / 2);
 }
 
 struct Frame {
@@ -205,11 +212,33 @@ std::string to_svg(const Chart& chart) {
   return canvas.finish(canvas.legend(labels, hollow, Plot::kBottom + 3.3 * kLine), chart.title);
 }
 
+std::string to_svg(const Ranking& ranking) {
+  std::vector<double> values;
+  for (const auto& bar : ranking.bars)
+    values.insert(values.end(),
+                  {bar.second.value, std::fmin(bar.second.high, 1.3 * bar.second.value)});
+  const Span span(ranking.scale, values);
+  const double left = width_of_labels(ranking.bars);
+  const auto x = [&](double value) { return left + (kWidth - left - 90) * span.position(value); };
+  Canvas canvas;
+  canvas.title(ranking.title);
+  double y = 34;
+  for (const auto& [label, figure] : ranking.bars) {
+    const std::string text = ranking.scale.format(figure.value);
+    canvas.text(left - 8, y + 12, clipped(label, left - 12), "end");
+    canvas.box(left, y, std::max(x(figure.value) - left, 1.0), kLine - 3, colour(5),
+               label + ": " + text);
+    if (figure.has_interval())
+      canvas.line(point(x(figure.low), y + 7.5) + point(x(figure.high), y + 7.5), "#222", 1.5);
+    canvas.text(x(std::fmax(figure.value, figure.high)) + 6, y + 12, text);
+    y += kLine;
+  }
+  return canvas.finish(y + 8, ranking.title);
+}
+
 // Each bar is its own whole, since the totals may differ a thousandfold.
 std::string to_svg(const Bars& bars) {
-  std::size_t letters = 0;
-  for (const auto& bar : bars.bars) letters = std::max(letters, width_of(bar.first));
-  const double left = std::min(kLetter * letters + 20, kWidth / 2);
+  const double left = width_of_labels(bars.bars);
   const double length = kWidth - left - 70;
   Canvas canvas;
   canvas.title(bars.title);
@@ -229,13 +258,20 @@ std::string to_svg(const Bars& bars) {
 }
 
 std::string to_svg(const FlameGraph& graph) {
-  constexpr std::size_t kDeepest = 128;
+  constexpr std::size_t kOutermost = 6;
+  constexpr std::size_t kInnermost = 24;
   Frame root;
   for (const auto& [stack, samples] : graph.stacks) {
     Frame* frame = &root;
     root.samples += samples;
     Strings names = split(stack, ';');
-    names.resize(std::min(names.size(), kDeepest));
+    // So that it fits a screen: a run of one name is one frame, as [unknown] often makes, and a
+    // deep stack loses its middle.
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    if (names.size() > kOutermost + kInnermost + 1) {
+      names.erase(names.begin() + kOutermost + 1, names.end() - kInnermost);
+      names[kOutermost] = "...";
+    }
     for (const std::string& name : names) (frame = &frame->callees[name])->samples += samples;
   }
   Canvas canvas;

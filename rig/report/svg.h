@@ -12,6 +12,7 @@ namespace rig {
 std::string xml_escaped(const std::string& text);
 
 std::string to_svg(const Chart& chart);
+std::string to_svg(const Ranking& ranking);
 std::string to_svg(const Bars& bars);
 std::string to_svg(const FlameGraph& graph);
 

@@ -62,8 +62,18 @@ rig_library(
 )
 
 rig_library(
+    name = "row",
+    deps = [
+        ":samples",
+        ":statistics",
+    ],
+)
+
+rig_library(
     name = "summary",
     srcs = [
+        "builds.cc",
+        "builds.h",
         "rows.cc",
         "summary.cc",
     ],
@@ -74,7 +84,7 @@ rig_library(
     deps = [
         ":histogram",
         ":line",
-        ":samples",
+        ":row",
         "//rig/workloads",
     ],
 )

@@ -49,19 +49,39 @@ void to_json(Json& json, const Slice& slice) { json = {slice.ops, slice.ns, slic
 
 void from_json(const Json& json, Slice& slice) { slice = {json.at(0), json.at(1), json.at(2)}; }
 
+// An added field is written only if it has a value, so an older run is written as it was read.
+#define ADDED_TO(field) \
+  if (nlohmann_json_t.field != decltype(nlohmann_json_t.field){}) NLOHMANN_JSON_TO(field)
+#define ADDED_FROM(field) \
+  if (nlohmann_json_j.contains(#field)) NLOHMANN_JSON_FROM(field)
+#define FIELDS(...) __VA_ARGS__
+#define SAVED_AS_JSON(Type, first, added)                                \
+  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {     \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, first))   \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ADDED_TO, added))           \
+  }                                                                      \
+  void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) {   \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, first)) \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ADDED_FROM, added))         \
+  }
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, key, is_numeric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, operation, where, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contrast, title, kind, key, from, to, per)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Published, credit, caveat, setup, figures, contrasts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, name, description, axes, points, published)
+SAVED_AS_JSON(Published, FIELDS(credit, caveat, setup, figures, contrasts), FIELDS(source))
+SAVED_AS_JSON(Scenario, FIELDS(name, description, axes, points, published),
+              FIELDS(baselines, warnings))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, cpu, kernel, cores, cpu_quota, memory_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, revision, compiler, optimised)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, build)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, group, operation, ops, planned_ops, samples,
-                                   latency_ns, min_ns, max_ns, window_ns, slices, histogram,
-                                   counters, split)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Repetition, point, round, status, cause, started_at, revision,
-                                   wall_ns, server, usage, measurements)
+SAVED_AS_JSON(Measurement,
+              FIELDS(group, operation, ops, planned_ops, samples, latency_ns, min_ns, max_ns,
+                     window_ns, slices, histogram, counters, split),
+              FIELDS(timed_alone, counts_waits, cpu_share))
+SAVED_AS_JSON(Repetition,
+              FIELDS(point, round, status, cause, started_at, revision, wall_ns, server, usage,
+                     measurements),
+              FIELDS(builds))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, point, mode, problem, ops, events, missing_events)
 
 namespace {

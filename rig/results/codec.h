@@ -10,7 +10,7 @@
 
 namespace rig {
 
-// Raise it only together with a migration, and a new fixture in tests/results/.
+// Raise it only together with a migration, and a new fixture in tests/rig/results/.
 inline constexpr int kFormatVersion = 1;
 
 // Each is one line, without its end. A DSN's password is never written.

@@ -17,11 +17,44 @@ Facts identity_of(const Summary& summary, int row) {
   return identity;
 }
 
+bool is_near(const Row& row, int round, double distance) {
+  constexpr double kAlike = 1.4;
+  const auto own = row.core_distances.find(round);
+  return own != row.core_distances.end() && own->second <= kAlike * distance &&
+         distance <= kAlike * own->second;
+}
+
+std::ptrdiff_t count_near(const Row& row, double distance) {
+  return std::ranges::count_if(
+      row.fastest, [&](const auto& sample) { return is_near(row, sample.first, distance); });
+}
+
+// Keeps the repetitions at the distance between cores that most of both rows share.
+Change::Likeness keep_alike(Row& first, Row& second) {
+  if (first.core_distances.empty() || second.core_distances.empty()) return Change::kAllAlike;
+  const auto shared = [&](double distance) {
+    return count_near(first, distance) * count_near(second, distance);
+  };
+  const double distance = std::ranges::max(values_of(first.core_distances), {}, shared);
+  if (shared(distance) == 0) return Change::kNoneAlike;
+  if (shared(distance) == std::ssize(first.fastest) * std::ssize(second.fastest))
+    return Change::kAllAlike;
+  for (Row* row : {&first, &second}) {
+    for (ByRound* series :
+         {&row->fastest, &row->by_throughput, &row->means, &row->rates, &row->p99s})
+      std::erase_if(*series,
+                    [&](const auto& sample) { return !is_near(*row, sample.first, distance); });
+    row->rate = estimate_positive(values_of(row->rates));
+    row->p99 = estimate_positive(values_of(row->p99s));
+  }
+  return Change::kSomeLeftOut;
+}
+
 // With few repetitions an interval is wide enough to excuse anything, so the gate also fails if
 // even the best new repetition is over the limit against the worst old one.
-bool is_over(const Change& change, const Row& before, const Row& after, double limit) {
-  const double mildest =
-      std::ranges::min(values_of(after.fastest)) / std::ranges::max(values_of(before.fastest));
+bool is_over(const Change& change, double limit) {
+  const double mildest = std::ranges::min(values_of(change.second.times_on(change.basis))) /
+                         std::ranges::max(values_of(change.first.times_on(change.basis)));
   return change.ratio.value > limit && (change.verdict == Verdict::kSlower || mildest > limit);
 }
 
@@ -37,7 +70,9 @@ Comparison::Comparison(const Summary& first, const Summary& second, double limit
     const auto found = later_rows.find(identity_of(before, row));
     any_match |= found != later_rows.end();
     changes.push_back(
-        {row, found != later_rows.end() && after.rows[found->second].is_ok() ? found->second : -1});
+        {{},
+         row,
+         found != later_rows.end() && after.rows[found->second].is_ok() ? found->second : -1});
   }
   if (!any_match) {
     throw Refusal(
@@ -45,15 +80,22 @@ Comparison::Comparison(const Summary& first, const Summary& second, double limit
         "and workloads");
   }
   for (Change& change : changes) {
+    change.first = before.rows[change.before];
     if (change.after < 0) {
+      change.basis = change.first.basis;
       change.fails_gate = !std::isnan(gate);
       continue;
     }
-    const Row& old_row = before.rows[change.before];
-    const Row& new_row = after.rows[change.after];
-    change.ratio = unpaired_ratio(old_row.fastest, new_row.fastest, kRisk / changes.size());
-    change.verdict = verdict_on(change.ratio);
-    change.fails_gate = is_over(change, old_row, new_row, gate);
+    change.second = after.rows[change.after];
+    // A server does so much besides that the distance is a small part of its time.
+    if (after.point_of(change.after).settings.text("engine") == "emulator")
+      change.likeness = keep_alike(change.first, change.second);
+    static_cast<Difference&>(change) = {change.first, change.second, Difference::kUnpaired,
+                                        kRisk / changes.size()};
+    change.fails_gate = is_over(change, gate);
+    if (change.likeness != Change::kNoneAlike) continue;
+    change.verdict = change.p99_verdict = Verdict::kInconclusive;
+    change.fails_gate = !std::isnan(gate);  // as for a missing row, nothing vouches for it
   }
 }
 

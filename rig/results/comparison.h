@@ -8,11 +8,15 @@
 
 namespace rig {
 
-struct Change {
+struct Change : Difference {
   int before;  // rows of the two summaries
   int after;   // -1 if the second run has no figure for it
-  Estimate ratio;
-  Verdict verdict = Verdict::kInconclusive;
+  // The two as they were compared, which may be without some repetitions: see Likeness.
+  Row first;
+  Row second;
+  // A hypervisor may hold two cores near each other for one run and far apart for the next, which
+  // by itself can halve contended throughput. So repetitions are compared with their like.
+  enum Likeness { kAllAlike, kSomeLeftOut, kNoneAlike } likeness = kAllAlike;
   bool fails_gate = false;
 };
 

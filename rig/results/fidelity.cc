@@ -5,44 +5,57 @@
 namespace rig {
 namespace {
 
-ByRound summed_slopes(const Summary& summary, const std::string& name, const std::string& engine) {
+struct Slopes {
   ByRound sums;
+  bool is_flat = true;
+};
+
+Slopes summed_slopes(const Summary& summary, const std::string& name, const std::string& engine) {
+  Slopes slopes;
   for (const Fit& fit : summary.fits) {
     const Settings& settings = summary.point_of(fit.series.rows.front()).settings;
     if (settings.text("case") != name || settings.text("engine") != engine) continue;
-    for (const auto& [round, slope] : fit.line.slopes) sums[round] += slope;
+    for (const auto& [round, slope] : fit.line.slopes) slopes.sums[round] += slope;
+    slopes.is_flat &= fit.line.shape == FittedLine::kFlat;
   }
-  return sums;
+  return slopes;
+}
+
+// A slope that may be zero or less has no logarithm, so the ends of the two intervals must serve.
+Estimate ratio_of_ends(const Estimate& over, const Estimate& under) {
+  const double value = over.value > 0 && under.value > 0 ? over.value / under.value : NAN;
+  if (!over.has_interval() || !under.has_interval()) return {value};
+  const auto divide = [](double a, double b) { return b > 0 ? std::max(a, 0.0) / b : INFINITY; };
+  return {value, over.low > 0 ? divide(over.low, under.high) : 0, divide(over.high, under.low)};
 }
 
 }  // namespace
 
-FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double tolerance) {
+FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double tolerance,
+                          bool both_flat) {
   FidelityLine line{.tolerance = tolerance,
                     .emulated = estimate(values_of(emulated)),
                     .real = estimate(values_of(real))};
   if (emulated.empty() || real.empty()) return line;
-  if (line.emulated.value > 0 && line.real.value > 0) {
-    line.ratio.value = line.emulated.value / line.real.value;
-    const auto rises = [](const auto& sample) { return sample.second > 0; };
-    if (std::ranges::all_of(emulated, rises) && std::ranges::all_of(real, rises))
-      line.ratio = unpaired_ratio(real, emulated);
-  }
-  const bool has_intervals = line.emulated.has_interval() && line.real.has_interval();
-  if (has_intervals && !line.emulated.excludes(0) && !line.real.excludes(0)) {
-    line.verdict = FidelityLine::kBothFlat;
-  } else if (line.ratio.value <= tolerance && line.ratio.value >= 1 / tolerance) {
-    line.verdict = FidelityLine::kAgree;
-  } else {
-    const bool overlap = line.emulated.low <= line.real.high && line.real.low <= line.emulated.high;
-    line.verdict = overlap || !has_intervals ? FidelityLine::kNoisy : FidelityLine::kDisagree;
-  }
+  const auto rises = [](const auto& sample) { return sample.second > 0; };
+  line.ratio = std::ranges::all_of(emulated, rises) && std::ranges::all_of(real, rises)
+                   ? unpaired_ratio(real, emulated)
+                   : ratio_of_ends(line.emulated, line.real);
+  const Judgement judgement = std::isnan(line.ratio.low)
+                                  ? Judgement::kCannotTell
+                                  : judge_range(line.ratio, 1 / tolerance, tolerance);
+  line.verdict = judgement == Judgement::kMet      ? FidelityLine::kAgree
+                 : both_flat                       ? FidelityLine::kBothFlat
+                 : judgement == Judgement::kMissed ? FidelityLine::kDisagree
+                                                   : FidelityLine::kNoisy;
   return line;
 }
 
 FidelityLine judge_fidelity(const Summary& summary, const std::string& name, double tolerance) {
-  FidelityLine line = judge_slopes(summed_slopes(summary, name, "emulator"),
-                                   summed_slopes(summary, name, "postgres"), tolerance);
+  const Slopes emulated = summed_slopes(summary, name, "emulator");
+  const Slopes real = summed_slopes(summary, name, "postgres");
+  FidelityLine line =
+      judge_slopes(emulated.sums, real.sums, tolerance, emulated.is_flat && real.is_flat);
   line.name = name;
   return line;
 }

@@ -11,6 +11,7 @@
 namespace rig {
 
 struct FidelityLine {
+  // Agreeing and disagreeing both need the whole interval of the ratio on their side.
   enum Verdict { kAgree, kBothFlat, kDisagree, kNoisy, kNotMeasured };
 
   std::string name;   // of the case
@@ -22,7 +23,8 @@ struct FidelityLine {
 };
 
 FidelityLine judge_fidelity(const Summary& summary, const std::string& name, double tolerance);
-// The same, from each round's slope.
-FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double tolerance);
+// The same, from each round's slope. `both_flat` is what the fits found.
+FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double tolerance,
+                          bool both_flat = false);
 
 }  // namespace rig

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double kLargestMisfit = 0.15;     // of one point's cost, for a line still to describe it
 constexpr double kNegligibleGrowth = 0.05;  // over the whole range
-constexpr double kMostHiddenGrowth = 0.5;   // that noise may hide, for a cost to be called flat
+constexpr double kMostHiddenGrowth = 0.1;   // that noise may hide, for a cost to be called flat
 
 struct Coefficients {
   double intercept;
@@ -68,16 +68,15 @@ FittedLine fit_line(const std::vector<Observation>& observations) {
     const Estimate misfit = estimate(of_point);
     return std::abs(misfit.value) > (misfit.excludes(0) ? 1 : 3) * kLargestMisfit;
   });
-  const double per_slope = (observations.back().x - observations.front().x) / typical.front();
-  const double most_growth = std::max(-line.slope.low, line.slope.high) * per_slope;
+  line.growth =
+      line.slope.times((observations.back().x - observations.front().x) / typical.front());
   if (bends) {
     line.shape = FittedLine::kNotLinear;
-  } else if (line.slope.excludes(0)) {
-    line.shape = std::abs(line.slope.value) * per_slope < kNegligibleGrowth ? FittedLine::kFlat
-                                                                            : FittedLine::kLinear;
-  } else if (line.slope.has_interval() && most_growth < kMostHiddenGrowth &&
-             std::abs(line.slope.value) * per_slope < 2 * kNegligibleGrowth) {
+  } else if (std::abs(line.growth.value) < kNegligibleGrowth &&
+             line.growth.low >= -kMostHiddenGrowth && line.growth.high <= kMostHiddenGrowth) {
     line.shape = FittedLine::kFlat;
+  } else if (line.slope.excludes(0)) {
+    line.shape = FittedLine::kLinear;
   }
   return line;
 }

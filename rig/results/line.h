@@ -18,6 +18,7 @@ struct FittedLine {
   Shape shape = kUnclear;
   Estimate slope;
   Estimate intercept;
+  Estimate growth;  // over the whole range, as a share of the first point's cost
   ByRound slopes;
 };
 

@@ -42,19 +42,35 @@ Nanos time_reference_loop() {
   return fastest;
 }
 
-Nanos Recorder::add(std::uint64_t ops, Nanos due, Nanos start, Nanos end) {
-  // Operations share the time in service, but each of them has waited in full.
-  const double each = (start - due) + static_cast<double>(end - start) / ops;
-  ops_ += ops;
-  ++samples_;
-  busy_ns_ += end - start;
-  latency_ns_ += static_cast<double>(start - due) * ops + (end - start);
+void Recorder::add_latency(double each, std::uint64_t ops) {
   min_ns_ = std::min(min_ns_, each);
   max_ns_ = std::max(max_ns_, each);
   bins_[bin_of(each)] += ops;
+}
+
+Nanos Recorder::add(const Batch& batch) {
+  const std::uint64_t ops = batch.ops;
+  const double wait = batch.start - batch.due;
+  const double service = batch.end - batch.start;
+  const double total = (loop_ == Loop::kOpen ? wait * ops : wait) + service;
+  last_ = batch;
+  ops_ += ops;
+  ++samples_;
+  busy_ns_ += batch.end - batch.start;
+  latency_ns_ += total;
+  timed_alone_ += ops == 1 || batch.last_op_ns > 0;
+  if (ops == 1 || batch.last_op_ns == 0) {
+    add_latency(total / ops, ops);
+  } else {
+    // The one that was timed stands for the batch, except for a first one that had a long wait.
+    const bool has_waited = wait > service;
+    if (has_waited) add_latency(wait + service / ops, 1);
+    add_latency(batch.last_op_ns, ops - has_waited);
+    max_ns_ = std::max(max_ns_, wait + service);  // a stall may have hit any one of them
+  }
 
   open_.ops += ops;
-  open_.ns += end - start;
+  open_.ns += batch.end - batch.start;
   if ((open_.ops >= period_ * stretch_ && open_.ns >= kShortestSlice * stretch_) ||
       open_.ns >= kLongEnoughSlice * stretch_) {
     const Nanos before = now();
@@ -91,11 +107,39 @@ void Recorder::add_to(Measurement& measurement) const {
   measurement.max_ns = std::max(measurement.max_ns, max_ns_);
   measurement.ops += ops_;
   measurement.samples += samples_;
+  measurement.timed_alone += timed_alone_;
+  measurement.counts_waits = true;
   measurement.latency_ns += latency_ns_;
   measurement.slices.insert(measurement.slices.end(), slices_.begin(), slices_.begin() + closed_);
   for (int bin = 0; bin < kBins; ++bin) {
     if (bins_[bin] != 0) measurement.histogram[bin] += bins_[bin];
   }
+}
+
+double Recorder::ops_after(Nanos deadline) const {
+  if (last_.end <= deadline) return 0;
+  return last_.ops * std::min(1.0, 1.0 * (last_.end - deadline) / (last_.end - last_.start));
+}
+
+Window::Window(const Point& point, const Group& group, bool is_timed, Nanos deadline)
+    : is_lone_loop_(point.active_backends() == 1 && !group.is_paced()),
+      deadline_(is_timed && !group.is_paced() ? deadline : kForever) {}
+
+void Window::add(Nanos began, Nanos ended, const Recorder& recorder) {
+  began_ = std::min(began_, began);
+  ended_ = std::max(ended_, ended);
+  busy_ += recorder.busy_ns();
+  ops_ += recorder.ops();
+  late_ops_ += recorder.ops_after(deadline_);
+}
+
+Nanos Window::length() const {
+  if (is_lone_loop_) return busy_;  // it may have paused for other trials' turns
+  // After the deadline only stragglers run, and one that sleeps in a spinlock's back-off may take
+  // longer than all the rest of the repetition. So the rate is that up to the deadline, and the
+  // window is what all the operations take at that rate.
+  if (ended_ <= deadline_ || late_ops_ == ops_) return ended_ - began_;
+  return (deadline_ - began_) * ops_ / (ops_ - late_ops_);
 }
 
 }  // namespace rig

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -20,29 +19,49 @@ class Recorder {
   static constexpr Nanos kShortestSlice = 2 * kMillisecond;
   static constexpr Nanos kLongEnoughSlice = 100 * kMillisecond;
 
+  // Whether each operation of a late batch has waited in full, as arrivals at a `rate` have. In a
+  // closed loop only the first has, since the others were not yet due.
+  enum class Loop { kClosed, kOpen };
+
+  // `ops` operations that were due at `due`, and ran from `start` to `end`.
+  struct Batch {
+    std::uint64_t ops;
+    Nanos due;
+    Nanos start;
+    Nanos end;
+    Nanos last_op_ns = 0;  // if the last of them was also timed by itself
+  };
+
   // `period` operations include each of the workload's periodic costs. A slice holds that many,
   // unless they would take so long that such costs no longer matter.
-  explicit Recorder(std::uint64_t period = 1) : period_(period) {}
+  explicit Recorder(std::uint64_t period = 1, Loop loop = Loop::kClosed)
+      : period_(period), loop_(loop) {}
 
-  // `ops` operations, which were due at `due`, ran from `start` to `end`. Returns the time that it
-  // spent on the reference loop, which no waiting operation should be charged.
-  Nanos add(std::uint64_t ops, Nanos due, Nanos start, Nanos end);
+  // Returns the time that it spent on the reference loop, which no operation should be charged.
+  Nanos add(const Batch& batch);
   // Call once, after the last add().
   void finish();
   // Adds this backend's part, except the window.
   void add_to(Measurement& measurement) const;
 
+  std::uint64_t ops() const { return ops_; }
+  // How many of them fell after this time. A backend starts at most one batch that ends so late.
+  double ops_after(Nanos deadline) const;
   Nanos busy_ns() const { return busy_ns_; }
   // The least that the reference loop took both before and after one slice, or kForever.
   Nanos quietest() const { return quietest_; }
 
  private:
+  void add_latency(double each, std::uint64_t ops);
   void close_slice();
 
   std::uint64_t period_;
+  Loop loop_;
+  Batch last_{};
   int stretch_ = 1;  // doubles whenever the slices run out
   std::uint64_t ops_ = 0;
   std::uint64_t samples_ = 0;
+  std::uint64_t timed_alone_ = 0;
   Nanos busy_ns_ = 0;
   Nanos quietest_ = kForever;
   Nanos last_reference_ = kForever;
@@ -55,24 +74,25 @@ class Recorder {
   std::array<std::uint64_t, kBins> bins_{};
 };
 
-// The time that a group's throughput is counted over.
+// The time that a group's throughput is counted over. It starts for all backends at the barrier,
+// so waiting for a CPU is in it.
 class Window {
  public:
-  // One backend's first and last moments, and the part between them that was timed.
-  void add(Nanos began, Nanos ended, Nanos busy) {
-    began_ = std::min(began_, began);
-    ended_ = std::max(ended_, ended);
-    busy_ += busy;
-  }
-  // A lone closed loop may have paused for other trials' turns, which must not count.
-  Nanos length(const Group& group) const {
-    return group.count() == 1 && !group.is_paced() ? busy_ : ended_ - began_;
-  }
+  // `deadline` is when timed groups were to stop.
+  Window(const Point& point, const Group& group, bool is_timed, Nanos deadline);
+
+  // One backend's first and last moments.
+  void add(Nanos began, Nanos ended, const Recorder& recorder);
+  Nanos length() const;
 
  private:
+  bool is_lone_loop_;
+  Nanos deadline_;
   Nanos began_ = kForever;
   Nanos ended_ = 0;
   Nanos busy_ = 0;
+  double ops_ = 0;
+  double late_ops_ = 0;
 };
 
 }  // namespace rig

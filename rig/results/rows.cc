@@ -11,12 +11,17 @@ namespace {
 // Times the reference loop's usual best. A spell that slows it by 15% can halve a scan's speed.
 constexpr double kSlowSpell = 1.1;
 
-// A point's last record decides: a resumed run may have mended a failure.
+constexpr double kSamplesForP99 = 100;    // in one repetition
+constexpr double kSamplesForP999 = 1000;  // in all
+
+// A point's last record decides, since a resumed run may have mended a failure. But what was
+// measured stays measured, though a later server could not have run it.
 void find_outcomes(Summary& summary) {
   const std::vector<Point>& points = summary.scenario().points;
   summary.outcomes.resize(points.size());
   for (const Repetition& repetition : summary.run.repetitions) {
     Outcome& outcome = summary.outcomes[repetition.point];
+    if (repetition.status == kUnsupported && !outcome.repetitions.empty()) continue;
     outcome.status = repetition.status;
     outcome.cause = repetition.cause;
     if (repetition.status == kOk) outcome.repetitions.push_back(&repetition);
@@ -57,6 +62,37 @@ double weight_of(const Summary& summary, const Repetition& repetition,
   return std::min(1.0, settings.number("measure.duration") / measurement.window_ns);
 }
 
+Basis own_basis(const Point& point, const Group& group) {
+  const std::string asked = point.settings.text_or_nothing("measure.basis");
+  if (asked == name_of(Basis::kFastestSlice)) return Basis::kFastestSlice;
+  if (group.contains("rate")) return Basis::kLatency;
+  const bool is_lone_loop = point.active_backends() == 1 && !group.is_paced();
+  return is_lone_loop && workload_of(group).is_uniform && asked != name_of(Basis::kThroughput)
+             ? Basis::kFastestSlice
+             : Basis::kThroughput;
+}
+
+double think_time_in(const Measurement& measurement, const Group& group) {
+  return group.contains("think_time") ? group.number("think_time") * measurement.samples : 0;
+}
+
+// The first runs of format 1 left out the time that a backend waited for a CPU between operations.
+// In a closed loop that is whatever remains of its window.
+Measurement with_waits(Measurement measurement, const Point& point, const Repetition& repetition,
+                       const Group& group) {
+  if (measurement.counts_waits || point.active_backends() == 1 || group.contains("rate"))
+    return measurement;
+  if (!std::ranges::any_of(repetition.measurements, &Measurement::planned_ops) &&
+      point.settings.contains("measure.duration")) {
+    measurement.window_ns =
+        std::max(measurement.window_ns, point.settings.integer("measure.duration"));
+  }
+  measurement.latency_ns =
+      std::max(measurement.latency_ns,
+               1.0 * group.count() * measurement.window_ns - think_time_in(measurement, group));
+  return measurement;
+}
+
 // Sums over the repetitions of one row.
 class Totals {
  public:
@@ -67,12 +103,16 @@ class Totals {
     double fastest = INFINITY;
     std::size_t slow = 0;
     for (const Slice& slice : measurement.slices) {
-      fastest = std::min(fastest, static_cast<double>(slice.ns) / slice.ops);
+      const double each = static_cast<double>(slice.ns) / slice.ops;
+      fastest = std::min(fastest, each);
+      slowest_slice_ = std::max(slowest_slice_, each);
       busy_ns_ += slice.ns;
       slow += slice.reference_ns > slow_above_;
     }
     row_.fastest[round] = fastest;
-    row_.means[round] = measurement.latency_ns / measurement.ops;
+    add_times(round, measurement);
+    is_of_operations_ &= measurement.has_single_operations();
+    cpu_shares_ += measurement.cpu_share;
     row_.slow_repetitions += slow == measurement.slices.size();
     slow_slices_ += slow;
     slices_ += measurement.slices.size();
@@ -99,22 +139,63 @@ class Totals {
 
   void finish() {
     if (!row_.is_ok()) return;
-    row_.cost = estimate_positive(values_of(row_.fastest));
+    const double repetitions = row_.fastest.size();
     row_.mean_ns = latency_ns_ / weighted_ops_;
-    row_.ops_per_s = weighted_ops_ / window_ns_ * kSecond;
+    row_.service_ns = busy_ns_ / ops_;
+    row_.rate = {weighted_ops_ / window_ns_ * kSecond};
     row_.ops_per_sample = ops_ / samples_;
-    row_.ops = ops_ / row_.fastest.size();
-    if (planned_ops_ > 0) row_.planned_ops = planned_ops_ / row_.fastest.size();
+    row_.ops = ops_ / repetitions;
+    row_.window_ns = window_ns_ / repetitions;
+    if (planned_ops_ > 0) row_.planned_ops = planned_ops_ / repetitions;
+    if (cpu_shares_ > 0) row_.cpu_share = cpu_shares_ / repetitions;
     row_.slow_share = slow_slices_ / slices_;
-    for (const auto& [name, share] : {std::pair{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}}) {
-      row_.percentiles[name] = std::clamp(percentile(row_.histogram, share), min_ns_, max_ns_);
-    }
-    row_.percentiles["max"] = max_ns_;
+    finish_percentiles();
+    finish_total();
     for (auto& counter : row_.counters) counter.second /= ops_;
-    for (auto& phase : row_.split) phase.second *= busy_ns_ / ops_ / split_;
+    for (auto& phase : row_.split) phase.second *= row_.service_ns / split_;
   }
 
  private:
+  // With think time, the window's end cuts the backends' last pauses short. So the rate comes from
+  // whole cycles, each of an operation, its wait to start, and its pause.
+  void add_times(int round, const Measurement& measurement) {
+    const Group& group = row_.group;
+    const double ops = measurement.ops;
+    const double thinking = think_time_in(measurement, group);
+    const double window =
+        thinking > 0 ? (measurement.latency_ns + thinking) / group.count() : measurement.window_ns;
+    row_.means[round] = measurement.latency_ns / ops;
+    row_.rates[round] = ops / window * kSecond;
+    row_.by_throughput[round] = group.is_paced() ? row_.means[round] : group.count() * window / ops;
+    if (measurement.planned_ops > 0 && !group.is_paced())
+      row_.totals[round] = window * measurement.planned_ops / ops;
+    if (measurement.samples >= kSamplesForP99)
+      row_.p99s[round] = percentile(measurement.histogram, 0.99);
+  }
+
+  void finish_percentiles() {
+    Amounts& percentiles = is_of_operations_ ? row_.percentiles : row_.batch_percentiles;
+    for (const auto& [name, share] :
+         {std::pair{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p999", 0.999}}) {
+      percentiles[name] = std::clamp(percentile(row_.histogram, share), min_ns_, max_ns_);
+    }
+    if (samples_ < kSamplesForP999) percentiles.erase("p999");
+    percentiles["max"] = max_ns_;
+    if (!is_of_operations_) return row_.p99s.clear();
+    row_.p99 = estimate_positive(values_of(row_.p99s)).around(percentiles["p99"]);
+  }
+
+  // A total that is extrapolated from one repetition gets the range that its slices allow.
+  void finish_total() {
+    if (row_.totals.empty()) return;
+    row_.total = estimate_positive(values_of(row_.totals))
+                     .around(row_.planned_ops / row_.rate.value * kSecond);
+    if (!row_.is_extrapolated() || row_.total.has_interval() || slices_ < 2) return;
+    const double each = row_.planned_ops / row_.group.count();
+    row_.total = Estimate{0, row_.fastest.begin()->second * each, slowest_slice_ * each}.around(
+        row_.total.value);
+  }
+
   Row& row_;
   double slow_above_;
   double ops_ = 0;
@@ -129,6 +210,9 @@ class Totals {
   double slow_slices_ = 0;
   double min_ns_ = INFINITY;
   double max_ns_ = 0;
+  double slowest_slice_ = 0;
+  double cpu_shares_ = 0;
+  bool is_of_operations_ = true;
 };
 
 }  // namespace
@@ -144,18 +228,32 @@ double percentile(const Histogram& histogram, double share) {
   return NAN;
 }
 
+// On the fastest slice, the rate stays that of all repetitions together, like the mean.
+void set_headline(Row& row) {
+  if (!row.is_ok()) return;
+  row.cost = row.cost_on(row.basis);
+  const Estimate rate = estimate_positive(values_of(row.rates));
+  row.rate = row.basis == Basis::kFastestSlice && !row.group.contains("think_time")
+                 ? rate.around(row.rate.value)
+                 : rate;
+}
+
 void tabulate(Summary& summary) {
   find_outcomes(summary);
   find_slow_spells(summary);
   for (int point = 0; point < std::ssize(summary.outcomes); ++point) {
-    for (const Group& group : summary.scenario().points[point].groups()) {
+    const Point& at = summary.scenario().points[point];
+    for (const Group& group : at.groups()) {
       for (const std::string& operation : workload_of(group).operations) {
         Row& row = summary.rows.emplace_back(Row{point, group, group.text("workload"), operation});
+        row.basis = own_basis(at, group);
         Totals totals(row, kSlowSpell * summary.reference_ns);
         for (const Repetition* repetition : summary.outcomes[point].repetitions) {
+          if (repetition->usage.contains("core_to_core_ns"))
+            row.core_distances[repetition->round] = repetition->usage.at("core_to_core_ns");
           for (const Measurement& measurement : repetition->measurements) {
             if (measurement.group == group.name && measurement.operation == operation)
-              totals.add(repetition->round, measurement,
+              totals.add(repetition->round, with_waits(measurement, at, *repetition, group),
                          weight_of(summary, *repetition, measurement));
           }
         }

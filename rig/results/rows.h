@@ -4,8 +4,11 @@
 
 namespace rig {
 
-// Fills in the outcomes, the counts of repetitions, the slow spells and the rows.
+// Fills in the outcomes, the counts of repetitions, the slow spells and the rows, each with the
+// basis that it needs by itself.
 void tabulate(Summary& summary);
+// Once the row's basis is settled.
+void set_headline(Row& row);
 
 // The smallest latency that this share of the operations did not exceed, to within 1%.
 double percentile(const Histogram& histogram, double share);

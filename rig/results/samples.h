@@ -37,11 +37,26 @@ struct Measurement {
   Histogram histogram;
   Amounts counters;  // exact; the emulator only
   Amounts split;     // time per phase, in an arbitrary unit
+
+  // The first runs of format 1 lack these.
+  std::uint64_t timed_alone = 0;  // samples whose histogram entry is the time of one operation
+  bool counts_waits = false;      // latency_ns includes waiting for a CPU between operations
+  double cpu_share = 0;           // of the time, that its backends were on a CPU; 0 if not known
+
+  // Otherwise the histogram is of the means of batches, which say little of a tail.
+  bool has_single_operations() const { return samples == ops || timed_alone == samples; }
 };
+
+// A group is starved if each of its backends gets under this share of what another group's do of a
+// CPU.
+inline constexpr double kStarvedBelow = 0.05;
 
 inline constexpr char kOk[] = "ok";
 inline constexpr char kFailed[] = "failed";
 inline constexpr char kUnsupported[] = "unsupported";
+
+inline constexpr char kRigBuild[] = "connrig";
+inline constexpr char kServerBuild[] = "the server";
 
 struct Repetition {
   int point = 0;
@@ -52,8 +67,9 @@ struct Repetition {
   std::string revision;
   Nanos wall_ns = 0;  // set-up, measuring and teardown
   Facts server;       // a real server's version and settings, or the emulator's designs
-  Amounts usage;      // shared_bytes, idle_cpu_ns, waited_ns and ran_on_ns, where they apply
+  Amounts usage;      // see docs/results.md
   std::vector<Measurement> measurements;
+  Facts builds;  // see Engine::builds
 };
 
 // What perf found in one more run of a point, which enters no statistic.

@@ -107,6 +107,13 @@ Estimate unpaired_ratio(const ByRound& a, const ByRound& b, double risk) {
           std::max(ratio, std::exp(centre + margin))};
 }
 
+Judgement judge_range(const Estimate& figure, double least, double most) {
+  const double low = std::fmin(figure.low, figure.value);
+  const double high = std::fmax(figure.high, figure.value);
+  if (low >= least && high <= most) return Judgement::kMet;
+  return high < least || low > most ? Judgement::kMissed : Judgement::kCannotTell;
+}
+
 Verdict verdict_on(const Estimate& ratio) {
   if (!ratio.excludes(1)) return Verdict::kInconclusive;
   if (ratio.value >= kSmallestEffect) return Verdict::kSlower;

@@ -18,6 +18,12 @@ struct Estimate {
 
   bool has_interval() const { return std::isfinite(low) && std::isfinite(high); }
   bool excludes(double x) const { return low > x || high < x; }
+  // The same interval for another estimate of the same thing, widened if it must be to hold that.
+  Estimate around(double other) const {
+    return has_interval() ? Estimate{other, std::fmin(low, other), std::fmax(high, other)}
+                          : Estimate{other};
+  }
+  Estimate inverse() const { return {1 / value, 1 / high, 1 / low}; }
   // For a positive factor.
   Estimate times(double factor) const { return {value * factor, low * factor, high * factor}; }
 };
@@ -37,6 +43,11 @@ Estimate paired_ratio(const ByRound& a, const ByRound& b, double risk = kRisk);
 Estimate paired_difference(const ByRound& a, const ByRound& b, double risk = kRisk);
 // The ratio of the medians, for samples from different runs, with Welch's interval.
 Estimate unpaired_ratio(const ByRound& a, const ByRound& b, double risk = kRisk);
+
+enum class Judgement { kMet, kMissed, kCannotTell };
+// Whether all of the interval is within a range, or all of it outside. With none, the value
+// decides.
+Judgement judge_range(const Estimate& figure, double least, double most);
 
 enum class Verdict { kInconclusive, kFaster, kSlower };
 // For a ratio of times. A difference under 2% is never a verdict: where memory lands can do that.

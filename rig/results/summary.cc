@@ -1,44 +1,79 @@
 #include "rig/results/summary.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "rig/base/text.h"
+#include "rig/results/builds.h"
 #include "rig/results/rows.h"
 
 namespace rig {
 namespace {
 
-std::vector<Fit> fits_along(const Summary& summary, int axis) {
+std::vector<Fit> find_lines(const Summary& summary) {
   std::vector<Fit> fits;
-  const auto x_of = [&](int row) { return summary.point_of(row).coordinates[axis].number; };
-  for (Series& series : summary.series_along(axis)) {
-    if (series.rows.size() < 2) continue;
-    std::ranges::stable_sort(series.rows, {}, x_of);
-    std::vector<Observation> observations;
-    for (const int row : series.rows)
-      observations.push_back({x_of(row), summary.rows[row].fastest});
-    fits.push_back({series, fit_line(observations)});
+  for (int axis = 0; axis < std::ssize(summary.scenario().axes); ++axis) {
+    if (!summary.scenario().axes[axis].is_numeric) continue;
+    for (Series& series : summary.series_along(axis)) {
+      if (series.rows.size() < 2) continue;
+      std::ranges::stable_sort(
+          series.rows, {}, [&](int row) { return summary.point_of(row).coordinates[axis].number; });
+      fits.push_back({series});
+    }
   }
   return fits;
 }
 
-// Each variant against the first. All the intervals of a run hold together, so that among many
-// ratios none is a winner by chance.
-std::vector<Ratio> find_ratios(const Summary& summary) {
+// Cases may have nothing to do with each other. One is compared only with the baseline that it
+// names, or with an earlier case that gives the same work to another build.
+bool is_baseline_case(const Summary& summary, int earlier, int row) {
+  const Point& point = summary.point_of(row);
+  const auto named = summary.scenario().baselines.find(point.case_name());
+  return named != summary.scenario().baselines.end()
+             ? named->second == summary.point_of(earlier).case_name()
+             : differ_only_in_build(summary.point_of(earlier), point);
+}
+
+// Each variant is compared with the first.
+std::vector<Ratio> find_pairs(const Summary& summary) {
   std::vector<Ratio> ratios;
   for (int axis = 0; axis < std::ssize(summary.scenario().axes); ++axis) {
-    if (summary.scenario().axes[axis].is_numeric) continue;
+    const Axis& along = summary.scenario().axes[axis];
+    if (along.is_numeric || along.key == "measure.basis") continue;
     for (const Series& series : summary.series_along(axis)) {
-      for (std::size_t i = 1; i < series.rows.size(); ++i)
-        ratios.push_back({axis, series.rows.front(), series.rows[i]});
+      for (auto row = series.rows.begin() + 1; row != series.rows.end(); ++row) {
+        const auto baseline = std::find_if(series.rows.begin(), row, [&](int earlier) {
+          return along.key != "case" || is_baseline_case(summary, earlier, *row);
+        });
+        if (baseline != row) ratios.push_back({{}, axis, *baseline, *row});
+      }
     }
   }
-  for (Ratio& each : ratios) {
-    each.ratio = paired_ratio(summary.rows[each.baseline].fastest, summary.rows[each.row].fastest,
-                              kRisk / ratios.size());
-    each.verdict = verdict_on(each.ratio);
-  }
   return ratios;
+}
+
+// No line or ratio mixes bases. A row may be in several, so a change spreads until all agree.
+void agree_on_bases(Summary& summary) {
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    const auto agree = [&](const std::vector<int>& rows) {
+      Basis basis = Basis::kFastestSlice;
+      for (const int row : rows) basis = std::max(basis, summary.rows[row].basis);
+      for (const int row : rows)
+        has_changed |= std::exchange(summary.rows[row].basis, basis) != basis;
+    };
+    for (const Fit& fit : summary.fits) agree(fit.series.rows);
+    for (const Ratio& ratio : summary.ratios) agree({ratio.baseline, ratio.row});
+  }
+}
+
+FittedLine fit_series(const Summary& summary, const Series& series) {
+  std::vector<Observation> observations;
+  for (const int index : series.rows) {
+    const Row& row = summary.rows[index];
+    observations.push_back(
+        {summary.point_of(index).coordinates[series.axis].number, row.times_on(row.basis)});
+  }
+  return fit_line(observations);
 }
 
 double number_in(const Settings& settings, const std::string& key, double otherwise) {
@@ -91,11 +126,17 @@ std::vector<Contrasted> find_contrasts(const Summary& summary) {
 
 Summary::Summary(const Run& saved) : run(saved) {
   tabulate(*this);
-  for (int axis = 0; axis < std::ssize(scenario().axes); ++axis) {
-    if (!scenario().axes[axis].is_numeric) continue;
-    for (Fit& fit : fits_along(*this, axis)) fits.push_back(std::move(fit));
+  name_builds(*this);
+  fits = find_lines(*this);
+  ratios = find_pairs(*this);
+  agree_on_bases(*this);
+  for (Row& row : rows) set_headline(row);
+  for (Fit& fit : fits) fit.line = fit_series(*this, fit.series);
+  // All the intervals of a run hold together, so that among many ratios none wins by chance.
+  for (Ratio& each : ratios) {
+    static_cast<Difference&>(each) = {rows[each.baseline], rows[each.row], Difference::kByRound,
+                                      kRisk / ratios.size()};
   }
-  ratios = find_ratios(*this);
   contrasts = find_contrasts(*this);
 }
 
@@ -127,6 +168,11 @@ const Figure* Summary::figure_for(int row) const {
       return &figure;
   }
   return nullptr;
+}
+
+bool Summary::is_between_builds(const Ratio& ratio) const {
+  return ratio.axis == build_axis ||
+         differ_only_in_build(point_of(ratio.baseline), point_of(ratio.row));
 }
 
 bool Summary::has_failures() const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rig/results/line.h"
-#include "rig/results/samples.h"
+#include "rig/results/row.h"
 
 namespace rig {
 
@@ -16,34 +16,6 @@ struct Outcome {
   std::string status = kMissing;
   std::string cause;
   std::vector<const Repetition*> repetitions;  // none unless the status is ok
-};
-
-// One operation of one group at one point. Its figures are NaN unless the point is ok.
-struct Row {
-  int point;
-  Group group;
-  std::string workload;
-  std::string operation;
-
-  ByRound fastest;  // each repetition's fastest slice, in ns per operation
-  ByRound means;
-  Estimate cost;  // from `fastest`
-  double mean_ns = NAN;
-  double ops_per_s = NAN;
-  Amounts percentiles;  // p50, p90, p99 and max
-  Histogram histogram;
-  double ops_per_sample = NAN;
-  double ops = NAN;          // in one repetition
-  double planned_ops = NAN;  // likewise; NaN if time bounds the workload
-  Amounts counters;          // per operation
-  Amounts split;             // of the mean time in service, in ns per operation
-  double slow_share = NAN;   // of its slices, that fell in a slow spell
-  int slow_repetitions = 0;  // that had no other slices
-
-  bool is_ok() const { return !fastest.empty(); }
-  bool is_extrapolated() const { return planned_ops > ops; }
-  // The time for one backend's whole count.
-  double total_ns() const { return group.is_paced() ? NAN : mean_ns * planned_ops / group.count(); }
 };
 
 // Rows of one operation that differ only along one axis, in sweep order.
@@ -57,12 +29,10 @@ struct Fit {
   FittedLine line;
 };
 
-struct Ratio {
+struct Ratio : Difference {
   int axis;
   int baseline;  // rows
   int row;
-  Estimate ratio;
-  Verdict verdict;
 };
 
 // One of the published file's contrasts, between two of our rows.
@@ -87,6 +57,9 @@ struct Summary {
   // The published figure for this row, or null.
   const Figure* figure_for(int row) const;
 
+  // Whether the two rows are of two builds, and not merely of two settings.
+  bool is_between_builds(const Ratio& ratio) const;
+
   bool is_partial() const { return repetitions_done < repetitions_wanted; }
   bool has_failures() const;
 
@@ -96,6 +69,8 @@ struct Summary {
   std::vector<Fit> fits;
   std::vector<Ratio> ratios;
   std::vector<Contrasted> contrasts;
+  int build_axis = -1;       // the swept key whose values are builds, if there is one
+  Facts build_names;         // for its values: server.label, or what tells the paths apart
   int repetitions_done = 0;  // of the points that have neither failed nor been refused
   int repetitions_wanted = 0;
   double reference_ns = NAN;  // the reference loop's time outside slow spells

@@ -62,6 +62,16 @@ rig_library(
 )
 
 rig_library(
+    name = "write",
+    visibility = [
+        "//rig/cli:__pkg__",
+        "//rig/report:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [":toml_file"],
+)
+
+rig_library(
     name = "schema",
     visibility = [
         "//rig/cli:__pkg__",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -19,6 +20,8 @@ namespace {
 
 // The assignment that wins, for each key of one case.
 using Winners = std::map<std::string, const Assignment*>;
+
+constexpr char kLabel[] = "server.label";
 
 Refusal refusal(const Assignment& assignment, const std::string& problem) {
   return Refusal(fmt::format("{}: {}: {}", assignment.place, printable(assignment.key), problem));
@@ -80,7 +83,8 @@ std::vector<Axis> find_axes(const std::vector<const Assignment*>& assignments, c
   std::vector<Axis> axes;
   if (!draft.cases.empty()) axes.push_back({"case"});
   for (const Assignment* assignment : assignments) {
-    if (!assignment->is_swept || std::ranges::count(axes, assignment->key, &Axis::key) != 0)
+    if (!assignment->is_swept || assignment->key == kLabel ||
+        std::ranges::count(axes, assignment->key, &Axis::key) != 0)
       continue;
     axes.push_back({assignment->key, find_key(assignment->key).is_numeric()});
     if (axes.size() > kMostSweptKeys) {
@@ -150,9 +154,35 @@ void check_point(const Point& point, const Winners& winners, const std::string& 
   }
 }
 
+// The swept key whose values a list of labels names, or nothing if there is no such list.
+std::string labelled_key(const Winners& winners) {
+  if (!winners.contains(kLabel) || winners.at(kLabel)->values.size() == 1) return "";
+  const Assignment& labels = *winners.at(kLabel);
+  Strings keys;
+  for (const auto& [key, assignment] : winners) {
+    if (key.starts_with("server.") && key != kLabel && assignment->values.size() > 1 &&
+        !find_key(key).is_numeric())
+      keys.push_back(key);
+  }
+  if (std::ranges::any_of(keys, names_a_server)) std::erase_if(keys, std::not_fn(names_a_server));
+  if (keys.size() != 1) {
+    throw refusal(labels,
+                  "it is not clear which builds these name; sweep server.bindir, or just one other "
+                  "server key, or give each case one label");
+  }
+  if (const std::size_t count = winners.at(keys[0])->values.size(); count != labels.values.size()) {
+    throw refusal(
+        labels,
+        fmt::format("there are {} labels for the {} values of {}; give one for each, in order",
+                    labels.values.size(), count, keys[0]));
+  }
+  return keys[0];
+}
+
 // Counts through the cross product, with the last axis fastest.
 void add_points(const Case& which, const Winners& winners, std::size_t count, const Draft& draft,
                 Scenario& scenario) {
+  const std::string labelled = labelled_key(winners);
   for (std::size_t number = 0; number < count; ++number) {
     Point& point = scenario.points.emplace_back();
     for (const auto& [key, assignment] : winners) {
@@ -166,6 +196,8 @@ void add_points(const Case& which, const Winners& winners, std::size_t count, co
       if (!winners.contains(key)) continue;
       const std::vector<Value>& values = winners.at(key)->values;
       point.coordinates[axis] = point.settings[key] = values[rest % values.size()];
+      if (key == labelled)
+        point.settings[kLabel] = winners.at(kLabel)->values[rest % values.size()];
       rest /= values.size();
     }
     complete(point.settings);
@@ -232,7 +264,7 @@ void expand(Draft draft, Scenario& scenario) {
       for (const Assignment& assignment : *layer) winning[assignment.key] = &assignment;
     }
     double count = 1;
-    for (const auto& winner : winning) count *= winner.second->values.size();
+    for (const auto& [key, winner] : winning) count *= key == kLabel ? 1 : winner->values.size();
     points += count;
     values += count * winning.size();
     if (points > kMostPoints || values > kMostValues) {
@@ -245,6 +277,9 @@ void expand(Draft draft, Scenario& scenario) {
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {
     add_points(cases[i], winners[i], counts[i], draft, scenario);
+    if (!cases[i].baseline.empty() &&
+        std::ranges::count(cases, cases[i].baseline, &Case::name) != 0)
+      scenario.baselines[cases[i].name] = cases[i].baseline;
   }
   if (std::ranges::all_of(scenario.points, [](const Point& p) { return p.backends() == 0; })) {
     throw Refusal(draft.file +

@@ -19,6 +19,7 @@ struct Assignment {
 struct Case {
   std::string name;
   std::vector<Assignment> assignments;
+  std::string baseline;
   bool is_wanted = true;  // one that --case leaves out is still checked
 };
 

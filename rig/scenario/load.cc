@@ -111,6 +111,8 @@ Case read_case(const TomlTable& table, const Path& folder) {
   for (const Entry& entry : table.entries) {
     if (entry.key == "name") {
       result.name = entry.single(find_key("name")).text;
+    } else if (entry.key == "baseline") {
+      result.baseline = entry.single(find_key("name")).text;
     } else if (is_run_wide(entry.key)) {
       throw entry.refusal("it holds for the whole run; move it out of the case");
     } else {
@@ -130,6 +132,12 @@ std::vector<Case> read_cases(const TomlTable& file, const Path& folder, const St
   if (file.arrays.contains("cases")) {
     for (const TomlTable& table : file.arrays.at("cases")) {
       Case each = read_case(table, folder);
+      if (!each.baseline.empty() && !names.contains(each.baseline)) {
+        throw Refusal(table.place + ": baseline: no earlier case is called " +
+                      in_quotes(each.baseline) + "; " +
+                      (names.empty() ? "put the baseline first"
+                                     : suggest(each.baseline, {names.begin(), names.end()})));
+      }
       if (!names.insert(each.name).second) {
         throw Refusal(table.place + ": two cases are called " + in_quotes(each.name) +
                       "; rename one");
@@ -193,6 +201,7 @@ void read_run_wide(const Assignment& assignment, const Path& folder, Scenario& s
   try {
     const Path file = find_toml(value.text, folder, "published", "a shipped set of figures");
     scenario.published = parse_published(read_file(file, kMostFileBytes), file);
+    scenario.published.source = value.text;
   } catch (const Refusal& problem) {
     throw Refusal(assignment.place + ": published: " + problem.what());
   }

@@ -30,6 +30,7 @@ class Settings : public std::map<std::string, Value, std::less<>> {
   double number(std::string_view key) const { return value(key).number; }
   std::int64_t integer(std::string_view key) const { return number(key); }
   bool flag(std::string_view key) const { return number(key) != 0; }
+  std::string text_or_nothing(std::string_view key) const { return contains(key) ? text(key) : ""; }
   // The keys that start with `prefix`, without it.
   Settings under(std::string_view prefix) const;
 };
@@ -51,6 +52,7 @@ struct Point {
 
   // The groups that have backends, by name.
   std::vector<Group> groups() const;
+  std::string case_name() const { return settings.text_or_nothing("case"); }
   std::int64_t backends() const;
   std::int64_t active_backends() const;
   bool pins_two_to_one_cpu() const;  // of the active backends

@@ -33,6 +33,7 @@ struct Published {
   Settings setup;  // what all its figures were measured with
   std::vector<Figure> figures;
   std::vector<Contrast> contrasts;
+  std::string source;  // as the scenario names it
 };
 
 Published parse_published(const std::string& text, const std::string& name);

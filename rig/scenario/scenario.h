@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Scenario {
   Published published;
   std::optional<std::uint32_t> seed;
   std::vector<std::string> warnings;
+  std::map<std::string, std::string> baselines;  // for a case, the one that it is compared with
 };
 
 }  // namespace rig

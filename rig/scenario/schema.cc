@@ -117,6 +117,13 @@ const std::vector<Key>& point_keys() {
       scans("truncate", "TRUNCATE", counted.truncate),
       {"server.bindir", Kind::kFolder, "postgres engine: the binaries of a throwaway cluster"},
       {"server.dsn", Kind::kDsn, "postgres engine: an existing server to use instead"},
+      {"server.label", Kind::kText,
+       "the build's name in reports; swept, it names the values of server.bindir, server.dsn or "
+       "the one other swept server key, in order"},
+      choice("measure.basis",
+             "what ns_per_op is made from; auto takes the fastest slice only for one unpaced "
+             "backend that runs a built-in workload",
+             {"auto", "throughput", "fastest_slice"}, "auto"),
       {"measure.repeats",
        Kind::kCount,
        "repetitions, each with fresh processes",

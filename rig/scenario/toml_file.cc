@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 #include <string_view>
 
 #include "rig/base/text.h"
@@ -146,6 +147,15 @@ std::vector<Value> Entry::several(const Key& spec) const {
   } catch (const Refusal& problem) {
     throw refusal(problem.what());
   }
+}
+
+std::string toml_string(const std::string& text) {
+  // A line end straight after the opening quotes would be lost.
+  const auto lines = text.starts_with('\n') ? toml::format_flags::none
+                                            : toml::format_flags::allow_multi_line_strings;
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value(text), lines | toml::format_flags::allow_unicode_strings);
+  return out.str();
 }
 
 TomlTable parse_toml(const std::string& text, const std::string& name) {

@@ -39,6 +39,9 @@ struct TomlTable {
   std::map<std::string, std::vector<TomlTable>> arrays;  // [[name]]
 };
 
+// Text as a TOML string, in quotes. It may have several lines.
+std::string toml_string(const std::string& text);
+
 // `name` is the file's, for messages.
 TomlTable parse_toml(const std::string& text, const std::string& name);
 

@@ -38,8 +38,18 @@ rig_library(
 )
 
 rig_library(
+    name = "core_distance",
+    linkopts = ["-pthread"],
+    deps = [
+        "//rig/base:cpus",
+        "//rig/scenario:point",
+    ],
+)
+
+rig_library(
     name = "attempt",
     deps = [
+        ":core_distance",
         ":plan",
         ":scout",
     ],

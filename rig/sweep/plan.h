@@ -14,6 +14,7 @@ namespace rig {
 struct Prospect {
   std::string unsupported;  // see Engine::unsupported
   Demand demand;
+  Facts builds;
 };
 
 // Points that are compared with each other, and so are measured at nearly the same time.

@@ -47,7 +47,10 @@ Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
   for (const Point& point : scenario.points) {
     Engine& engine = engine_for(point);
     Prospect& prospect = prospects_.emplace_back(Prospect{engine.unsupported(point)});
-    if (prospect.unsupported.empty()) prospect.demand = engine.demand(point);
+    if (prospect.unsupported.empty()) {
+      prospect.demand = engine.demand(point);
+      prospect.builds = engine.builds(point);
+    }
     states_.push_back({std::vector<bool>(point.settings.integer("measure.repeats"))});
   }
   if (std::ranges::none_of(prospects_, &std::string::empty, &Prospect::unsupported)) {
@@ -61,7 +64,10 @@ Sweep::~Sweep() = default;
 Engine& Sweep::engine_for(const Point& point) {
   const std::string& name = point.settings.text("engine");
   std::unique_ptr<Engine>& engine = engines_[name];
-  if (!engine) engine = name == "postgres" ? make_postgres(loop_) : make_emulator(loop_);
+  if (engine) return *engine;
+  const auto is_busy = [](const Point& each) { return each.active_backends() > 1; };
+  engine = name == "postgres" ? make_postgres(loop_, std::ranges::any_of(scenario_.points, is_busy))
+                              : make_emulator(loop_);
   return *engine;
 }
 
@@ -75,12 +81,34 @@ void Sweep::check(const Path& results_folder, const std::string& perf_mode) cons
   check_perf(perf_mode);
 }
 
+// A saved repetition's point is either complete, or is completed by the same builds, or stays as it
+// is.
+void Sweep::check_can_go_on(const Repetition& saved) {
+  State& state = states_[saved.point];
+  const Prospect& prospect = prospects_[saved.point];
+  const bool is_complete = std::ranges::count(state.has_round, false) == 0;
+  const std::string point = describe(scenario_.points[saved.point], scenario_.axes);
+  if (!prospect.unsupported.empty()) {
+    if (std::exchange(state.has_ended, true) || is_complete) return;
+    return log_warning(
+        point + " stays partial, since it is now unsupported: " + printable(prospect.unsupported));
+  }
+  const std::string rebuilt = first_rebuilt(saved.builds, prospect.builds);
+  if (is_complete || rebuilt.empty()) return;
+  throw Refusal("cannot resume, since " + rebuilt + " is not the build that began " + point +
+                ", and one figure would mix the two; put the old build back, or start again with "
+                "a new --out");
+}
+
 void Sweep::skip_saved(const Run& saved) {
   for (const Repetition& repetition : saved.repetitions) {
     State& state = states_[repetition.point];
     if (repetition.status == kOk) state.has_round[repetition.round] = true;
     if (repetition.status == kUnsupported)
       state.has_ended = !prospects_[repetition.point].unsupported.empty();
+  }
+  for (const Repetition& repetition : saved.repetitions) {
+    if (repetition.status == kOk) check_can_go_on(repetition);
   }
   for (const Profile& profile : saved.profiles) {
     if (profile.problem.empty()) states_[profile.point].profiled_modes.push_back(profile.mode);
@@ -93,8 +121,11 @@ std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::
     const State& state = states_[index];
     if (state.has_ended || round >= std::ssize(state.has_round) || state.has_round[round]) continue;
     const Point& point = scenario_.points[index];
-    const Repetition heading{
-        .point = index, .round = round, .started_at = timestamp(), .revision = kRevision};
+    const Repetition heading{.point = index,
+                             .round = round,
+                             .started_at = timestamp(),
+                             .revision = kRevision,
+                             .builds = prospects_[index].builds};
     attempts.emplace_back(point, cohort.takes_turns, heading)
         .start(engine_for(point), seed_for(seed, round));
   }

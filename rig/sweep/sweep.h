@@ -23,7 +23,8 @@ class Sweep {
   // Throws Refusal if the machine cannot hold some point, or if `perf_mode` cannot work.
   void check(const Path& results_folder, const std::string& perf_mode) const;
 
-  // Counts what an earlier run has saved as done, except its failures.
+  // Counts what an earlier run has saved as done, except its failures. Throws Refusal if another
+  // build began a point that is not complete.
   void skip_saved(const Run& saved);
   // Runs what is missing, round after round.
   void measure(Store& store, std::uint32_t seed);
@@ -38,6 +39,7 @@ class Sweep {
   };
 
   Engine& engine_for(const Point& point);
+  void check_can_go_on(const Repetition& saved);
   std::vector<Repetition> run_cohort(const Cohort& cohort, int round, std::uint32_t seed);
 
   EventLoop& loop_;

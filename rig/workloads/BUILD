@@ -33,6 +33,7 @@ rig_library(
         ":interface",
         "//procarray:counters",
         "//procarray:laps",
+        "//procarray/shm:wakeup",
         "//rig/results:recorder",
     ],
 )

@@ -5,8 +5,6 @@
 namespace rig {
 namespace {
 
-constexpr int kFirstWithCommitInBlocks = 110000;
-
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
   const std::int64_t subtransactions = worker.group.integer("subtransactions");

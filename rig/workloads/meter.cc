@@ -13,8 +13,14 @@ constexpr Nanos kSpinBeforeArrival = 200 * kMicrosecond;
 
 }  // namespace
 
-Meter::Meter(Stage& stage, Lane& lane, procarray::Backend& backend, const Pacer& pacer)
-    : stage_(stage), lane_(lane), backend_(backend), pacer_(pacer) {
+Meter::Meter(Stage& stage, Lane& lane, procarray::Backend& backend, const Pacer& pacer, int group,
+             int group_count)
+    : stage_(stage),
+      lane_(lane),
+      backend_(backend),
+      pacer_(pacer),
+      group_(group),
+      group_count_(group_count) {
   if (pacer_.is_paced()) prctl(PR_SET_TIMERSLACK, 1);
 }
 
@@ -50,12 +56,18 @@ void Meter::pause_counting() {
 
 void Meter::begin(int operation, std::uint64_t period, std::uint64_t planned) {
   current_ = &lane_.operations[operation];
-  current_->recorder = Recorder(period);
+  current_->recorder =
+      Recorder(period, pacer_.is_open_loop() ? Recorder::Loop::kOpen : Recorder::Loop::kClosed);
   current_->planned = planned;
   is_counting_ = planned > 0;
   wait_for_start();
-  current_->began = operation == 0 ? turn_start_ : time_;
-  pacer_.begin(current_->began);
+  if (operation > 0 && group_count_ > 1) {
+    lane_.is_waiting = true;
+    time_ = stage_.wait_for_group(group_, group_count_);
+    lane_.is_waiting = false;
+  }
+  due_ = current_->began = operation == 0 && stage_.is_busy ? turn_start_ : time_;
+  pacer_.begin(due_);
   resume_counting();
 }
 
@@ -67,21 +79,26 @@ void Meter::end() {
 }
 
 void Meter::finish() {
-  if (is_counting_) --stage_.counting;
+  if (is_counting_ && --stage_.counting == 0) stage_.counted_until = now();
   lane_.has_finished = true;
   lane_.is_waiting = true;
   stage_.arrive();
 }
 
+// An odd size keeps the last of a batch out of step with costs that recur at a power of two.
 void Meter::adapt(Interval batch) {
-  if (!pacer_.is_paced() && batch.end - batch.start < kShortestBatch) batch_ *= 2;
+  if (!pacer_.is_paced() && batch.end - batch.start < kShortestBatch) batch_ = 2 * batch_ + 1;
 }
 
 void Meter::record(std::int64_t ops, Interval batch) {
   time_ = std::max(batch.end, batch.start + 1);  // a coarse clock may not have moved
   has_run_ = true;
-  pacer_.postpone(
-      current_->recorder.add(ops, pacer_.is_open_loop() ? due_ : batch.start, batch.start, time_));
+  // A lone loop waits for nobody, but may have paused for another trial's turn.
+  const Nanos due = stage_.is_busy || pacer_.is_paced() ? due_ : batch.start;
+  const Nanos untimed = current_->recorder.add(
+      {static_cast<std::uint64_t>(ops), due, batch.start, time_, batch.last_step_ns});
+  pacer_.postpone(untimed);
+  due_ = time_ + untimed;
   adapt(batch);
   beat();
 }
@@ -96,8 +113,8 @@ bool Meter::wait_until_due(std::int64_t ops, bool may_stop) {
   // A closed loop always does one step, however late the scheduler lets it begin.
   may_stop &= has_run_ || pacer_.is_open_loop();
   if (!pacer_.is_paced()) return !(may_stop && time_is_up(time_));
-  due_ = pacer_.next(time_, ops);
-  const Nanos spin = pacer_.is_open_loop() && stage_.cores_to_spare ? kSpinBeforeArrival : 0;
+  due_ = pacer_.next(due_, ops);
+  const Nanos spin = stage_.cores_to_spare ? kSpinBeforeArrival : 0;
   for (;;) {
     time_ = now();
     if (may_stop && time_is_up(time_)) return false;

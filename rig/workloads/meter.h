@@ -9,12 +9,13 @@
 
 namespace rig {
 
-// Times an emulated workload, in the worker. Only the workload's own code runs between the two
-// readings of the clock. Short operations are timed in batches, so that the clock's cost stays
-// near 1%.
+// Times an emulated workload, in the worker. Only the workload's own code runs between readings of
+// the clock. Short operations are timed in batches, so that the clock's cost stays near 1%. The
+// last of each batch is also timed by itself, and those times give the percentiles.
 class Meter {
  public:
-  Meter(Stage& stage, Lane& lane, procarray::Backend& backend, const Pacer& pacer);
+  Meter(Stage& stage, Lane& lane, procarray::Backend& backend, const Pacer& pacer, int group,
+        int group_count);
 
   // Repeats an operation for measure.duration; or, beside groups that run a count, for just as long
   // as they do, so that its figures are of the time that they overlap.
@@ -23,10 +24,7 @@ class Meter {
   void repeat(std::uint64_t period, Operation operation, Between between) {
     const auto run_batch = [&] {
       between();
-      const std::int64_t size = batch_;
-      const Nanos start = now();
-      for (std::int64_t i = 0; i < size; ++i) operation();
-      return Interval{start, now()};
+      return time_steps(batch_, operation);
     };
     const auto warm_up = [&](Nanos length) {
       for (const Nanos until = now() + length; now() < until;) adapt(run_batch());
@@ -71,9 +69,12 @@ class Meter {
         yield_turn();
         resume_counting();
       }
-      const Nanos start = now();
-      for (; done < last; done += count.per_step) step(done, std::min(count.per_step, last - done));
-      record(last - first, {start, now()});
+      Interval batch = time_steps((last - first + count.per_step - 1) / count.per_step, [&] {
+        step(done, std::min(count.per_step, last - done));
+        done += count.per_step;
+      });
+      if (count.per_step > 1) batch.last_step_ns = 0;  // a transaction's operations end together
+      record(last - first, batch);
     }
     end();
   }
@@ -86,14 +87,29 @@ class Meter {
   void finish();
 
  private:
-  static constexpr Nanos kShortestBatch = 2 * kMicrosecond;
+  static constexpr Nanos kShortestBatch = 4 * kMicrosecond;
   static constexpr Nanos kWarmUp = 2 * kMillisecond;
   static constexpr Nanos kWarmUpAfterTurn = 100 * kMicrosecond;
 
   struct Interval {
     Nanos start;
     Nanos end;
+    Nanos last_step_ns;
   };
+
+  // One call site, so that the last step runs the same instructions as the others.
+  template <typename Step>
+  static Interval time_steps(std::int64_t steps, Step step) {
+    const Nanos start = now();
+    Nanos before_last = start;
+    for (std::int64_t left = steps; left > 0; --left) {
+      step();
+      if (left == 2) [[unlikely]]
+        before_last = now();
+    }
+    const Nanos end = now();
+    return {start, end, std::max<Nanos>(end - before_last, 1)};
+  }
 
   void begin(int operation, std::uint64_t period, std::uint64_t planned);
   void end();
@@ -112,6 +128,8 @@ class Meter {
   Lane& lane_;
   procarray::Backend& backend_;
   Pacer pacer_;
+  int group_;
+  int group_count_;
   Lane::Operation* current_ = nullptr;
   procarray::Counters counters_before_;
   bool is_counting_ = false;
@@ -123,7 +141,7 @@ class Meter {
   Nanos turn_length_ = 0;
   Nanos earlier_turns_ = 0;
   Nanos time_ = 0;  // of the last reading of the clock
-  Nanos due_ = 0;
+  Nanos due_ = 0;   // of the next batch
 };
 
 }  // namespace rig

@@ -9,6 +9,7 @@ namespace rig {
 Pacer::Pacer(const Group& group, int index, Nanos duration, std::uint32_t seed)
     : owed_((index + 0.5) / group.count()), random_(seed) {
   if (group.contains("think_time")) think_time_ = group.integer("think_time");
+  first_delay_ = std::min(think_time_, duration) / group.count() * index;
   if (!group.contains("rate")) return;
   const double per_nanosecond = group.number("rate") / kSecond;
   window_ = std::max<double>(duration, 1 / per_nanosecond);
@@ -36,7 +37,8 @@ void Pacer::next_arrival() {
 }
 
 Nanos Pacer::next(Nanos time, std::int64_t ops) {
-  if (!is_open_loop()) return std::exchange(is_first_, false) ? time : time + think_time_;
+  if (!is_open_loop())
+    return std::exchange(is_first_, false) ? start_ + first_delay_ : time + think_time_;
   while (ops-- > 0) next_arrival();
   return start_ + static_cast<Nanos>(std::min<double>(arrival_, kForever / 2.0));
 }

@@ -18,18 +18,19 @@ class Pacer {
   Pacer(const Group& group, int index, Nanos duration, std::uint32_t seed);
 
   bool is_paced() const { return think_time_ > 0 || is_open_loop(); }
-  // Latency then counts from the time that next() gave, not from the actual start.
+  // Operations then arrive whether or not the backend keeps up.
   bool is_open_loop() const { return arrivals_per_window_ > 0; }
 
   void begin(Nanos start);
   void postpone(Nanos length) { start_ += length; }
-  // For a step of `ops` operations. The step before it ended at `time`.
+  // For a step of `ops` operations, whose latency counts from then. The one before ended at `time`.
   Nanos next(Nanos time, std::int64_t ops);
 
  private:
   void next_arrival();
 
   Nanos think_time_ = 0;
+  Nanos first_delay_ = 0;  // so that a group's backends do not all wake in step
   bool is_first_ = true;
   double window_ = 0;
   double arrivals_per_window_ = 0;

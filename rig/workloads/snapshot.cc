@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "rig/base/text.h"
 #include "rig/workloads/worker.h"
 
 namespace rig {
@@ -15,18 +16,43 @@ void emulate(Worker& worker) {
   });
 }
 
-// Each PERFORM takes one snapshot.
+// In these a loop that only commits may take no snapshot at all: 13.0 to 13.2, and 14 in the
+// making.
+bool can_commit_in_a_loop(int version) {
+  return version >= kFirstWithCommitInBlocks && (version < 130000 || version > 130002) &&
+         version != 140000;
+}
+
+// Each form takes exactly one snapshot per operation. The first is the cheapest, but a block sets
+// its xmin only once. That is all the same to a lone backend. Among several, up to 13, writing the
+// xmin is what they contend over.
 SqlPlan plan(const Group& group, const SqlContext& context) {
-  SqlPlan plan;
-  std::string statement = "PERFORM 1";
-  if (const auto checks = group.integer("checks"); checks > 0) {
-    const std::string table = context.group_prefix + "rows";
+  SqlPlan plan{.phases = {{.loops_in_server = true}}};
+  auto& sql = plan.phases.front().sql;
+  const std::string table = context.group_prefix + "rows";
+  const std::int64_t checks = group.integer("checks");
+  if (checks > 0)
     plan.group_setup = {
         fmt::format("CREATE TABLE {} AS SELECT generate_series(1, {})", table, checks)};
-    statement = "PERFORM count(*) FROM " + table;
+  const std::string result = checks > 0 ? "count(*) FROM " + table : "1";
+
+  if (!context.run_is_busy) {
+    sql = [=](auto, auto count) { return sql_loop(1, count, "PERFORM " + result); };
+  } else if (can_commit_in_a_loop(context.version)) {
+    // The condition needs the transaction's snapshot, and an immutable function takes no other.
+    if (checks > 0) {
+      plan.group_setup.push_back(
+          fmt::format("CREATE FUNCTION {}(int) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS "
+                      "'BEGIN RETURN (SELECT {}); END'",
+                      table, result));
+    }
+    const std::string body =
+        fmt::format("IF {} < 0 THEN NULL; END IF; COMMIT", checks > 0 ? table + "(i)" : "i");
+    sql = [=](auto, auto count) { return sql_loop(1, count, body); };
+  } else {
+    plan.setup = {"PREPARE probe AS SELECT " + result};
+    sql = [](auto, auto count) { return join(Strings(count, "EXECUTE probe"), ";"); };
   }
-  plan.phases = {{.sql = [=](auto, auto count) { return sql_loop(1, count, statement); },
-                  .loops_in_server = true}};
   return plan;
 }
 

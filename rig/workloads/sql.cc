@@ -15,7 +15,7 @@ SqlPlan plan(const Group& group, const SqlContext& /*context*/) {
 Workload sql_workload() {
   return {
       .name = "sql",
-      .summary = "runs your script, one round trip each time (postgres engine only)",
+      .summary = "runs a script on a real server, in one round trip each time",
       .operations = {"sql"},
       .keys = {{"script", Kind::kScript, "SQL, or a file of it"},
                {"setup", Kind::kScript, "the same; runs once, before timing"}},
@@ -27,6 +27,7 @@ Workload sql_workload() {
             return Problem{"workload",
                            "sql needs a script; add script = \"SELECT 1\", or a file's name"};
           },
+      .is_uniform = false,
   };
 }
 

@@ -12,12 +12,17 @@
 
 namespace rig {
 
+inline constexpr int kFirstWithCommitInBlocks = 110000;
+
 struct SqlContext {
   int version;  // as server_version_num
   bool is_throwaway;
   std::int64_t pool_pages;
   std::string group_prefix;    // for names that the group shares
   std::string backend_prefix;  // for names of this backend's own
+  // Some point has several active backends. It is the run's and not the point's, since points that
+  // are compared must run the same SQL.
+  bool run_is_busy;
 };
 
 // The timed part of one operation.

@@ -9,6 +9,7 @@
 #include "procarray/counters.h"
 #include "procarray/laps.h"
 #include "rig/results/recorder.h"
+#include "rig/scenario/limits.h"
 #include "rig/workloads/workloads.h"
 
 namespace rig {
@@ -16,6 +17,9 @@ namespace rig {
 struct Stage {
   // Counts this worker as ready, or as done with its turn. The last one rings the bell.
   void arrive();
+  // Holds a backend until all `count` of its group have done their first operation, so that a
+  // rate is of one operation alone. Returns when the last one came.
+  Nanos wait_for_group(int group, int count);
   // Ends this process. The first message is the point's cause of failure.
   [[noreturn]] void fail(const char* message);
 
@@ -25,11 +29,18 @@ struct Stage {
   Nanos turn_start;
   Nanos turn_length;
   bool cores_to_spare;
+  bool is_busy;  // several backends are active
   bool has_counted_groups;
   std::atomic<std::uint32_t> turn;
 
-  std::atomic<int> awaited;   // workers yet to arrive
-  std::atomic<int> counting;  // workers whose count of operations is not yet done
+  std::atomic<int> awaited;          // workers yet to arrive
+  std::atomic<int> counting;         // workers whose count of operations is not yet done
+  std::atomic<Nanos> counted_until;  // when the last of those ended
+  struct {
+    std::atomic<int> arrived;
+    std::atomic<std::uint32_t> is_open;
+    Nanos opened;
+  } barriers[kMostGroups];
   std::atomic<bool> is_failing;
   std::atomic<bool> has_failed;  // and `failure` is whole
   char failure[512];

@@ -46,6 +46,8 @@ struct Workload {
   bool sends_messages = false;  // and so wakes idle backends
   bool reconnects = false;      // on a real server, for each operation
   bool forks = false;           // for each operation, in the emulator too
+  // One operation is much like the next, so that a lone backend's fastest slice can stand for all.
+  bool is_uniform = true;
 };
 
 inline constexpr int kMostOperations = 2;
@@ -56,5 +58,7 @@ const Workload& find_workload(const std::string& name);
 inline const Workload& workload_of(const Group& group) {
   return find_workload(group.text("workload"));
 }
+// Whether a time ends the group's work, and not a count of operations.
+inline bool is_timed(const Group& group) { return workload_of(group).needs(group).operations == 0; }
 
 }  // namespace rig

@@ -6,6 +6,7 @@ rig_binary(
     srcs = [
         "bench.cc",
         "bench.h",
+        "busy.cc",
         "designs.cc",
         "rig.cc",
     ],

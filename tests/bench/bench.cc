@@ -18,6 +18,7 @@ using namespace rig;
 
 int passed = 0;
 int failed = 0;
+int unclear = 0;
 
 const Path& scratch() {
   static const Path folder = fs::temp_directory_path() / fmt::format("connrig-bench-{}", getpid());
@@ -30,11 +31,16 @@ Run run_to_the_end(const Strings& command) {
   return load_run(command.back());
 }
 
-void judge(const std::string& what, const Estimate& figure, bool holds, const std::string& target,
-           const std::string& note) {
-  ++(holds ? passed : failed);
-  fmt::print("{} {}: {}{}; target {}{}\n", holds ? "ok    " : "MISSED", what,
-             format_count(figure.value),
+void judge(const std::string& what, const Estimate& figure, Judgement judgement,
+           const std::string& target, const std::string& note) {
+  const bool is_met = judgement == Judgement::kMet;
+  const bool is_missed = judgement == Judgement::kMissed;
+  ++(is_met ? passed : is_missed ? failed : unclear);
+  fmt::print("{:11} {}: {}{}; target {}{}\n",
+             is_met      ? "ok"
+             : is_missed ? "MISSED"
+                         : "CANNOT TELL",
+             what, format_count(figure.value),
              figure.has_interval()
                  ? fmt::format(" ({} to {})", format_number(figure.low), format_number(figure.high))
                  : "",
@@ -52,7 +58,8 @@ int run_sections(const Strings& wanted) {
   const std::vector<Section> sections = {
       {"simd", simd, true},          {"crowd", crowd, true},    {"csn", csn, true},
       {"indexed", indexed, true},    {"next", next, true},      {"profile", profile, true},
-      {"verdicts", verdicts, false}, {"slopes", slopes, false}, {"sooner", sooner, false}};
+      {"verdicts", verdicts, false}, {"slopes", slopes, false}, {"sooner", sooner, false},
+      {"busy", busy, false}};
   Strings names = {"all"};
   for (const Section& section : sections) names.push_back(section.name);
   for (const std::string& name : wanted) {
@@ -74,7 +81,7 @@ int run_sections(const Strings& wanted) {
     }
   }
   fs::remove_all(scratch());
-  fmt::print("{} passed, {} failed\n", passed, failed);
+  fmt::print("{} passed, {} failed, {} cannot tell\n", passed, failed, unclear);
   return failed == 0 ? 0 : 1;
 }
 
@@ -96,7 +103,7 @@ Strings command_for(const std::string& scenario, const Strings& options) {
 }
 
 Measured::Measured(const std::string& scenario, const Strings& options)
-    : run(run_to_the_end(command_for(scenario, options))) {}
+    : command(command_for(scenario, options)), run(run_to_the_end(command)) {}
 
 const Row& Measured::row(const Strings& values) const {
   for (const Row& each : summary.rows) {
@@ -110,17 +117,19 @@ const Row& Measured::row(const Strings& values) const {
 }
 
 Estimate Measured::ratio(const Strings& over, const Strings& under) const {
-  return paired_ratio(row(under).fastest, row(over).fastest);
+  return Difference(row(under), row(over), Difference::kByRound, kRisk).ratio;
 }
 
 void at_most(const std::string& what, const Estimate& figure, double limit,
              const std::string& note) {
-  judge(what, figure, figure.value <= limit, fmt::format("at most {}", limit), note);
+  judge(what, figure, judge_range(figure, -INFINITY, limit), fmt::format("at most {}", limit),
+        note);
 }
 
 void at_least(const std::string& what, const Estimate& figure, double limit,
               const std::string& note) {
-  judge(what, figure, figure.value >= limit, fmt::format("at least {}", limit), note);
+  judge(what, figure, judge_range(figure, limit, INFINITY), fmt::format("at least {}", limit),
+        note);
 }
 
 }  // namespace bench

@@ -24,11 +24,15 @@ class Measured {
   // The first's cost over the second's, paired by round.
   rig::Estimate ratio(const rig::Strings& over, const rig::Strings& under) const;
 
+  const std::string& folder() const { return command.back(); }
+
+  const rig::Strings command;
   const rig::Run run;
   const rig::Summary summary{run};
 };
 
-// Each prints a line, and counts it as passed or failed.
+// Each prints a line, and counts it. A figure with an interval passes or fails only if all of that
+// does. One without is a count, or a reading that is taken as exact.
 void at_most(const std::string& what, const rig::Estimate& figure, double limit,
              const std::string& note = "");
 void at_least(const std::string& what, const rig::Estimate& figure, double limit,
@@ -43,5 +47,6 @@ void verdicts();
 void slopes();
 void profile();
 void sooner();
+void busy();
 
 }  // namespace bench

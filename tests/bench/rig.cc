@@ -56,7 +56,8 @@ double peak_kilobytes_each(int count) {
   return (peak - before) / count;
 }
 
-int count_winners(const std::string& designs) {
+// Runs in which the second design gets a verdict other than this.
+int count_verdicts_but(Verdict verdict, const std::string& designs) {
   int winners = 0;
   for (int run = 0; run < 20; ++run) {
     const Measured measured(R"(
@@ -65,7 +66,7 @@ int count_winners(const std::string& designs) {
       measure.duration = "100ms"
       groups.probe.workload = "snapshot")",
                             {"--sweep", "server.procarray=" + designs});
-    winners += measured.summary.ratios.at(0).verdict != Verdict::kInconclusive;
+    winners += measured.summary.ratios.at(0).verdict != verdict;
   }
   return winners;
 }
@@ -99,9 +100,9 @@ void verdicts() {
               .pid(),
           allowed_cpus().front());
     at_most("winners in 20 runs of dense against itself, " + host,
-            {1.0 * count_winners("dense,dense")}, 2);
-    at_least("winners in 20 runs of dense against pgxact, " + host,
-             {1.0 * count_winners("pgxact,dense")}, 19);
+            {1.0 * count_verdicts_but(Verdict::kInconclusive, "dense,dense")}, 2);
+    at_least("wins of dense in 20 runs against pgxact, " + host,
+             {20.0 - count_verdicts_but(Verdict::kFaster, "pgxact,dense")}, 19);
   }
 }
 

@@ -127,7 +127,7 @@ TEST_F(Fuzz, WhateverTheReaderAcceptsCanBeReported) {
     const rig::Run run = below(2) == 0 ? parse_run(mutated(header), samples, "r")
                                        : parse_run(header, mutated(samples), "r");
     const Summary summary(run);
-    const Document document = run_report(summary, true);
+    const Document document = run_report(summary, Detail::kAll);
     for (const std::string& report : {to_text(document, {true, true}), to_html(document),
                                       to_markdown(document), to_json(run_workbook(summary))}) {
       EXPECT_FALSE(report.empty());

@@ -11,10 +11,12 @@ filegroup(
 
 rig_test(
     name = "scenario/scenario_test",
+    data = ["//configs"],
     deps = [
         "//rig/scenario:load",
         "//rig/scenario:parse",
         "//rig/scenario:schema",
+        "//rig/scenario:write",
     ],
 )
 
@@ -32,6 +34,14 @@ rig_test(
     deps = [
         "//rig/results:comparison",
         "//rig/results:fidelity",
+        "//tests/support:synthetic",
+    ],
+)
+
+rig_test(
+    name = "results/basis_test",
+    deps = [
+        "//rig/results:comparison",
         "//tests/support:synthetic",
     ],
 )
@@ -83,6 +93,12 @@ rig_test(
         "//rig/workloads",
         "//tests/support:connrig",
     ],
+)
+
+rig_test(
+    name = "cli/busy_test",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = ["//tests/support:connrig"],
 )
 
 rig_test(

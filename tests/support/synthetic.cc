@@ -23,7 +23,7 @@ Run synthetic_run(const std::string& scenario, const TrueCost& cost) {
     for (int round = 0; round < points[index].settings.integer("measure.repeats"); ++round) {
       Recorder recorder;
       for (int slice = 0; slice < kSlices; ++slice)
-        recorder.add(kOps, 0, 0, std::llround(kOps * cost(points[index], round, slice)));
+        recorder.add({kOps, 0, 0, std::llround(kOps * cost(points[index], round, slice))});
       recorder.finish();
       Repetition& repetition = run.repetitions.emplace_back(Repetition{index, round});
       for (const Group& group : points[index].groups()) {
@@ -31,7 +31,9 @@ Run synthetic_run(const std::string& scenario, const TrueCost& cost) {
           Measurement& measurement =
               repetition.measurements.emplace_back(Measurement{group.name, operation});
           recorder.add_to(measurement);
-          measurement.window_ns = recorder.busy_ns();
+          measurement.window_ns = recorder.busy_ns() / group.count();
+          measurement.samples = measurement.ops;  // as if each had been timed by itself
+          measurement.timed_alone = 0;
           for (Slice& slice : measurement.slices) slice.reference_ns = 1000;
         }
       }

@@ -9,7 +9,7 @@
 
 namespace tests {
 
-// Nanoseconds per operation, in one of a repetition's four slices.
+// Nanoseconds per operation, in one of a repetition's four slices. A group's backends share them.
 using TrueCost = std::function<double(const rig::Point& point, int round, int slice)>;
 
 rig::Run synthetic_run(const std::string& scenario, const TrueCost& cost);

@@ -9,9 +9,20 @@ rig_library(
 )
 
 rig_library(
+    name = "watchdog",
+    deps = [
+        "//rig/base:cpus",
+        "//rig/base:errors",
+        "//rig/workloads",
+        "//rig/workloads:stage",
+    ],
+)
+
+rig_library(
     name = "crowd",
     deps = [
         ":ramp_up",
+        ":watchdog",
         "//procarray",
         "//rig/base:cpus",
         "//rig/base:process",
@@ -39,6 +50,7 @@ rig_library(
     ],
     deps = [
         ":protocol",
+        "//rig/base:checksums",
         "//rig/base:cpus",
         "//rig/base:event_loop",
         "//rig/base:process",

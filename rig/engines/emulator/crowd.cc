@@ -65,11 +65,12 @@ Crowd::Crowd(const Point& point, std::uint32_t seed)
       launcher_(getpid()),
       member_memory_(point.backends() * sizeof(Member)),
       members_(reinterpret_cast<Member*>(member_memory_.data()), 0),
-      beats_seen_(lanes_.size()) {
+      watchdog_(stage_, point.settings.value("measure.timeout")) {
   if (!bell_) throw_errno("cannot open an eventfd (raise ulimit -n)");
   cluster_.fill(point.settings.number("server.fill"));
   stage_.bell = bell_.get();
   stage_.duration = point.settings.integer("measure.duration");
+  stage_.is_busy = lanes_.size() > 1;
   stage_.cores_to_spare = lanes_.size() <= allowed_cpus().size() && !point.pins_two_to_one_cpu();
   madvise(member_memory_.data(), member_memory_.size(), MADV_DONTFORK);
 }
@@ -106,7 +107,7 @@ void Crowd::fork_groups(bool idle, const std::function<void()>& between) {
       }
       members_ = {members_.data(), members_.size() + 1};
       members_.back() = {pid, number};
-      if (!idle) ++lane;
+      if (!idle) watchdog_.watch(group, pid, *lane++);
       if (members_.size() % kForksBetweenChecks == 0) between();
     }
   }
@@ -138,7 +139,7 @@ void Crowd::work(int number, int index, Lane* lane, procarray::Oid first_oid) tr
     worker.recent_xid = backend_.xid();
     backend_.commit();
     Meter meter(stage_, *new (lane) Lane(), backend_,
-                Pacer(group, index, stage_.duration, worker.seed));
+                Pacer(group, index, stage_.duration, worker.seed), number, group.count());
     worker.meter = &meter;
     workload_of(group).emulate(worker);
     backend_.commit();
@@ -150,7 +151,10 @@ void Crowd::work(int number, int index, Lane* lane, procarray::Oid first_oid) tr
 }
 
 void Crowd::begin_turn(Nanos length, Nanos duration) {
-  if (stage_.turn == 0) idle_cpu_at_start_ = idle_cpu_time();
+  if (stage_.turn == 0) {
+    idle_cpu_at_start_ = idle_cpu_time();
+    watchdog_.begin_measuring();
+  }
   stage_.awaited = lanes_.size();
   stage_.turn_length = length;
   stage_.duration = duration;
@@ -172,20 +176,6 @@ void Crowd::keep_idle_to(const std::vector<int>& cpus) const {
 
 bool Crowd::has_finished() const {
   return std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.has_finished.load(); });
-}
-
-bool Crowd::has_progressed() {
-  if (const int awaited = stage_.awaited; std::exchange(awaited_seen_, awaited) != awaited)
-    return true;
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
-    if (!lanes_[i].is_waiting && lanes_[i].beats == beats_seen_[i]) return false;
-  }
-  bool moved = false;
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
-    const std::uint64_t beats = lanes_[i].beats;
-    moved |= std::exchange(beats_seen_[i], beats) != beats;
-  }
-  return moved;
 }
 
 void Crowd::check_workers() {
@@ -221,12 +211,8 @@ std::vector<pid_t> Crowd::active_pids() const {
 
 Nanos Crowd::idle_cpu_time() const {
   Nanos sum = 0;
-  for (const Member& member : members_.first(members_.size() - lanes_.size())) {
-    clockid_t clock = 0;
-    timespec time{};
-    if (clock_getcpuclockid(member.pid, &clock) == 0) clock_gettime(clock, &time);
-    sum += time.tv_sec * kSecond + time.tv_nsec;
-  }
+  for (const Member& member : members_.first(members_.size() - lanes_.size()))
+    sum += cpu_time(member.pid);
   return sum;
 }
 
@@ -242,21 +228,27 @@ Repetition Crowd::result() const {
         config.simd == "auto" ? procarray::available_simd_kernels().front() : config.simd;
   }
 
+  const Nanos deadline =
+      stage_.has_counted_groups ? stage_.counted_until.load() : stage_.turn_start + stage_.duration;
   std::span<const Lane> rest = lanes_;
   for (const Group& group : groups_) {
     if (group.is_idle()) continue;
     const std::span<const Lane> lanes = rest.first(group.count());
     rest = rest.subspan(group.count());
     const std::vector<std::string>& operations = workload_of(group).operations;
+    double lifetimes = 0;
+    for (const Lane& lane : lanes)
+      lifetimes += lane.operations[operations.size() - 1].ended - stage_.turn_start;
     for (std::size_t operation = 0; operation < operations.size(); ++operation) {
       Measurement measurement{group.name, operations[operation]};
-      Window window;
+      if (stage_.is_busy) measurement.cpu_share = watchdog_.cpu_time_of(group) / lifetimes;
+      Window window(point_, group, is_timed(group), deadline);
       for (const Lane& lane : lanes) {
         const Lane::Operation& part = lane.operations[operation];
         add_lane(part, measurement);
-        window.add(part.began, part.ended, part.recorder.busy_ns());
+        window.add(part.began, part.ended, part.recorder);
       }
-      measurement.window_ns = window.length(group);
+      measurement.window_ns = window.length();
       result.measurements.push_back(std::move(measurement));
     }
   }

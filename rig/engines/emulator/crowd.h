@@ -10,6 +10,7 @@
 #include "procarray/backend.h"
 #include "rig/base/files.h"
 #include "rig/engines/emulator/ramp_up.h"
+#include "rig/engines/emulator/watchdog.h"
 #include "rig/workloads/stage.h"
 
 namespace rig {
@@ -34,8 +35,7 @@ class Crowd {
   int bell() const { return bell_.get(); }
   bool is_awaited() const { return stage_.awaited.load() > 0; }
   bool has_finished() const;
-  // Whether every worker that is awaited has moved on since this was last true.
-  bool has_progressed();
+  Watchdog& watchdog() { return watchdog_; }
   // Throws PointFailure if a worker has ended or stopped.
   void check_workers();
   // The same, and also unless every worker is attached.
@@ -69,8 +69,7 @@ class Crowd {
   // In a mapping that workers do not inherit, so that a fork has none of it to copy.
   procarray::Segment member_memory_;
   std::span<Member> members_;
-  std::vector<std::uint64_t> beats_seen_;
-  int awaited_seen_ = 0;
+  Watchdog watchdog_;
   Nanos idle_cpu_at_start_ = 0;
 };
 

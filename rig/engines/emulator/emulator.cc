@@ -7,6 +7,7 @@
 
 #include "procarray/cluster.h"
 #include "procarray/snapshots/simd.h"
+#include "rig/base/checksums.h"
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
@@ -64,7 +65,7 @@ class EmulatedTrial final : public Trial {
       const std::optional<std::string> text =
           loop_.read_line(socket_.get(), received_, now() + static_cast<Nanos>(timeout_.number));
       if (!text) {
-        throw PointFailure("a worker or the launcher is stuck: no progress for " + timeout_.text +
+        throw PointFailure("the launcher is stuck: no word from it for " + timeout_.text +
                            "; if the point is only slow, raise measure.timeout");
       }
       if (text->empty()) throw PointFailure("the launcher " + describe_status(launcher_.wait()));
@@ -148,12 +149,17 @@ class Emulator final : public Engine {
     return demand;
   }
 
+  Facts builds(const Point& /*point*/) override {
+    return {{kRigBuild, checksums_.of(launcher_path())}};
+  }
+
   std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) override {
     return std::make_unique<EmulatedTrial>(loop_, point, seed, socket_pair());
   }
 
  private:
   EventLoop& loop_;
+  Checksums checksums_;
 };
 
 }  // namespace

@@ -100,9 +100,12 @@ class Launcher {
   }
 
   void await_workers() {
+    crowd_.watchdog().restart();
     while (crowd_.is_awaited()) {
       keep_watch(heartbeat_ms_);
-      if (crowd_.is_awaited() && crowd_.has_progressed()) say("alive");
+      if (!crowd_.is_awaited()) break;
+      crowd_.watchdog().check();
+      say("alive");
     }
   }
 

@@ -9,7 +9,7 @@
 //   run_on NANOS   ->  the same, for a turn that measure.duration does not end
 //   finish         ->  result REPETITION
 //
-// While it works, the launcher sends `alive` whenever every running worker has made progress. At
+// While it works, the launcher sends `alive` a few times a second. At
 // any time it may send `failed CAUSE`. The end of its input makes it end its workers and exit.
 
 #include <string>

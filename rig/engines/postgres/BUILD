@@ -68,6 +68,7 @@ rig_library(
     ],
     deps = [
         ":real_trial",
+        "//rig/base:checksums",
         "//rig/engines:designs_of",
     ],
 )

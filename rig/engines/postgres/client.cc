@@ -14,14 +14,16 @@ constexpr Nanos kSpinBeforeArrival = 200 * kMicrosecond;
 }  // namespace
 
 Client::Client(EventLoop& loop, const Server& server, Address address, SqlPlan plan,
-               const Pacer& pacer, Turn& turn)
+               const Pacer& pacer, Turn& turn, Barrier& barrier)
     : loop_(loop),
       server_(server),
       address_(std::move(address)),
       plan_(std::move(plan)),
       pacer_(pacer),
-      turn_(turn) {
-  for (const SqlPhase& phase : plan_.phases) records_.push_back({Recorder(phase.period)});
+      turn_(turn),
+      barrier_(barrier) {
+  const auto kind = pacer_.is_open_loop() ? Recorder::Loop::kOpen : Recorder::Loop::kClosed;
+  for (const SqlPhase& phase : plan_.phases) records_.push_back({Recorder(phase.period, kind)});
   if (!plan_.phases.empty() && plan_.phases.front().operations > 0) ++turn_.counting;
   turn_.has_counted_groups = turn_.counting > 0;
   if (pacer_.is_paced()) alarm_.emplace(loop);
@@ -68,7 +70,7 @@ void Client::take_turn() {
 }
 
 void Client::begin_phase(Nanos time) {
-  records_[phase_].began = time;
+  due_ = records_[phase_].began = time;
   pacer_.begin(time);
   done_ = 0;
 }
@@ -77,10 +79,16 @@ void Client::end_phase() {
   records_[phase_].ended = now();
   records_[phase_].recorder.finish();
   if (++phase_ < plan_.phases.size()) {
-    begin_phase(now());
-    return next_step();
+    barrier_.arrived.push_back(this);
+    if (barrier_.arrived.size() < barrier_.count) return;
+    const Nanos time = now();
+    for (Client* client : std::exchange(barrier_.arrived, {})) {
+      client->begin_phase(time);
+      client->next_step();
+    }
+    return;
   }
-  if (plan_.phases.front().operations > 0) --turn_.counting;
+  if (plan_.phases.front().operations > 0 && --turn_.counting == 0) turn_.counted_until = now();
   --turn_.running;
 }
 
@@ -103,14 +111,14 @@ void Client::next_step() {
   if (phase.operations > 0) ops_ = std::min(ops_, phase.operations - done_);
   sql_ = phase.sql(done_, ops_);
   if (!pacer_.is_paced()) return run_step();
-  due_ = pacer_.next(now(), ops_);
+  due_ = pacer_.next(due_, ops_);
   wait_until_due();
 }
 
 // Spinning keeps the client's own waking out of the latency, but would hold up other clients.
 void Client::wait_until_due() {
   if (must_stop()) return end_phase();
-  const Nanos wake = due_ - (turn_.is_alone && pacer_.is_open_loop() ? kSpinBeforeArrival : 0);
+  const Nanos wake = due_ - (turn_.is_alone ? kSpinBeforeArrival : 0);
   if (now() < wake)
     return alarm_->at(std::min(wake, now() + kLongestSleep), [this] { wait_until_due(); });
   while (now() < due_) {
@@ -131,8 +139,11 @@ void Client::run_step() {
 
 void Client::end_step() {
   const Nanos ended = now();
-  pacer_.postpone(records_[phase_].recorder.add(ops_, pacer_.is_open_loop() ? due_ : started_,
-                                                started_, ended));
+  const Nanos due = turn_.is_alone && !pacer_.is_paced() ? started_ : due_;  // see Meter::record
+  const Nanos untimed =
+      records_[phase_].recorder.add({static_cast<std::uint64_t>(ops_), due, started_, ended});
+  pacer_.postpone(untimed);
+  due_ = ended + untimed;
   done_ += ops_;
   if (plan_.reconnects) connection_.reset();
   next_step();
@@ -142,7 +153,7 @@ void Client::add_to(std::size_t phase, Measurement& measurement, Window& window)
   const Record& record = records_[phase];
   record.recorder.add_to(measurement);
   measurement.planned_ops += std::max(plan_.phases[phase].operations, plan_.phases[phase].planned);
-  window.add(record.began, record.ended, record.recorder.busy_ns());
+  window.add(record.began, record.ended, record.recorder);
 }
 
 }  // namespace rig

@@ -12,23 +12,32 @@
 
 namespace rig {
 
+class Client;
+
 // What the clients of one trial share.
 struct Turn {
   Nanos duration = 0;
   Nanos start = 0;
   Nanos length = 0;
-  Nanos earlier = 0;  // the length of the turns before
-  int running = 0;    // clients that have yet to end this turn
-  int counting = 0;   // clients whose count of operations is not yet done
+  Nanos earlier = 0;        // the length of the turns before
+  int running = 0;          // clients that have yet to end this turn
+  int counting = 0;         // clients whose count of operations is not yet done
+  Nanos counted_until = 0;  // when the last of those ended
   bool is_alone = false;
   bool has_counted_groups = false;
+};
+
+// A group's clients start each operation together, so that a rate is of one operation alone.
+struct Barrier {
+  std::size_t count;
+  std::vector<Client*> arrived;
 };
 
 // One backend of a group, as seen from its connection.
 class Client {
  public:
   Client(EventLoop& loop, const Server& server, Address address, SqlPlan plan, const Pacer& pacer,
-         Turn& turn);
+         Turn& turn, Barrier& barrier);
 
   void connect(Connection::Done done);
   // Runs the set-up, and warms up.
@@ -66,6 +75,7 @@ class Client {
   SqlPlan plan_;
   Pacer pacer_;
   Turn& turn_;
+  Barrier& barrier_;
   std::optional<Connection> connection_;
   std::optional<Alarm> alarm_;
   Connection::Done prepared_;
@@ -75,7 +85,7 @@ class Client {
   std::int64_t batch_ = 1;  // steps in one round trip
   std::int64_t ops_ = 0;    // in the step that is under way
   std::string sql_;
-  Nanos due_ = 0;
+  Nanos due_ = 0;  // of the next step
   Nanos started_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "procarray/releases.h"
+#include "rig/base/checksums.h"
 #include "rig/base/errors.h"
 #include "rig/engines/designs_of.h"
 #include "rig/engines/postgres/real_trial.h"
@@ -107,7 +108,9 @@ std::string check_existing(Connection& connection, const Point& point) {
 
 class Postgres final : public Engine {
  public:
-  explicit Postgres(EventLoop& loop) : loop_(loop) { forget_libpq_environment(); }
+  Postgres(EventLoop& loop, bool run_is_busy) : loop_(loop), run_is_busy_(run_is_busy) {
+    forget_libpq_environment();
+  }
 
   std::string unsupported(const Point& point) override {
     if (!point.settings.contains("server.dsn")) return check_throwaway(point);
@@ -115,6 +118,7 @@ class Postgres final : public Engine {
     try {
       const Nanos timeout = std::min(kProbeTimeout, point.settings.integer("measure.timeout"));
       Connection connection(loop_, direct_address(loop_, point, timeout), timeout);
+      versions_[dsn.content] = connection.query("SELECT pg_catalog.version()")[0][0];
       std::string why = check_existing(connection, point);
       if (why.empty()) check_free_slots(connection, point);
       return why;
@@ -151,12 +155,19 @@ class Postgres final : public Engine {
     return demand;
   }
 
+  Facts builds(const Point& point) override {
+    const Value* dsn = point.settings.given("server.dsn");
+    return {{kRigBuild, checksums_.of("/proc/self/exe")},
+            {kServerBuild,
+             dsn ? versions_.at(dsn->content) : checksums_.of(installation(point).postgres())}};
+  }
+
   std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) override {
     return start_real_trial(loop_,
                             point.settings.contains("server.dsn")
                                 ? use_existing(loop_, point)
                                 : start_throwaway(loop_, installation(point), point),
-                            point, seed);
+                            point, seed, run_is_busy_);
   }
 
  private:
@@ -189,13 +200,18 @@ class Postgres final : public Engine {
   }
 
   EventLoop& loop_;
+  bool run_is_busy_;
+  Checksums checksums_;
   std::map<Path, Installation> installations_;
+  std::map<std::string, std::string> versions_;  // of existing servers, by DSN
   std::map<Strings, std::string> objections_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_postgres(EventLoop& loop) { return std::make_unique<Postgres>(loop); }
+std::unique_ptr<Engine> make_postgres(EventLoop& loop, bool run_is_busy) {
+  return std::make_unique<Postgres>(loop, run_is_busy);
+}
 
 Path default_bindir() { return Installation::default_bindir(); }
 

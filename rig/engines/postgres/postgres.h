@@ -9,7 +9,8 @@
 
 namespace rig {
 
-std::unique_ptr<Engine> make_postgres(EventLoop& loop);
+// See SqlContext::run_is_busy.
+std::unique_ptr<Engine> make_postgres(EventLoop& loop, bool run_is_busy);
 
 // Both throw Refusal.
 Path default_bindir();

@@ -28,8 +28,9 @@ constexpr char kRecordedSettings[] =
 
 class RealTrial final : public Trial {
  public:
-  RealTrial(EventLoop& loop, std::unique_ptr<Server> server, const Point& point)
+  RealTrial(EventLoop& loop, std::unique_ptr<Server> server, const Point& point, bool run_is_busy)
       : loop_(loop),
+        run_is_busy_(run_is_busy),
         point_(point),
         groups_(point.groups()),
         timeout_(point.settings.integer("measure.timeout")),
@@ -49,6 +50,7 @@ class RealTrial final : public Trial {
       admin_->query("SELECT txid_current()");  // see Worker::recent_xid
       connect_groups(false, seed);
       check_activity();
+      first_xmax_ = xmax();
     });
   }
 
@@ -79,14 +81,17 @@ class RealTrial final : public Trial {
     explained([&] {
       check_activity();
       result.server = read_settings();
+      result.usage["xids_completed"] = xmax() - first_xmax_;
     });
+    const Nanos deadline =
+        turn_.has_counted_groups ? turn_.counted_until : turn_.start + turn_.duration;
     for (std::size_t number = 0; number < groups_.size(); ++number) {
       const Strings& operations = workload_of(groups_[number]).operations;
       for (std::size_t phase = 0; phase < operations.size(); ++phase) {
         Measurement measurement{groups_[number].name, operations[phase]};
-        Window window;
+        Window window(point_, groups_[number], is_timed(groups_[number]), deadline);
         for (const Client& client : clients_[number]) client.add_to(phase, measurement, window);
-        measurement.window_ns = window.length(groups_[number]);
+        measurement.window_ns = window.length();
         result.measurements.push_back(std::move(measurement));
       }
     }
@@ -139,10 +144,11 @@ class RealTrial final : public Trial {
   // One stuck backend fails the point, however busy the others are.
   void await(const std::function<bool()>& done) {
     while (!loop_.run_until(done, now() + std::min(timeout_, kSecond))) {
-      for (const std::deque<Client>& group : clients_) {
-        for (const Client& client : group) {
+      for (std::size_t number = 0; number < clients_.size(); ++number) {
+        for (const Client& client : clients_[number]) {
           if (now() - client.waiting_since() < timeout_) continue;
-          throw PointFailure("a backend is stuck: no answer for " +
+          throw PointFailure("a backend of group " + groups_[number].name +
+                             " is stuck, or starved by the others: no answer for " +
                              point_.settings.text("measure.timeout") +
                              "; if the point is only slow, raise measure.timeout");
         }
@@ -166,6 +172,11 @@ class RealTrial final : public Trial {
     server_->check_schema(*admin_, [&] { is_checked = true; });
     if (!loop_.run_until([&] { return is_checked; }, now() + timeout_))
       throw PointFailure("the server does not answer; if it is only slow, raise measure.timeout");
+  }
+
+  // While it stands still, servers from 14 on reuse their snapshots.
+  std::int64_t xmax() {
+    return std::stoll(admin_->query("SELECT txid_snapshot_xmax(txid_current_snapshot())")[0][0]);
   }
 
   void fill_pool() {
@@ -195,10 +206,12 @@ class RealTrial final : public Trial {
     const Group& group = groups_[number];
     const std::string role = fmt::format("g{}", number);
     const std::vector<int> cpus = group.cpus();
+    Barrier& barrier = barriers_.emplace_back(Barrier{static_cast<std::size_t>(group.count())});
     std::vector<Client*> clients;
     for (int index = 0; index < group.count(); ++index) {
-      const SqlContext context{admin_->version(), server_->postmaster() != 0, pool_pages_,
-                               role + "_", fmt::format("{}_b{}_", role, index)};
+      const SqlContext context{
+          admin_->version(), server_->postmaster() != 0,          pool_pages_,
+          role + "_",        fmt::format("{}_b{}_", role, index), run_is_busy_};
       SqlPlan plan = workload_of(group).plan(group, context);
       plan.reconnects = workload_of(group).reconnects;
       for (const std::string& statement : std::exchange(plan.group_setup, {})) {
@@ -209,7 +222,7 @@ class RealTrial final : public Trial {
       }
       const Pacer pacer(group, index, turn_.duration, seed + 7919 * index + 104729 * number);
       clients.push_back(&clients_[number].emplace_back(loop_, *server_, named(role),
-                                                       std::move(plan), pacer, turn_));
+                                                       std::move(plan), pacer, turn_, barrier));
     }
     a_few_at_once(clients, &Client::connect);
     // On a server that has been up for a while, a backend's slot says nothing of its xid. Taken
@@ -262,6 +275,7 @@ class RealTrial final : public Trial {
   }
 
   EventLoop& loop_;
+  bool run_is_busy_;
   const Point& point_;
   std::vector<Group> groups_;
   Nanos timeout_;
@@ -269,6 +283,8 @@ class RealTrial final : public Trial {
   std::optional<Connection> admin_;
   std::vector<std::deque<Client>> clients_;
   Turn turn_;
+  std::deque<Barrier> barriers_;
+  std::int64_t first_xmax_ = 0;
   std::int64_t pool_pages_ = 0;
   int preparing_ = 0;
   Nanos quietest_ = kForever;
@@ -279,8 +295,8 @@ class RealTrial final : public Trial {
 }  // namespace
 
 std::unique_ptr<Trial> start_real_trial(EventLoop& loop, std::unique_ptr<Server> server,
-                                        const Point& point, std::uint32_t seed) {
-  auto trial = std::make_unique<RealTrial>(loop, std::move(server), point);
+                                        const Point& point, std::uint32_t seed, bool run_is_busy) {
+  auto trial = std::make_unique<RealTrial>(loop, std::move(server), point, run_is_busy);
   trial->start(seed);
   return trial;
 }

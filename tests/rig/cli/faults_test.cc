@@ -210,6 +210,21 @@ TEST_F(FaultsTest, SavedResultsAreNeverOverwrittenAndResumeOnlyWithTheSameScenar
   EXPECT_THAT(connrig("report r").err, HasSubstr("samples.jsonl:1 is damaged"));
 }
 
+TEST_F(FaultsTest, ARebuiltRigMayNotCompleteAPointThatAnotherBuildBegan) {
+  const std::string run = " run small.toml --resume --out r";
+  ASSERT_EQ(
+      shell("mkdir bin; cp $CONNRIG $CONNRIG-launcher bin; chmod u+w bin/*; bin/connrig" + run)
+          .status,
+      0);
+  const std::string saved = rig::read_if_there("r/samples.jsonl");
+  EXPECT_EQ(shell("echo >>bin/connrig-launcher; bin/connrig" + run).status, 0) << "it is complete";
+  write("r/samples.jsonl", saved.substr(0, saved.size() - 40));
+  const Ended refused = shell("bin/connrig" + run);
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("connrig is not the build that began"));
+  expect_resumes("r");
+}
+
 // CONNRIG_KILLS=200 makes this the long version.
 TEST_F(FaultsTest, RandomKillsLoseAndDuplicateNothing) {
   const char* given = std::getenv("CONNRIG_KILLS");

@@ -50,6 +50,8 @@ TEST_F(RunTest, CsvHasTheFixedColumnsInSweepOrderWithExactCounters) {
   EXPECT_EQ(connrig("report r --format csv").out, ended.out);
   EXPECT_THAT(connrig("report r --format json").out, HasSubstr("\"procs_scanned_per_op\": 21,"));
   EXPECT_THAT(connrig("report r --format markdown").out, HasSubstr("## Findings"));
+  EXPECT_THAT(connrig("report r").out, Not(HasSubstr("exact counts")));
+  EXPECT_THAT(connrig("report r --details").out, HasSubstr("exact counts"));
   EXPECT_EQ(connrig("report r --format html").out, rig::read_if_there("r/report.html"));
 }
 
@@ -130,7 +132,8 @@ TEST_F(RunTest, ARateIsOfferedInFullAndShownBesideWhatWasAchieved) {
   EXPECT_EQ(row.at("offered_ops_per_s"), "2000");
   EXPECT_EQ(row.at("ops"), "20");
   EXPECT_EQ(row.at("ops_per_sample"), "1");
-  EXPECT_GE(row.number("mean_ns"), row.number("ci_low_ns"));
+  EXPECT_EQ(row.at("basis"), "latency");
+  EXPECT_NEAR(row.number("ns_per_op") / row.number("mean_ns"), 1, 1e-6) << "of two repetitions";
   EXPECT_LE(rows("s.toml --set groups.probe.think_time=1ms").at(0).number("ops"), 6);
 }
 
@@ -176,7 +179,7 @@ TEST_F(RunTest, TheMailingListScenariosRunScaledDown) {
 
 TEST_F(RunTest, TheOtherShippedScenariosRunScaledDown) {
   const std::pair<std::string, std::size_t> table[] = {
-      {"demo --connections 0,10", 8},
+      {"demo --connections 0,10", 12},
       {"idle-connections --connections 0,10", 8},
       {"pool-size --sweep server.shared_buffers=1MB,8MB", 2},
       {"drop-backends --connections 0,10 --set groups.probe.relations=50", 30},

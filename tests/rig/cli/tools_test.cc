@@ -89,8 +89,9 @@ TEST_F(ToolsTest, ThePageOpensInChromiumWithItsChartsAndUsersTextAsText) {
   for (const char* absent : {"<img", "<script", "<link", "href=", "url(", "nan,"})
     EXPECT_THAT(page, Not(HasSubstr(absent)));
   for (const char* present :
-       {"time per operation, emulated\"", "<polygon", "where the mean time goes",
-        "within a latency", "Shigeru Hanada", "Host: ", "<pre>connrig run drop-tables"}) {
+       {"time per operation (fastest slice), emulated\"", "throughput, emulated\"", "<polygon",
+        "where the mean time goes", "within a latency", "Shigeru Hanada",
+        "Host: ", "<pre>connrig run drop-tables"}) {
     EXPECT_THAT(page, HasSubstr(present));
   }
   EXPECT_EQ(page.find("<h2>"), page.find("<h2>Findings"));

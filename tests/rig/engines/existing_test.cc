@@ -59,7 +59,7 @@ class ExistingTest : public PostgresTest {
                                  folder.string() + "\n" + settings + "\n");
       rig::execute({"/usr/sbin/pgbouncer", "pgbouncer.ini"});
     });
-    eventually([&] { return std::filesystem::exists(pooler_->folder() / ".s.PGSQL.5432"); });
+    eventually([&] { return pooler_->log().find("process up") != std::string::npos; });
     return pooler_->folder();
   }
 

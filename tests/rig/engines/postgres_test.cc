@@ -7,6 +7,7 @@
 
 #include "rig/engines/postgres/server.h"
 #include "rig/scenario/load.h"
+#include "rig/workloads/sql_plan.h"
 #include "tests/rig/engines/postgres_fixture.h"
 
 namespace tests {
@@ -98,11 +99,67 @@ TEST_F(PostgresTest, TwoBuildsAreComparedInOneRun) {
   std::filesystem::create_directory_symlink(bindir(),
                                             std::getenv("TMPDIR") + std::string("/a build"));
   const Ended ended =
-      connrig("run s.toml --format json --sweep",
+      connrig("run s.toml --out r --format json --sweep server.label=before,after --sweep",
               {"server.bindir=" + bindir() + "," + std::getenv("TMPDIR") + "/a build"});
   std::filesystem::remove(std::getenv("TMPDIR") + std::string("/a build"));
   EXPECT_EQ(ended.status, 0) << ended.err;
   EXPECT_THAT(ended.out, HasSubstr("\"axis\": \"server.bindir\""));
+  EXPECT_THAT(unwrapped(connrig("report r").out),
+              testing::AllOf(HasSubstr("From before to after: before after change verdict"),
+                             HasSubstr("fsync = off")));
+}
+
+// bin/postgres is a script here, so that it can be "rebuilt".
+TEST_F(PostgresTest, ResumingNeitherMixesTwoServersNorHidesWhatOneFinished) {
+  const Path bin = std::getenv("TMPDIR") + std::string("/bin");
+  const auto build = [&](const std::string& first_line) {
+    write(bin / "postgres",
+          "#!/bin/sh\n" + first_line + "\nexec " + bindir() + "/postgres \"$@\"\n");
+    write(bin / "initdb", "#!/bin/sh\nexec " + bindir() + "/initdb \"$@\"\n");
+    shell("chmod -R 755 " + bin.string());
+  };
+  std::filesystem::create_directory(bin);
+  rig::EventLoop loop;
+  const std::string resume =
+      "run s.toml --resume --format csv --set measure.repeats=2 --sweep engine=emulator,postgres "
+      "--set server.bindir=" +
+      bin.string() + " --set server.release=" + rig::release_in(loop, bindir()) + " --out ";
+  build("");
+  ASSERT_EQ(connrig(resume + "whole").status, 0);
+  shell("mkdir half; cp whole/run.json half; head -2 whole/samples.jsonl >half/samples.jsonl");
+
+  build("# patched");
+  const Ended mixed = connrig(resume + "half");
+  EXPECT_EQ(mixed.status, 2);
+  EXPECT_THAT(mixed.err, HasSubstr("the server is not the build that began engine = postgres"));
+
+  build("echo 'postgres (PostgreSQL) 99.0'; exit");
+  EXPECT_THAT(column(connrig(resume + "whole").rows(), "repeats"), ElementsAre("2", "2"));
+  const Ended partial = connrig(resume + "half");
+  EXPECT_THAT(column(partial.rows(), "repeats"), ElementsAre("2", "1"));
+  EXPECT_THAT(partial.err, HasSubstr("stays partial"));
+  std::filesystem::remove_all(bin);
+}
+
+TEST_F(PostgresTest, AmongSeveralBackendsEachSnapshotEndsItsTransaction) {
+  const auto sql = [](int version, bool run_is_busy) {
+    const rig::Group probe = rig::load_scenario("s.toml", {}).points[0].groups().at(1);
+    return rig::workload_of(probe)
+        .plan(probe, {.version = version, .run_is_busy = run_is_busy})
+        .phases[0]
+        .sql(0, 2);
+  };
+  EXPECT_THAT(sql(130023, false), Not(HasSubstr("COMMIT")));
+  EXPECT_THAT(sql(130023, true), HasSubstr("COMMIT; END LOOP"));
+  for (const int version : {90504, 130002})
+    EXPECT_EQ(sql(version, true), "EXECUTE probe;EXECUTE probe");
+
+  const Ended ended =
+      finish("s.toml --sweep groups.probe.count=1,2 --sweep groups.probe.checks=0,2");
+  EXPECT_THAT(column(ended.rows(), "status"), ElementsAre("ok", "ok", "ok", "ok")) << ended.err;
+  EXPECT_THAT(column(ended.rows(), "p99_ns"), Each(""))
+      << "a loop in the server times no single one";
+  EXPECT_THAT(column(ended.rows(), "batch_p99_ns"), Each(Not("")));
 }
 
 TEST_F(PostgresTest, EachTroubleHasItsMessage) {

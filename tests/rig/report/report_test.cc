@@ -32,7 +32,7 @@ Run linear_run(const std::string& more = "") {
 }
 
 std::string text_of(const Run& run, Terminal terminal = {}) {
-  return to_text(run_report(Summary(run), false), terminal);
+  return to_text(run_report(Summary(run), Detail::kAll), terminal);
 }
 
 TEST(Units, HaveThreeDigitsAndNeverRoundToAllOrNothing) {
@@ -42,16 +42,160 @@ TEST(Units, HaveThreeDigitsAndNeverRoundToAllOrNothing) {
   EXPECT_EQ(format_number(9.998), "10.0");
   EXPECT_EQ(format_percent(0.9999), ">99%");
   EXPECT_EQ(format_percent(0.0001), "<1%");
+  EXPECT_EQ(format_rate(999'700), "1.00M");
+  EXPECT_EQ(rate_in_words(251'949), "252,000");
+  EXPECT_EQ(rate_in_words(5'012), "5,010");
 }
 
 TEST(Findings, AreSaidInWords) {
   const std::string text = unwrapped(text_of(linear_run()));
-  EXPECT_THAT(text, HasSubstr("procarray pgxact: +2.30 ns per open transaction (2.25 to 2.35); "
-                              "doubles at about 40 backends."));
-  EXPECT_THAT(text, HasSubstr("procarray csn: flat: 92.0 ns at 0, 92.0 ns at 2000"));
-  EXPECT_THAT(text, HasSubstr("0 csn 1.00x (1.00-1.00) inconclusive"));
-  EXPECT_THAT(text, HasSubstr("2000 csn 0.0196x (0.0196-0.0196) faster"));
+  EXPECT_THAT(
+      text,
+      HasSubstr("procarray pgxact: each open transaction adds 2.30 ns (2.25 to 2.35), from 92.0 ns "
+                "at 0 to 4.69 us at 2000; the time doubles at about 40 open transactions."));
+  EXPECT_THAT(text, HasSubstr("procarray csn: flat, from 92.0 ns at 0 to 92.0 ns at 2000 open "
+                              "transactions: it changes by at most"));
+  EXPECT_THAT(text, HasSubstr("2000 open transactions: procarray csn is 51.0 times (51.0 to 51.0) "
+                              "as fast as procarray pgxact: 92.0 ns each against 4.69 us."));
+  EXPECT_THAT(text, HasSubstr("fastest 4.69us 92.0ns down 51.0x (51.0-51.0) faster"));
   EXPECT_THAT(text, Not(HasSubstr("Warnings")));
+  EXPECT_LT(text.find("Findings"), text.find("Measurements"));
+}
+
+constexpr char kBusy[] = "groups.probe = { workload = 'commit', count = 4 }\n";
+
+Run busy_run(const std::string& more, double spread = 0) {
+  return tests::synthetic_run(kBusy + more, [=](const Point& point, int round, int) {
+    const bool is_first = point.coordinates.empty() || point.coordinates[0].text.ends_with("13");
+    return is_first ? 3000 : 2000 * (1 + spread * (round - 2));
+  });
+}
+
+TEST(Findings, OfBusyBackendsSpeakOfThroughputAndNameTheBasis) {
+  EXPECT_THAT(
+      unwrapped(text_of(busy_run("sweep.server.release = [13, 18]"))),
+      testing::AllOf(HasSubstr("release 18 does 1.50 times (1.50 to 1.50) the commits of release "
+                               "13: 2.00 million a second against 1.33 million. Its p99 is lower"),
+                     HasSubstr("judged by throughput")));
+}
+
+TEST(Findings, SayInPercentWhatIsStillPossible) {
+  EXPECT_THAT(
+      unwrapped(text_of(busy_run("sweep.server.release = [13, 18]", 0.4))),
+      testing::ContainsRegex(
+          "not shown to differ .* anything from [0-9]+% fewer to [0-9]+% more is still possible"));
+  const rig::Run noisy = tests::synthetic_run(kScenario, [](const Point& point, int round, int) {
+    return 100 + (round - 2) * point.settings.number("groups.crowd.count") / 200;
+  });
+  EXPECT_THAT(unwrapped(text_of(noisy)),
+              testing::AllOf(HasSubstr("anything from 20% less to 20% more is still possible"),
+                             Not(HasSubstr("flat"))));
+}
+
+TEST(Findings, SayInTheirOwnSentenceWhatTheyRestOn) {
+  const auto finding = [](const std::function<void(Repetition&)>& change,
+                          const std::string& more = "") {
+    rig::Run run = busy_run("sweep.server.release = [13, 18]\n" + more);
+    for (Repetition& repetition : run.repetitions) {
+      if (repetition.point == 1) change(repetition);
+    }
+    const Document document = run_report(Summary(run), Detail::kMain);
+    return std::get<Bullets>(document.blocks.at(1)).items.back();
+  };
+  EXPECT_THAT(finding([](Repetition&) {}), testing::EndsWith("us."));
+  EXPECT_THAT(
+      finding([](Repetition& r) {
+        r.measurements[0].counters = {{"snapshots", 10}, {"snapshots_reused", 10}};
+      }),
+      HasSubstr(
+          "rests on snapshot reuse (release 18), and holds only while next to nobody commits."));
+  EXPECT_THAT(finding([](Repetition& r) {
+                for (Slice& slice : r.measurements[0].slices) slice.reference_ns *= 2;
+              }),
+              HasSubstr("in slow spells of the host (release 18)"));
+  EXPECT_THAT(finding([](Repetition& r) { r.measurements[0].ops = 5; }),
+              HasSubstr("too few operations to quote (release 18): 5 operations"));
+  const std::string beside = "groups.other.workload = 'read'";
+  EXPECT_THAT(finding(
+                  [](Repetition& r) {
+                    r.measurements[0].planned_ops = 1;
+                    r.measurements[1].window_ns = 9000;
+                  },
+                  beside),
+              HasSubstr("too little to quote (release 18)"));
+  EXPECT_THAT(
+      finding(
+          [](Repetition& r) {
+            r.measurements[0].cpu_share = 0.5;
+            r.measurements[1].cpu_share = 0.01;
+          },
+          beside),
+      HasSubstr(
+          "The group probe was starved by other (release 18): its backends got 2% as much CPU."));
+}
+
+TEST(TwoBuilds, GetATableForAMailUnderTheirLabelsOrWhatTellsThemApart) {
+  const std::string builds =
+      "engine = 'postgres'\nsweep.server.bindir = ['/src/old/bin13', '/src/new/bin']\n";
+  const rig::Run labelled = busy_run(builds + "sweep.server.label = ['master', 'patched']");
+  EXPECT_THAT(to_text(run_report(Summary(labelled), Detail::kMain)),
+              HasSubstr(R"(From master to patched:
+                    master  patched             change  verdict
+commit  per second   1.33M    2.00M  +50% (+50 to +50)   faster
+commit  p99         3.00us   2.00us  -33% (-33 to -33)   faster
+)"));
+  EXPECT_THAT(text_of(busy_run(
+                  "engine = 'postgres'\nsweep.server.bindir = ['/src/old/bin', '/src/new/bin']")),
+              HasSubstr("From old to new:"));
+}
+
+TEST(AReport, SaysWhatRanAndExplainsItsColumns) {
+  rig::Run run = tests::synthetic_run(R"(
+    description = "Up to 10,000 backends."
+    engine = "postgres"
+    groups.crowd = { workload = "idle", count = 77 }
+    groups.probe = { workload = "sql", script = "-- note\nSELECT 1" })",
+                                      [](const Point&, int, int) { return 100; });
+  for (Repetition& repetition : run.repetitions)
+    repetition.server = {{"server_version", "16.4"}, {"fsync", "off"}};
+  const std::string text = to_text(run_report(Summary(run), Detail::kMain));
+  EXPECT_THAT(text,
+              testing::AllOf(HasSubstr("    -- note\n    SELECT 1\n"),
+                             HasSubstr("groups.crowd.count = 77\n"), HasSubstr("Up to 10,000")));
+  EXPECT_THAT(unwrapped(text),
+              testing::AllOf(HasSubstr("crowd: 77 backends"),
+                             HasSubstr("16.4, a new cluster each time: fsync = off"),
+                             HasSubstr("- each: the group's")));
+  run.header.command.insert(run.header.command.end(), {"--set", "groups.crowd.count=77"});
+  EXPECT_THAT(text_of(run), Not(HasSubstr("Up to 10,000")));
+}
+
+TEST(Charts, OfLatencyReachAllOperationsAlsoIfARepetitionRanOn) {
+  rig::Run run =
+      tests::synthetic_run("groups.probe.workload = 'snapshot'",
+                           [](const Point&, int round, int) { return round < 2 ? 50 : 500; });
+  run.repetitions.back().usage["ran_on_ns"] = kSecond;
+  std::vector<double> ends;
+  for (const Block& block : run_report(Summary(run), Detail::kAll).blocks) {
+    if (const Chart* chart = std::get_if<Chart>(&block))
+      ends.push_back(chart->curves.at(0).dots.back().y.value);
+  }
+  EXPECT_THAT(ends, testing::ElementsAre(1, 0)) << "the share within a latency, and the tail";
+}
+
+TEST(AFlameGraph, OfUnknownFramesFitsAScreenAndSaysWhy) {
+  rig::Run run = busy_run("engine = 'postgres'");
+  Strings deep;
+  for (int frame = 0; frame < 100; ++frame) deep.push_back("f" + std::to_string(frame));
+  run.profiles.push_back(
+      {.mode = "record",
+       .stacks = {{join(Strings(120, "[unknown]"), ";"), 9}, {join(deep, ";"), 1}}});
+  const std::string page = to_html(run_report(Summary(run), Detail::kAll));
+  EXPECT_THAT(
+      page,
+      testing::AllOf(
+          HasSubstr("90% of these stacks have [unknown] frames"), HasSubstr("f99"),
+          HasSubstr(R"(viewBox="0 0 760 558" width="760" role="img" aria-label="flame graph")")));
 }
 
 TEST(Findings, GiveACurveNoSlopeButItsLastStep) {
@@ -59,8 +203,8 @@ TEST(Findings, GiveACurveNoSlopeButItsLastStep) {
     return 10 + std::pow(point.settings.number("groups.crowd.count") / 100, 2);
   });
   EXPECT_THAT(unwrapped(text_of(run)),
-              HasSubstr("not linear in open transactions: 10.0 ns at 0, 410 ns at 2000; from 1000 "
-                        "on, 0.300 ns per open transaction."));
+              HasSubstr("the time goes from 10.0 ns at 0 to 410 ns at 2000 open transactions, but "
+                        "not in a straight line; past 1000, each open transaction adds 0.300 ns."));
 }
 
 TEST(Warnings, EachComeWithARemedy) {
@@ -88,7 +232,8 @@ TEST(Text, FitsEightyColumnsWhateverTheNames) {
       linear_run("name = '" + name + "'\nsweep.server.release = [13, 18]\n[[cases]]\nname = 'é" +
                  name + "'\n[[cases]]\nname = 'b'");
   for (const std::string& line : split(text_of(run, {.draws_charts = true}), '\n'))
-    EXPECT_LE(width_of(line), 80) << line;
+    EXPECT_TRUE(width_of(line) <= 80 || line.starts_with("    name = "))
+        << "only what is pasted may be longer: " << line;
 }
 
 TEST(Text, HasAChartAndColourOnlyWhereAsked) {
@@ -107,11 +252,13 @@ TEST(UsersText, StaysText) {
     [[cases]]
     name = "@c'><i>")");
   const Summary summary(run);
-  const Document document = run_report(summary, true);
+  const Document document = run_report(summary, Detail::kAll);
   EXPECT_THAT(to_html(document), testing::AllOf(Not(HasSubstr("<script")), Not(HasSubstr("<i>")),
                                                 HasSubstr("&lt;script&gt;")));
+  Strings lines = split(to_markdown(document), '\n');
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with("    "); });  // code
   EXPECT_THAT(
-      to_markdown(document),
+      join(lines, "\n"),
       testing::AllOf(Not(HasSubstr("<script")),
                      HasSubstr(R"(!\[x\](http\://host/x.png) \*a\* \`b\`)"), HasSubstr("=1+1\\|")));
   EXPECT_THAT(to_text(document), Not(HasSubstr("\033")));

@@ -1,5 +1,6 @@
 // format1/ is a run that version 1 of the format saved. It must open, whole, for good: never
-// regenerate it. Later columns may follow those in expected.csv.
+// regenerate it. Later columns may follow those in expected.csv. format1/busy/ is another, with
+// several active backends, whose figures that version got wrong.
 
 #include "rig/base/errors.h"
 #include "rig/report/run_workbook.h"
@@ -17,7 +18,13 @@ std::string fixture(const std::string& name) { return read_file(kFixture + name,
 
 TEST(Format1, GivesTheSameFigures) {
   const rig::Run run = load_run(kFixture);
-  const std::vector<tests::CsvRow> expected = tests::parse_csv(fixture("expected.csv"));
+  std::vector<tests::CsvRow> expected = tests::parse_csv(fixture("expected.csv"));
+  for (tests::CsvRow& row : expected) {
+    // Percentiles of batch means were given as operations'. They have columns of their own now.
+    if (row.at("ops_per_sample").empty() || row.at("ops_per_sample") == "1") continue;
+    for (const std::string name : {"p50_ns", "p90_ns", "p99_ns", "max_ns"})
+      row["batch_" + name] = std::exchange(row[name], "");
+  }
   const std::vector<tests::CsvRow> actual =
       tests::parse_csv(to_csv(run_workbook(Summary(run)).sheets[0].second));
   ASSERT_EQ(actual.size(), expected.size());
@@ -25,6 +32,28 @@ TEST(Format1, GivesTheSameFigures) {
     EXPECT_THAT(actual[i], testing::IsSupersetOf(expected[i]));
   EXPECT_EQ(run.header.scenario.published.contrasts.size(), 2);
   EXPECT_FALSE(run.profiles.empty());
+}
+
+TEST(Format1, GetsTheCorrectedFiguresForBusyBackends) {
+  const rig::Run run = load_run(kFixture + std::string("busy"));
+  const Summary summary(run);
+  ASSERT_EQ(summary.rows.size(), 4);
+  const auto saved = [&](const Row& row) -> const Measurement& {
+    const auto& all = summary.outcomes[row.point].repetitions.at(0)->measurements;
+    return *std::ranges::find(all, row.group.name, &Measurement::group);
+  };
+  const Row& many = summary.rows[0];
+  EXPECT_DOUBLE_EQ(many.cost.value, 64.0 * saved(many).window_ns / saved(many).ops);
+  EXPECT_GE(many.mean_ns, many.cost.value * (1 - 1e-9));
+  EXPECT_TRUE(many.percentiles.empty());
+
+  const Row& beside_them = summary.rows[1];
+  ASSERT_LT(saved(beside_them).window_ns, 10 * kMillisecond) << "it left out waiting for a CPU";
+  EXPECT_DOUBLE_EQ(beside_them.rate.value, saved(beside_them).ops / 0.010);
+
+  EXPECT_NEAR(summary.rows[2].rate.value, 2.0 / 3600, 1e-8) << "think_time = 1h";
+  const Row& paced = summary.rows[3];
+  EXPECT_DOUBLE_EQ(paced.cost.value, saved(paced).latency_ns / saved(paced).ops);
 }
 
 TEST(Format1, LosesNothingWhenReadAndWrittenAgain) {

@@ -89,6 +89,8 @@ TEST_F(Statistics, ShapesAreNamed) {
   EXPECT_EQ(fit(2, [](double x, int round) { return 50 + round * x / 10; }).shape,
             FittedLine::kUnclear)
       << "noise is not flatness";
+  const FittedLine wide = fit(5, [](double x, int round) { return 100 + (round - 2) * x / 200; });
+  EXPECT_EQ(wide.shape, FittedLine::kUnclear) << "its interval allows " << wide.growth.high;
 }
 
 TEST_F(Statistics, PairingSeesThroughSlowSpells) {
@@ -167,7 +169,7 @@ TEST_F(Statistics, ARepetitionThatRanOnCountsNoMoreThanAnother) {
   const Summary summary(run);
   const Row& row = summary.rows.at(0);
   EXPECT_DOUBLE_EQ(row.mean_ns, 600e6 / 8.4e6);
-  EXPECT_DOUBLE_EQ(row.ops_per_s, 8.4e6 / 0.6);
+  EXPECT_DOUBLE_EQ(row.rate.value, 8.4e6 / 0.6);
   EXPECT_NEAR(row.percentiles.at("p90"), 50, 1);
   EXPECT_NEAR(row.percentiles.at("p99"), 500, 5);
 }
@@ -201,6 +203,14 @@ TEST_F(Statistics, TheGateFailsOnlyOverItsLimitEvenWithFewRepetitions) {
   }
 }
 
+TEST_F(Statistics, ATargetIsJudgedByTheWholeInterval) {
+  EXPECT_EQ(judge_range({1.2, 1.1, 1.4}, 0, 1.5), Judgement::kMet);
+  EXPECT_EQ(judge_range({1.44, 1.08, 3.57}, 0, 1.5), Judgement::kCannotTell);
+  EXPECT_EQ(judge_range({1.6, 1.4, 1.8}, 0, 1.5), Judgement::kCannotTell);
+  EXPECT_EQ(judge_range({1.7, 1.6, 1.8}, 0, 1.5), Judgement::kMissed);
+  EXPECT_EQ(judge_range({2}, 0, 2), Judgement::kMet);
+}
+
 TEST_F(Statistics, FidelityVerdicts) {
   const auto slopes = [](double middle, double spread) {
     return ByRound{{0, middle - spread}, {1, middle}, {2, middle + spread}};
@@ -209,7 +219,13 @@ TEST_F(Statistics, FidelityVerdicts) {
   EXPECT_EQ(judge_slopes(slopes(1, 0.01), slopes(1.3, 0.01), 1.25).verdict,
             FidelityLine::kDisagree);
   EXPECT_EQ(judge_slopes(slopes(1, 0.01), slopes(0, 0.01), 2).verdict, FidelityLine::kDisagree);
-  EXPECT_EQ(judge_slopes(slopes(0.1, 1), slopes(-0.1, 1), 1.25).verdict, FidelityLine::kBothFlat);
+  EXPECT_EQ(judge_slopes(slopes(0.1, 1), slopes(-0.1, 1), 1.25).verdict, FidelityLine::kNoisy)
+      << "noise is not flatness";
+  EXPECT_EQ(judge_slopes(slopes(0.1, 1), slopes(-0.1, 1), 1.25, true).verdict,
+            FidelityLine::kBothFlat);
+  EXPECT_EQ(judge_slopes(slopes(1, 0.3), slopes(1, 0.3), 1.25).verdict, FidelityLine::kNoisy)
+      << "equal estimates are not agreement";
+  EXPECT_EQ(judge_slopes({{0, 1}}, {{0, 1}}, 2).verdict, FidelityLine::kNoisy);
   EXPECT_EQ(judge_slopes(slopes(1, 0.01), slopes(3, 2), 2).verdict, FidelityLine::kNoisy);
   EXPECT_EQ(judge_slopes(slopes(1, 0.01), {}, 2).verdict, FidelityLine::kNotMeasured);
 }

@@ -1,11 +1,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
 #include "rig/scenario/load.h"
 #include "rig/scenario/parse.h"
 #include "rig/scenario/schema.h"
+#include "rig/scenario/write.h"
 #include "rig/workloads/workloads.h"
 
 namespace rig {
@@ -132,6 +135,10 @@ TEST(Refusals, NameTheFileTheLineTheKeyAndARemedy) {
       {"sweep.groups.crowd.count = '0..8:x2'", "does not rise"},
       {"engine = 'emulator'\nsweep.server.bindir = ['a', 'b']", "the emulator has no use for it"},
       {"server.dsn = 'host=h'", "server.dsn: it names a real server, but the default engine is"},
+      {"sweep.server.label = ['a', 'b']", "not clear which builds these name"},
+      {"sweep.server = { label = ['a', 'b', 'c'], release = [13, 18] }",
+       "3 labels for the 2 values of server.release"},
+      {"cases = [{ name = 'a', baseline = 'b' }, { name = 'b' }]", "no earlier case is called 'b'"},
       {"server.bindir = 'a'", "server.bindir: it names a real server"},
       {"[[cases]]\nserver.fill = 1", "s.toml:3: the case has no name"},
       {"[[case]]\nname = 'a'", "only [[cases]]"},
@@ -225,6 +232,49 @@ TEST(Schema, WorkloadsThatShareAKeyShareItsRange) {
           << key.name;
     }
   }
+}
+
+TEST(Labels, NameTheBuildsOfASweepInOrderAndAddNoPoints) {
+  const Scenario scenario = parse(
+      "engine = 'postgres'\nsweep.server = { bindir = ['/a', '/b'], label = ['old', 'new'], "
+      "huge_pages = [true, false] }");
+  EXPECT_THAT(values_of(scenario, "server.label"), ElementsAre("old", "old", "new", "new"));
+}
+
+std::multiset<Strings> all_that_runs(const Scenario& scenario) {
+  std::multiset<Strings> points;
+  for (const Point& point : scenario.points) {
+    Strings keys;
+    for (const auto& [key, value] : point.settings)
+      keys.push_back(key + "=" + (value.content.empty() ? value.label() : value.content));
+    points.insert(keys);
+  }
+  return points;
+}
+
+TEST(AWrittenScenario, GivesTheSamePointsWithNoOtherFile) {
+  replace_file(testing::TempDir() + "/odd.sql", "-- \"\"\" ''' \\ é\r\n\tSELECT 1");
+  std::vector<Scenario> scenarios = {parse_scenario(R"(
+    engine = "postgres"
+    server.settings = { rig = "", "rig.odd" = "a 'b'" }
+    groups."a b" = { workload = "sql", script = "odd.sql" }
+    sweep.server = { bindir = ["/a", "/b"], label = ["13", "true"] }
+    cases = [{ name = "x", sweep.groups."a b".think_time = [0, "1ms"] },
+             { name = "y", baseline = "x", sweep.server.release = [13, 13] }])",
+                                                    testing::TempDir() + "/s.toml", {})};
+  for (const std::string& name : names_in_folder("configs")) {
+    const Path file = "configs/" + name + ".toml";
+    const std::string text = read_if_there(file);
+    if (text.find("published =") == std::string::npos)
+      scenarios.push_back(parse_scenario(text, file, {}));
+  }
+  for (const Scenario& scenario : scenarios) {
+    const Scenario again = parse_scenario(to_toml(scenario), "again.toml", {});
+    EXPECT_EQ(all_that_runs(again), all_that_runs(scenario)) << to_toml(scenario);
+    EXPECT_EQ(again.baselines, scenario.baselines);
+  }
+  EXPECT_THAT(to_toml(parse("engine = 'postgres'\nserver.dsn = 'host=h password=secret'")),
+              testing::Not(HasSubstr("secret")));
 }
 
 }  // namespace

@@ -38,6 +38,7 @@ class Scripted final : public Trial {
 struct ScriptedEngine final : Engine {
   std::string unsupported(const Point& /*point*/) override { return ""; }
   Demand demand(const Point& /*point*/) override { return {}; }
+  Facts builds(const Point& /*point*/) override { return {}; }
   std::unique_ptr<Trial> start(const Point& /*point*/, std::uint32_t number) override {
     return std::make_unique<Scripted>(slow_for[number], turns[number]);
   }

@@ -1,0 +1,91 @@
+#include "rig/engines/emulator/watchdog.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "rig/base/cpus.h"
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+
+namespace rig {
+
+void Watchdog::watch(const Group& group, pid_t pid, const Lane& lane) {
+  workers_.push_back({&group, pid, &lane});
+}
+
+void Watchdog::restart() { last_progress_ = last_check_ = now(); }
+
+void Watchdog::begin_measuring() {
+  for (Worker& worker : workers_)
+    worker.cpu_at_barrier = worker.cpu_at_last_check = cpu_time(worker.pid);
+}
+
+Nanos Watchdog::cpu_time_of(const Group& group) const {
+  Nanos sum = 0;
+  for (const Worker& worker : workers_) {
+    if (worker.group == &group) sum += cpu_time(worker.pid) - worker.cpu_at_barrier;
+  }
+  return sum;
+}
+
+// Whether a worker has arrived, or every one that runs has moved on, since this was last true.
+bool Watchdog::has_progressed() {
+  if (const int awaited = stage_.awaited; std::exchange(awaited_seen_, awaited) != awaited)
+    return true;
+  if (std::ranges::any_of(workers_, &Worker::has_stalled)) return false;
+  bool has_moved = false;
+  for (Worker& worker : workers_) {
+    const std::uint64_t beats = worker.lane->beats;
+    has_moved |= std::exchange(worker.beats, beats) != beats;
+  }
+  return has_moved;
+}
+
+void Watchdog::check_starvation(bool has_stalled) {
+  struct Share {
+    double cpu = 0;
+    int running = 0;
+    bool must_finish = false;
+  };
+  std::map<const Group*, Share> shares;
+  for (Worker& worker : workers_) {
+    const Nanos before = std::exchange(worker.cpu_at_last_check, cpu_time(worker.pid));
+    if (worker.lane->is_waiting) continue;
+    const Group& group = *worker.group;
+    Share& share = shares[&group];
+    share.cpu += worker.cpu_at_last_check - before;
+    ++share.running;
+    share.must_finish |= has_stalled ? worker.has_stalled() : !group.is_paced() && !is_timed(group);
+  }
+  for (const auto& [group, share] : shares) {
+    Strings others;
+    for (const auto& [other, theirs] : shares) {
+      if (share.must_finish &&
+          share.cpu / share.running < kStarvedBelow * theirs.cpu / theirs.running)
+        others.push_back(other->name);
+    }
+    if (others.empty()) continue;
+    throw PointFailure("the group " + group->name + " was starved by " +
+                       list_in_words(others, "and") + ": for " + timeout_.text +
+                       " it hardly ran, as when readers keep passing a writer at a lock; give " +
+                       others.front() + " a think_time or a rate, or lower its count");
+  }
+}
+
+void Watchdog::check() {
+  const Nanos time = now();
+  if (has_progressed()) last_progress_ = time;
+  const bool has_stalled = time - last_progress_ >= timeout_.number;
+  if (!has_stalled && time - last_check_ < timeout_.number) return;
+  last_check_ = time;
+  check_starvation(has_stalled);
+  if (!has_stalled) return;
+  const auto stalled = std::ranges::find_if(workers_, &Worker::has_stalled);
+  throw PointFailure("a worker" +
+                     (stalled == workers_.end() ? "" : " of group " + stalled->group->name) +
+                     " is stuck: no progress for " + timeout_.text +
+                     "; if the point is only slow, raise measure.timeout");
+}
+
+}  // namespace rig

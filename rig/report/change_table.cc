@@ -1,0 +1,48 @@
+#include "rig/report/change_table.h"
+
+#include "rig/base/units.h"
+#include "rig/report/phrases.h"
+
+namespace rig {
+
+ChangeTable::ChangeTable(const std::string& before, const std::string& after)
+    : table_{"From " + before + " to " + after + ":",
+             {"", "", before, after, "change", "verdict"},
+             2} {}
+
+void ChangeTable::add(const std::string& name, const Row& before, const Row* after,
+                      const Difference& difference, const std::string& mark) {
+  const Basis basis = difference.basis;
+  const auto time = [&](const Row& row) { return format_time(row.cost_on(basis).value, ""); };
+  const auto add_line = [&](const std::string& figure, const std::string& old_value,
+                            const std::string& new_value, const Estimate& ratio,
+                            const std::string& verdict) {
+    table_.rows.push_back({name, figure, old_value, new_value, change_cell(ratio), verdict});
+  };
+  if (after == nullptr) return add_line("time", time(before), "-", {}, "missing" + mark);
+  const std::string verdict = name_of(difference.verdict) + mark;
+  if (basis == Basis::kThroughput && !before.group.is_paced() && !after->group.is_paced() &&
+      before.group.count() == after->group.count()) {
+    const auto rate = [&](const Row& row) {
+      return format_rate(kSecond / row.cost_on(basis).value * row.group.count());
+    };
+    add_line("per second", rate(before), rate(*after), difference.ratio.inverse(), verdict);
+  } else {
+    add_line(basis == Basis::kFastestSlice ? "fastest" : "latency", time(before), time(*after),
+             difference.ratio, verdict);
+  }
+  if (basis == Basis::kFastestSlice || std::isnan(difference.p99_ratio.value)) return;
+  add_line("p99", format_time(before.p99.value, ""), format_time(after->p99.value, ""),
+           difference.p99_ratio, name_of(difference.p99_verdict));
+}
+
+void ChangeTable::add_to(Document& document) const {
+  document.add(table_);
+  document.explain(
+      "change", "from the first column to the second, with its interval; \"down 4x\" is a quarter");
+  document.explain("verdict",
+                   "faster or slower if the interval excludes no change, and the change is at "
+                   "least 2%; inconclusive does not mean equal");
+}
+
+}  // namespace rig

@@ -1,0 +1,162 @@
+#include "rig/report/charts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rig/results/histogram.h"
+
+namespace rig {
+namespace {
+
+constexpr double kWideRange = 50;  // from here on a scale is logarithmic
+constexpr std::size_t kMostBars = 60;
+
+struct Plotted {
+  std::string title;
+  Estimate Row::*figure;
+  Scale::Unit unit;
+};
+
+Plotted time_of(const Topic& topic) {
+  return {topic.basis == Basis::kFastestSlice ? "time per operation (fastest slice)"
+                                              : title_of(topic.basis),
+          &Row::cost, Scale::kTime};
+}
+Plotted throughput() { return {"throughput", &Row::rate, Scale::kRate}; }
+
+std::string title(const Summary& summary, const Topic& topic, const std::string& what) {
+  return fmt::format("{}: {}, {}", topic.name, what, origin_of(summary, topic.rows));
+}
+
+void choose_scales(Chart& chart) {
+  const auto spread = [&](auto value_of) {
+    double least = INFINITY;
+    double most = 0;
+    for (const Curve& curve : chart.curves) {
+      for (const Curve::Dot& dot : curve.dots) {
+        least = std::min(least, value_of(dot));
+        most = std::max(most, value_of(dot));
+      }
+    }
+    return least > 0 ? most / least : 0;
+  };
+  chart.x.is_logarithmic = spread([](const Curve::Dot& dot) { return dot.x; }) >= kWideRange;
+  chart.y.is_logarithmic = chart.x.is_logarithmic &&
+                           spread([](const Curve::Dot& dot) { return dot.y.value; }) >= kWideRange;
+}
+
+std::vector<Chart> line_charts(const Summary& summary, const Topic& topic, int axis,
+                               const Plotted& plotted) {
+  const Keys keys(summary, topic, axis);
+  // Where a file has contrasts, its figures are not fit to stand beside ours as they are.
+  const bool shows_figures =
+      plotted.figure == &Row::cost && summary.scenario().published.contrasts.empty();
+  std::vector<Chart> charts;
+  for (const Fit& fit : summary.fits) {
+    if (fit.series.axis != axis || !topic.has(fit.series.rows.front())) continue;
+    const std::string label = keys.label(fit.series.rows.front());
+    Curve ours{label.empty() ? origin_of(summary, fit.series.rows) : label};
+    Curve published{label.empty() ? "published" : "published, " + label, {}, true};
+    for (const int row : fit.series.rows) {
+      const double x = summary.point_of(row).coordinates[axis].number;
+      if (const Estimate& y = summary.rows[row].*plotted.figure; !std::isnan(y.value))
+        ours.dots.push_back({x, y});
+      const Figure* figure = shows_figures ? summary.figure_for(row) : nullptr;
+      if (figure != nullptr) published.dots.push_back({x, {figure->values.at("mean")}});
+    }
+    if (ours.dots.empty()) continue;
+    if (charts.empty() ||
+        charts.back().curves.size() + 1 + !published.dots.empty() > Chart::kMostCurves) {
+      charts.push_back(
+          {title(summary, topic, plotted.title),
+           scale_of(summary.scenario().axes[axis].key, summary.point_of(fit.series.rows.back())),
+           {"", plotted.unit}});
+    }
+    charts.back().curves.push_back(ours);
+    if (!published.dots.empty()) charts.back().curves.push_back(published);
+  }
+  for (Chart& chart : charts) choose_scales(chart);
+  return charts;
+}
+
+void add_charts(const Summary& summary, const Topic& topic, const Plotted& plotted,
+                bool is_headline, Document& document) {
+  const std::size_t blocks_before = document.blocks.size();
+  for (const int axis : topic.axes) {
+    for (Chart& chart : line_charts(summary, topic, axis, plotted)) {
+      chart.suits_a_terminal = is_headline;
+      document.add(std::move(chart));
+    }
+  }
+  if (document.blocks.size() > blocks_before) return;
+  Ranking ranking{title(summary, topic, plotted.title), {"", plotted.unit}};
+  for (const int row : topic.rows) {
+    if (const Estimate& figure = summary.rows[row].*plotted.figure; !std::isnan(figure.value))
+      ranking.bars.emplace_back(Keys(summary, topic).label(row), figure);
+  }
+  if (ranking.bars.size() > 1 && ranking.bars.size() <= kMostBars) document.add(std::move(ranking));
+}
+
+// With too many rows for one chart, it shows those at the far end of the numeric axes.
+std::vector<int> rows_to_distribute(const Summary& summary, const Topic& topic) {
+  std::vector<int> rows = topic.rows;
+  for (const Fit& fit : summary.fits) {
+    if (topic.rows.size() <= Chart::kMostCurves) break;
+    std::erase_if(rows, [&](int row) {
+      return std::count(fit.series.rows.begin(), fit.series.rows.end() - 1, row) != 0;
+    });
+  }
+  std::erase_if(rows, [&](int row) { return summary.rows[row].percentiles.empty(); });
+  rows.resize(std::min(rows.size(), Chart::kMostCurves));
+  return rows;
+}
+
+// The second chart is the first turned over, on a scale that shows one operation in a million.
+void add_distribution(const Summary& summary, const Topic& topic, Document& document) {
+  const Scale latency{"latency", Scale::kTime, true};
+  Chart within{title(summary, topic, "share of operations within a latency"),
+               latency,
+               {"", Scale::kShare},
+               {},
+               true};
+  Chart tail{title(summary, topic, "the tail: share of operations that took longer"),
+             latency,
+             {"", Scale::kShare, true},
+             {},
+             true};
+  for (const int row : rows_to_distribute(summary, topic)) {
+    const Histogram& histogram = summary.rows[row].histogram;
+    const std::string label = Keys(summary, topic).label(row);
+    Curve& rising = within.curves.emplace_back(Curve{label.empty() ? topic.name : label});
+    Curve& falling = tail.curves.emplace_back(rising);
+    double total = 0;
+    for (const auto& bin : histogram) total += bin.second;
+    double seen = 0;
+    for (const auto& [bin, ops] : histogram) {
+      seen += ops;
+      rising.dots.push_back({middle_of_bin(bin), {seen / total}});
+      falling.dots.push_back({middle_of_bin(bin), {1 - seen / total}});
+    }
+  }
+  if (within.curves.empty()) return;
+  document.add(std::move(within));
+  document.add(std::move(tail));
+}
+
+}  // namespace
+
+void add_headline_charts(const Summary& summary, const Topic& topic, Document& document) {
+  add_charts(summary, topic, topic.leads_with_rate(summary) ? throughput() : time_of(topic), true,
+             document);
+}
+
+void add_further_charts(const Summary& summary, const Topic& topic, Document& document) {
+  add_charts(summary, topic, topic.leads_with_rate(summary) ? time_of(topic) : throughput(), false,
+             document);
+  add_charts(summary, topic, {"99th percentile of latency", &Row::p99, Scale::kTime}, false,
+             document);
+  add_distribution(summary, topic, document);
+}
+
+}  // namespace rig

@@ -1,0 +1,191 @@
+// The groups, scripts and servers behind the figures, for a reader who has only the report.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "rig/base/units.h"
+#include "rig/report/sections.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+constexpr std::size_t kLongestScript = 30;  // lines; a longer one is shown once, in the scenario
+
+// A map that keeps the order in which its keys first came.
+template <typename Mapped>
+class InOrder {
+ public:
+  Mapped& operator[](const std::string& key) {
+    const auto [place, is_new] = places_.try_emplace(key, entries_.size());
+    if (is_new) entries_.emplace_back(key, Mapped());
+    return entries_[place->second].second;
+  }
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+  std::size_t size() const { return entries_.size(); }
+
+ private:
+  std::map<std::string, std::size_t> places_;
+  std::vector<std::pair<std::string, Mapped>> entries_;
+};
+
+// The values that one key takes anywhere in the run.
+class Values {
+ public:
+  void add(const std::string& value) { seen_[value] = 1; }
+  std::string in_words() const {
+    constexpr std::size_t kMostListed = 6;
+    Strings all;
+    for (const auto& each : seen_) all.push_back(each.first);
+    return all.size() > kMostListed
+               ? fmt::format("{} to {} ({} values)", all.front(), all.back(), all.size())
+               : list_in_words(all, "or");
+  }
+
+ private:
+  InOrder<int> seen_;
+};
+
+std::string in_words(const std::map<std::string, Values>& keys) {
+  Strings parts;
+  for (const auto& [key, values] : keys) parts.push_back(key + " = " + values.in_words());
+  return join(parts, "; ");
+}
+
+struct GroupAsRun {
+  std::string name;
+  std::string summary;
+  Values counts;
+  InOrder<int> cases;
+  std::map<std::string, Values> keys;
+};
+
+void add_groups(const Scenario& scenario, Strings& items, InOrder<std::string>& scripts) {
+  std::set<std::string> cases;
+  InOrder<GroupAsRun> groups;
+  for (const Point& point : scenario.points) {
+    cases.insert(point.case_name());
+    for (const auto& [key, count] : point.settings) {
+      if (!key.starts_with("groups.") || !key.ends_with(".count")) continue;
+      const std::string prefix = key.substr(0, key.rfind('.') + 1);
+      const Settings keys = point.settings.under(prefix);
+      if (count.number == 0 && std::ranges::count(scenario.axes, key, &Axis::key) == 0) continue;
+      const std::string workload = keys.text_or_nothing("workload");
+      GroupAsRun& group = groups[prefix + workload];
+      group.name = split(prefix, '.')[1];
+      group.summary = find_workload(workload).summary + " (workload = " + workload;
+      group.counts.add(count.text);
+      group.cases[point.case_name()] = 1;
+      for (const auto& [name, value] : keys) {
+        if (!value.content.empty()) {
+          scripts[fmt::format("The {} of {}{}:", name, group.name,
+                              value.text == value.content ? "" : ", " + value.text) +
+                  '\0' + value.content] = value.content;
+        } else if (name != "count" && name != "workload") {
+          group.keys[name].add(value.text);
+        }
+      }
+    }
+  }
+  for (const auto& each : groups) {
+    const GroupAsRun& group = each.second;
+    Strings own_cases;
+    for (const auto& name : group.cases) own_cases.push_back(name.first);
+    const std::string counts = group.counts.in_words();
+    items.push_back(
+        fmt::format("The group {}{}: {} {} {}{}).", group.name,
+                    own_cases.size() == cases.size()
+                        ? ""
+                        : ", in the case" + std::string(own_cases.size() > 1 ? "s " : " ") +
+                              list_in_words(own_cases, "and"),
+                    counts, counts == "1" ? "backend, which" : "backends, each of which",
+                    group.summary, group.keys.empty() ? "" : "; " + in_words(group.keys)));
+  }
+}
+
+// "patched, a throwaway PostgreSQL 18.1 from /src/patched/bin", or "Emulated release 13".
+std::string server_name(const Point& point, const Facts& server) {
+  const std::string label = point.settings.text_or_nothing("server.label");
+  std::string name;
+  if (server.contains("server_version")) {
+    const std::string bindir = point.settings.text_or_nothing("server.bindir");
+    const std::string dsn = point.settings.text_or_nothing("server.dsn");
+    name =
+        "PostgreSQL " + server.at("server_version") +
+        (!dsn.empty() ? ", an existing server at " + dsn
+                      : ", a new cluster each time" + (bindir.empty() ? "" : ", from " + bindir));
+  } else {
+    name = std::string(label.empty() ? "Emulated" : "emulated") + " release " +
+           (server.contains("server.release") ? server.at("server.release") : "unknown");
+  }
+  return label.empty() ? name : label + " is " + name;
+}
+
+void add_servers(const Summary& summary, Strings& items) {
+  InOrder<std::map<std::string, Values>> servers;
+  for (std::size_t index = 0; index < summary.outcomes.size(); ++index) {
+    const Point& point = summary.scenario().points[index];
+    for (const Repetition* repetition : summary.outcomes[index].repetitions) {
+      auto& settings = servers[server_name(point, repetition->server)];
+      for (const auto& [name, value] : repetition->server) {
+        if (name == "server_version" || name == "server.release" ||
+            (name.ends_with("_timeout") && value == "0"))
+          continue;
+        settings[name.starts_with("server.") ? name.substr(name.find('.') + 1) : name].add(value);
+      }
+      if (repetition->server.contains("server_version")) continue;
+      for (const std::string name : {"shared_buffers", "max_connections", "fill", "huge_pages"}) {
+        const std::string key = "server." + name;
+        if (point.settings.given(key) || (name == "shared_buffers" && point.settings.contains(key)))
+          settings[name].add(point.settings.text(key));
+      }
+    }
+  }
+  // What all have in common is said once, so that their differences stand out.
+  std::map<std::string, Values> common;
+  if (servers.size() > 1) common = servers.begin()->second;
+  for (const auto& server : servers) {
+    std::erase_if(common, [&](const auto& setting) {
+      const auto own = server.second.find(setting.first);
+      return own == server.second.end() || own->second.in_words() != setting.second.in_words();
+    });
+  }
+  for (auto [name, settings] : servers) {
+    for (const auto& setting : common) settings.erase(setting.first);
+    items.push_back(name + (settings.empty() ? "" : ": " + in_words(settings)) + ".");
+  }
+  if (!common.empty()) items.push_back("In each of them: " + in_words(common) + ".");
+}
+
+}  // namespace
+
+void add_what_ran(const Summary& summary, Document& document) {
+  Strings items;
+  InOrder<std::string> scripts;
+  add_groups(summary.scenario(), items, scripts);
+  add_servers(summary, items);
+  Values repeats;
+  Values durations;
+  for (const Point& point : summary.scenario().points) {
+    repeats.add(point.settings.text("measure.repeats"));
+    durations.add(point.settings.text_or_nothing("measure.duration"));
+  }
+  items.push_back(
+      fmt::format("{}. Repetitions of each, with fresh processes: {}. A group with no count of "
+                  "operations ran for {}, or for as long as one beside it that has.",
+                  count_of(summary.scenario().points.size(), "point"), repeats.in_words(),
+                  durations.in_words()));
+  document.add(Bullets{items});
+  for (const auto& [title, sql] : scripts) {
+    const Listing listing{sql};
+    const bool is_long = listing.lines().size() > kLongestScript;
+    document.add(
+        Paragraph{title.substr(0, title.find('\0')) + (is_long ? " see the scenario below." : "")});
+    if (!is_long) document.add(listing);
+  }
+}
+
+}  // namespace rig

@@ -1,0 +1,79 @@
+#include "rig/results/builds.h"
+
+#include <algorithm>
+#include <set>
+
+#include "rig/base/text.h"
+
+namespace rig {
+namespace {
+
+// Nothing unless the axis's values and the labels go one to one.
+Facts labels_along(const Scenario& scenario, int axis) {
+  Facts names;
+  std::set<std::string> labels;
+  for (const Point& point : scenario.points) {
+    const std::string label = point.settings.text_or_nothing("server.label");
+    if (point.coordinates[axis].text.empty()) continue;
+    if (label.empty() ||
+        names.try_emplace(point.coordinates[axis].label(), label).first->second != label)
+      return {};
+    labels.insert(label);
+  }
+  return names.size() > 1 && labels.size() == names.size() ? names : Facts();
+}
+
+// "before" and "after", for /src/before/bin and /src/after/bin.
+Facts differing_parts(const Scenario& scenario, int axis, char separator) {
+  std::map<std::string, Strings> parts;
+  for (const Point& point : scenario.points) {
+    const Value& value = point.coordinates[axis];
+    if (!value.text.empty()) parts[value.label()] = split(value.label(), separator);
+  }
+  for (int end = 0; end < 2; ++end) {
+    const auto shares_the_last = [&](const auto& each) {
+      return each.second.size() > 1 && each.second.back() == parts.begin()->second.back();
+    };
+    while (!parts.empty() && std::ranges::all_of(parts, shares_the_last)) {
+      for (auto& each : parts) each.second.pop_back();
+    }
+    for (auto& each : parts) std::ranges::reverse(each.second);
+  }
+  Facts names;
+  for (const auto& [value, rest] : parts) names[value] = join(rest, std::string(1, separator));
+  return names;
+}
+
+}  // namespace
+
+void name_builds(Summary& summary) {
+  const Scenario& scenario = summary.scenario();
+  for (const bool by_label : {true, false}) {
+    for (int axis = 0; axis < std::ssize(scenario.axes); ++axis) {
+      const std::string& key = scenario.axes[axis].key;
+      if (by_label && key.starts_with("server.") && !scenario.axes[axis].is_numeric) {
+        summary.build_names = labels_along(scenario, axis);
+      } else if (!by_label && (key == "server.bindir" || key == "server.dsn")) {
+        summary.build_names = differing_parts(scenario, axis, key == "server.dsn" ? ' ' : '/');
+      }
+      if (summary.build_names.empty()) continue;
+      summary.build_axis = axis;
+      return;
+    }
+  }
+}
+
+bool differ_only_in_build(const Point& first, const Point& second) {
+  const auto differs = [&](const std::string& key) {
+    return first.settings.text_or_nothing(key) != second.settings.text_or_nothing(key);
+  };
+  const auto is_other_work = [&](const auto& setting) {
+    return setting.first != "case" && !setting.first.starts_with("server.") &&
+           differs(setting.first);
+  };
+  return (differs("server.label") || differs("server.bindir") || differs("server.dsn")) &&
+         std::ranges::none_of(first.settings, is_other_work) &&
+         std::ranges::none_of(second.settings, is_other_work);
+}
+
+}  // namespace rig

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <string>
+
+#include "rig/results/samples.h"
+#include "rig/results/statistics.h"
+
+namespace rig {
+
+// What a row's headline time is made from. Rows that are judged together take the last that any of
+// them needs.
+enum class Basis {
+  kFastestSlice,  // the least disturbed stretch of a repetition; blind to contention
+  kThroughput,    // the group's backends over its throughput, less any think time
+  kLatency,       // at a `rate`: the mean, from each operation's scheduled start
+};
+const char* name_of(Basis basis);
+
+// One operation of one group at one point. Its figures are NaN unless the point is ok.
+struct Row {
+  int point;
+  Group group;
+  std::string workload;
+  std::string operation;
+
+  // Each repetition's figures. The first three are in ns per operation, one for each basis.
+  ByRound fastest;
+  ByRound by_throughput;
+  ByRound means;
+  ByRound rates;           // operations a second
+  ByRound p99s;            // only where enough single operations were timed
+  ByRound totals;          // see `total`
+  ByRound core_distances;  // in ns; see core_to_core_ns()
+
+  Basis basis = Basis::kFastestSlice;
+  Estimate cost;  // the headline, on that basis
+  Estimate rate;
+  Estimate p99;
+  Estimate total;  // the time for one backend's whole count, unless it is paced
+  double mean_ns = NAN;
+  double service_ns = NAN;  // the part of the mean that follows an operation's start
+  // p50, p90, p99, p999 and max. A row has either those of operations, or those of batches' means.
+  Amounts percentiles;
+  Amounts batch_percentiles;
+  Histogram histogram;
+  double ops_per_sample = NAN;
+  double ops = NAN;          // in one repetition
+  double planned_ops = NAN;  // likewise; NaN if time bounds the workload
+  double window_ns = NAN;    // likewise
+  Amounts counters;          // per operation
+  Amounts split;             // of service_ns
+  double cpu_share = NAN;
+  double slow_share = NAN;   // of its slices, that fell in a slow spell
+  int slow_repetitions = 0;  // that had no other slices
+
+  bool is_ok() const { return !fastest.empty(); }
+  bool is_extrapolated() const { return planned_ops > ops; }
+  const ByRound& times_on(Basis other) const;
+  Estimate cost_on(Basis other) const;
+};
+
+// A second row over a first.
+struct Difference {
+  enum Pairing { kByRound, kUnpaired };
+
+  Difference() = default;
+  // On the basis that both can be judged by. The interval of `ratio` misses with a chance of
+  // `risk`.
+  Difference(const Row& first, const Row& second, Pairing pairing, double risk);
+
+  Basis basis = Basis::kFastestSlice;
+  Estimate ratio;  // of the headline times
+  Verdict verdict = Verdict::kInconclusive;
+  Estimate rate_ratio;
+  Estimate p99_ratio;
+  Verdict p99_verdict = Verdict::kInconclusive;
+};
+
+}  // namespace rig
