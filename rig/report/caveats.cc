@@ -14,6 +14,7 @@ namespace {
 constexpr int kEnoughRepetitions = 5;
 constexpr double kMeanFarAboveCost = 1.5;
 constexpr double kKeepsUp = 0.95;
+constexpr double kClockDominates = 100;  // ns
 constexpr double kCoresMoved = 2;
 
 bool contends_without_pause(const Point& point) {
@@ -65,6 +66,13 @@ void warn_of_rows(const Summary& summary, Strings& warnings) {
       },
       "The achieved rate is below the offered one for ",
       ". Latency then grows with the length of the run. Lower the rate.");
+  warn(
+      [](const Row& row) {
+        return row.ops_per_sample > 1 && !row.percentiles.empty() ? kClockDominates / row.service_ns
+                                                                  : 0;
+      },
+      "Operations are so short that their percentiles are mostly the reading of the clock for ",
+      ". Quote the time per operation there.");
   warn([](const Row& row) { return row.group.is_paced() ? kMicrosecond / row.cost.value : 0; },
        "Paced operations are timed one by one, so their times include a reading of the clock, some "
        "30 ns. That matters for ",

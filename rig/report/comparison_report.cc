@@ -75,8 +75,9 @@ Strings changed_keys(const Comparison& comparison) {
 std::string on_likeness(const Change& change) {
   if (change.likeness == Change::kSomeLeftOut) {
     return fmt::format(
-        "the cores moved, so this compares the {} of A and the {} of B in which they were equally "
-        "far apart.",
+        "the cores moved, or were too busy to tell, so this compares the {} of A and the {} of B "
+        "in which they were equally "
+        "far apart. A gate then goes by the estimate, however wide its interval.",
         count_of(change.first.fastest.size(), "repetition"), change.second.fastest.size());
   }
   return fmt::format(
@@ -138,6 +139,9 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
       };
       doubt(before, row, old_name);
       doubt(after, change.after, new_name);
+      const std::string sql =
+          change.after < 0 ? "" : on_other_sql(before, row, after, change.after);
+      if (!sql.empty()) doubts.push_back(name + ":" + sql);
     }
   }
   table.add_to(document);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "rig/base/text.h"
 #include "rig/base/units.h"
@@ -46,18 +47,20 @@ std::string slow_spell(const Summary& /*summary*/, const Row& row) {
   const bool is_slow = row.basis == Basis::kFastestSlice
                            ? 2 * row.slow_repetitions >= std::ssize(row.fastest)
                            : row.slow_share >= 0.5;
-  return is_slow ? "Most of it was measured in slow spells of the host{}, which raise times." : "";
+  return is_slow ? "Slow spells of the host raised the times{}." : "";
 }
 
 std::string few_operations(const Summary& summary, const Row& row) {
-  const bool was_cut_short = std::isnan(row.planned_ops) && row.window_ns < kShortOverlap &&
-                             std::ranges::any_of(beside(summary, row), [](const Row& other) {
-                               return other.planned_ops > 0;
-                             });
+  std::map<std::string, double> counted;  // how long each group with a count ran
+  for (const Row& other : beside(summary, row)) {
+    if (other.planned_ops > 0) counted[other.group.name] += other.window_ns;
+  }
+  double overlap = 0;
+  for (const auto& group : counted) overlap = std::max(overlap, group.second);
   const std::string ops = count_of(std::round(row.ops), "operation");
-  if (was_cut_short) {
-    return "It rests on too little to quote{}: " + ops + " in " + format_time(row.window_ns) +
-           ", since a timed group ends with the count beside it.";
+  if (std::isnan(row.planned_ops) && !counted.empty() && overlap < kShortOverlap) {
+    return "It rests on too little to quote{}: " + ops +
+           ", since the count beside it ended it after " + format_time(overlap) + ".";
   }
   return row.ops < kFewOperations
              ? "It rests on too few operations to quote{}: " + ops + " a repetition."
@@ -66,7 +69,9 @@ std::string few_operations(const Summary& summary, const Row& row) {
 
 std::string starvation(const Summary& summary, const Row& row) {
   for (const Row& other : beside(summary, row)) {
-    if (row.group.is_paced() || !(row.cpu_share < kStarvedBelow * other.cpu_share)) continue;
+    if (row.group.is_paced() ||
+        !is_starved(row.cpu_share, row.group.count(), other.cpu_share, other.group.count()))
+      continue;
     return fmt::format("The group {} was starved by {}{{}}: its backends got {} as much CPU.",
                        row.group.name, other.group.name,
                        format_percent(row.cpu_share / other.cpu_share));
@@ -95,26 +100,46 @@ std::string unasked_basis(const Summary& summary, const Row& row) {
 
 std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
                        const std::function<std::string(int row)>& name) {
-  constexpr std::size_t kMostNamed = 4;
   std::string text;
   for (const auto qualifier :
        {reuse, starvation, few_operations, waiting_to_start, slow_spell, unasked_basis}) {
     std::string sentence;
-    Strings names;
+    int last = 0;
+    std::size_t count = 0;
+    bool all_the_same = true;
     for (const int row : rows) {
       std::string own = qualifier(summary, summary.rows[row]);
       if (own.empty()) continue;
+      all_the_same &= count++ == 0 || own == sentence;
       sentence = std::move(own);
-      names.push_back(name(row));
+      last = row;
     }
-    if (sentence.empty()) continue;
-    const std::string where = names.size() == rows.size() ? ""
-                              : names.size() > kMostNamed ? fmt::format(" (at {} of the {} points)",
-                                                                        names.size(), rows.size())
-                                                          : " (" + join(names, ", ") + ")";
+    if (count == 0) continue;
+    const std::string where =
+        count == rows.size() && all_the_same ? ""
+        : count == 1                         ? " (for " + name(last) + ")"
+        : all_the_same ? fmt::format(" (at {} of the {} points)", count, rows.size())
+                       : fmt::format(" (for {}, and likewise {} more)", name(last), count - 1);
     text += " " + sentence.replace(sentence.rfind("{}"), 2, where);
   }
+  for (const int row : rows) {
+    if (std::string sentence = on_other_sql(summary, rows.front(), summary, row); !sentence.empty())
+      return text + sentence;
+  }
   return text;
+}
+
+std::string on_other_sql(const Summary& first, int row, const Summary& second, int other_row) {
+  const auto form = [](const Summary& summary, int index) -> std::string {
+    const Facts& server = summary.outcomes[summary.rows[index].point].repetitions.front()->server;
+    if (summary.rows[index].workload != "snapshot" || !server.contains("server_version")) return "";
+    return server.contains(kSqlForm) ? server.at(kSqlForm) : "a plain loop";
+  };
+  const std::string ours = form(first, row);
+  const std::string theirs = form(second, other_row);
+  if (ours == theirs || ours.empty() || theirs.empty()) return "";
+  return " The two ran different SQL, " + ours + " and " + theirs +
+         ", so compare their slopes and not their times.";
 }
 
 }  // namespace rig

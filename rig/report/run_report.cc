@@ -49,9 +49,11 @@ std::string slow_spells(const Summary& summary) {
     return "A fixed loop, timed after every slice, found no slow spell of the host.";
   return fmt::format(
       "A fixed loop, timed after every slice, put {} of the slices in slow spells of the host "
-      "({:.1f} times slower). "
-      "The run spent {:.0f} s more to find quiet moments. No sample is removed.",
-      format_percent(summary.slow_share), summary.slowdown, waited / kSecond);
+      "({:.1f} times slower).{} No sample is removed.",
+      format_percent(summary.slow_share), summary.slowdown,
+      waited < kSecond
+          ? ""
+          : fmt::format(" The run spent {:.0f} s more to find quiet moments.", waited / kSecond));
 }
 
 // A description speaks of the scenario as its file has it, and not of what the command line made.
@@ -96,8 +98,9 @@ void add_legend(Document& document) {
 Estimate core_to_core(const Summary& summary) {
   std::vector<double> times;
   for (const Repetition& repetition : summary.run.repetitions) {
-    if (repetition.usage.contains("core_to_core_ns"))
-      times.push_back(repetition.usage.at("core_to_core_ns"));
+    for (const char* name : {"core_to_core_ns", "core_to_core_after_ns"}) {
+      if (repetition.usage.contains(name)) times.push_back(repetition.usage.at(name));
+    }
   }
   if (times.empty()) return {};
   return {median(times), std::ranges::min(times), std::ranges::max(times)};

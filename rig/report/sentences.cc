@@ -134,7 +134,8 @@ std::string in_words(const Summary& summary, const Fit& fit) {
   const LineInWords words(summary, fit);
   const auto is_flat_out = [&](int row) { return runs_flat_out(summary.rows[row]); };
   if (!std::ranges::all_of(fit.series.rows, is_flat_out)) return words.time();
-  return words.throughput() + ". Per operation, " + words.time();
+  return words.throughput() +
+         (fit.line.shape == FittedLine::kUnclear ? "" : ". Per operation, " + words.time());
 }
 
 std::string side_name(const Summary& summary, const Ratio& ratio, int row) {
@@ -158,8 +159,8 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
   const std::string they = side_name(summary, ratio, other);
   const Estimate gain = swaps ? ratio.ratio : ratio.ratio.inverse();
 
-  const bool by_rate =
-      runs_flat_out(ours) && runs_flat_out(theirs) && ours.group.count() == theirs.group.count();
+  const bool counts_differ = ours.group.count() != theirs.group.count();
+  const bool by_rate = runs_flat_out(ours) && runs_flat_out(theirs) && !counts_differ;
   const std::string figures =
       by_rate ? fmt::format("{} a second against {}", rate_in_words(ours.rate.value),
                             rate_in_words(theirs.rate.value))
@@ -167,14 +168,20 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
                             format_time(theirs.cost.value));
   std::string text;
   if (ratio.verdict == Verdict::kInconclusive) {
-    text = fmt::format("{} is not shown to differ from {}, at {}: {}", we, they, figures,
-                       by_rate ? still_possible(gain, "fewer", "more")
+    text = fmt::format("{} is not shown to differ from {} ({}): {}", we, they, figures,
+                       by_rate ? still_possible(gain, "fewer", ("more " + plural_of(ours)).c_str())
                                : still_possible(ratio.ratio, "less time", "more"));
   } else if (by_rate) {
     text =
         fmt::format("{} does {} the {} of {}: {}", we, times(gain), plural_of(ours), they, figures);
   } else {
-    text = fmt::format("{} is {} as fast as {}: {}", we, times(gain), they, figures);
+    text = fmt::format("{} is {} as fast as {}{}: {}", we, times(gain), they,
+                       counts_differ ? " per backend" : "", figures);
+  }
+  if (counts_differ) {
+    text += fmt::format(". But they have {} and {} backends, which do {} and {} a second",
+                        ours.group.count(), theirs.group.count(), rate_in_words(ours.rate.value),
+                        rate_in_words(theirs.rate.value));
   }
   if (ratio.basis == Basis::kFastestSlice || ratio.p99_verdict == Verdict::kInconclusive)
     return text;

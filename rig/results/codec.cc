@@ -38,11 +38,13 @@ void from_json(const Json& json, Settings& settings) {
 void to_json(Json& json, const Point& point) {
   json = {{"settings", point.settings}, {"coordinates", point.coordinates}};
   for (Json& coordinate : json["coordinates"]) coordinate.erase("content");
+  if (point.is_busy) json["is_busy"] = true;
 }
 
 void from_json(const Json& json, Point& point) {
   json.at("settings").get_to(point.settings);
   json.at("coordinates").get_to(point.coordinates);
+  point.is_busy = json.value("is_busy", false);
 }
 
 void to_json(Json& json, const Slice& slice) { json = {slice.ops, slice.ns, slice.reference_ns}; }

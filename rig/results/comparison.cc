@@ -18,10 +18,8 @@ Facts identity_of(const Summary& summary, int row) {
 }
 
 bool is_near(const Row& row, int round, double distance) {
-  constexpr double kAlike = 1.4;
   const auto own = row.core_distances.find(round);
-  return own != row.core_distances.end() && own->second <= kAlike * distance &&
-         distance <= kAlike * own->second;
+  return own != row.core_distances.end() && are_alike(own->second, distance);
 }
 
 std::ptrdiff_t count_near(const Row& row, double distance) {
@@ -50,12 +48,14 @@ Change::Likeness keep_alike(Row& first, Row& second) {
   return Change::kSomeLeftOut;
 }
 
-// With few repetitions an interval is wide enough to excuse anything, so the gate also fails if
-// even the best new repetition is over the limit against the worst old one.
+// With few repetitions an interval is wide enough to excuse anything. So the gate also fails if
+// even the best new repetition is over the limit against the worst old one; and where repetitions
+// were left out, the estimate alone decides.
 bool is_over(const Change& change, double limit) {
   const double mildest = std::ranges::min(values_of(change.second.times_on(change.basis))) /
                          std::ranges::max(values_of(change.first.times_on(change.basis)));
-  return change.ratio.value > limit && (change.verdict == Verdict::kSlower || mildest > limit);
+  return change.ratio.value > limit && (change.verdict == Verdict::kSlower || mildest > limit ||
+                                        change.likeness == Change::kSomeLeftOut);
 }
 
 }  // namespace

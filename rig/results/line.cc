@@ -70,14 +70,19 @@ FittedLine fit_line(const std::vector<Observation>& observations) {
   });
   line.growth =
       line.slope.times((observations.back().x - observations.front().x) / typical.front());
+  // A line can be level though its points are not, so what is possible includes what they did.
+  Estimate possible = line.growth;
+  for (const double each : typical) possible = possible.around(each / typical.front() - 1);
   if (bends) {
     line.shape = FittedLine::kNotLinear;
   } else if (std::abs(line.growth.value) < kNegligibleGrowth &&
-             line.growth.low >= -kMostHiddenGrowth && line.growth.high <= kMostHiddenGrowth) {
+             possible.low >= -kMostHiddenGrowth && possible.high <= kMostHiddenGrowth) {
     line.shape = FittedLine::kFlat;
   } else if (line.slope.excludes(0)) {
     line.shape = FittedLine::kLinear;
+    return line;
   }
+  line.growth = possible.around(line.growth.value);
   return line;
 }
 

@@ -122,7 +122,7 @@ double Recorder::ops_after(Nanos deadline) const {
 }
 
 Window::Window(const Point& point, const Group& group, bool is_timed, Nanos deadline)
-    : is_lone_loop_(point.active_backends() == 1 && !group.is_paced()),
+    : is_lone_loop_(!point.is_busy && !group.is_paced()),
       deadline_(is_timed && !group.is_paced() ? deadline : kForever) {}
 
 void Window::add(Nanos began, Nanos ended, const Recorder& recorder) {

@@ -16,6 +16,12 @@ enum class Basis {
 };
 const char* name_of(Basis basis);
 
+// Whether two times from core to core are of the same placing of the cores.
+inline bool are_alike(double distance, double other) {
+  constexpr double kFactor = 1.4;
+  return distance <= kFactor * other && other <= kFactor * distance;
+}
+
 // One operation of one group at one point. Its figures are NaN unless the point is ok.
 struct Row {
   int point;
@@ -30,7 +36,7 @@ struct Row {
   ByRound rates;           // operations a second
   ByRound p99s;            // only where enough single operations were timed
   ByRound totals;          // see `total`
-  ByRound core_distances;  // in ns; see core_to_core_ns()
+  ByRound core_distances;  // in ns, where the cores stayed put; see core_to_core_ns()
 
   Basis basis = Basis::kFastestSlice;
   Estimate cost;  // the headline, on that basis

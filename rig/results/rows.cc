@@ -1,6 +1,8 @@
 #include "rig/results/rows.h"
 
 #include <algorithm>
+#include <optional>
+#include <span>
 
 #include "rig/results/histogram.h"
 #include "rig/workloads/workloads.h"
@@ -37,18 +39,28 @@ void find_outcomes(Summary& summary) {
   }
 }
 
-void find_slow_spells(Summary& summary) {
+// The reference loop's times at these points, in rising order.
+std::vector<double> reference_times(std::span<const Outcome> outcomes) {
   std::vector<double> times;
-  for (const Outcome& outcome : summary.outcomes) {
+  for (const Outcome& outcome : outcomes) {
     for (const Repetition* repetition : outcome.repetitions) {
       for (const Measurement& measurement : repetition->measurements) {
         for (const Slice& slice : measurement.slices) times.push_back(slice.reference_ns);
       }
     }
   }
-  if (times.empty()) return;
   std::ranges::sort(times);
-  summary.reference_ns = times[times.size() / 20];
+  return times;
+}
+
+double usual_best(const std::vector<double>& times) {
+  return times.empty() ? NAN : times[times.size() / 20];
+}
+
+void find_slow_spells(Summary& summary) {
+  const std::vector<double> times = reference_times(summary.outcomes);
+  if (times.empty()) return;
+  summary.reference_ns = usual_best(times);
   const auto slow = std::ranges::upper_bound(times, kSlowSpell * summary.reference_ns);
   summary.slow_share = static_cast<double>(times.end() - slow) / times.size();
   summary.slowdown = median({slow, times.end()}) / summary.reference_ns;
@@ -72,6 +84,14 @@ Basis own_basis(const Point& point, const Group& group) {
              : Basis::kThroughput;
 }
 
+std::optional<double> steady_distance(const Amounts& usage) {
+  const auto before = usage.find("core_to_core_ns");
+  const auto after = usage.find("core_to_core_after_ns");
+  if (before == usage.end() || after == usage.end() || !are_alike(before->second, after->second))
+    return std::nullopt;
+  return before->second;
+}
+
 double think_time_in(const Measurement& measurement, const Group& group) {
   return group.contains("think_time") ? group.number("think_time") * measurement.samples : 0;
 }
@@ -82,10 +102,14 @@ Measurement with_waits(Measurement measurement, const Point& point, const Repeti
                        const Group& group) {
   if (measurement.counts_waits || point.active_backends() == 1 || group.contains("rate"))
     return measurement;
-  if (!std::ranges::any_of(repetition.measurements, &Measurement::planned_ops) &&
-      point.settings.contains("measure.duration")) {
-    measurement.window_ns =
-        std::max(measurement.window_ns, point.settings.integer("measure.duration"));
+  if (measurement.planned_ops == 0) {  // it ran for the duration, or for as long as any count
+    Nanos counted = 0;
+    for (const Measurement& other : repetition.measurements) {
+      if (other.planned_ops > 0) counted = std::max(counted, other.window_ns);
+    }
+    const bool has_duration = counted == 0 && point.settings.contains("measure.duration");
+    measurement.window_ns = std::max(
+        measurement.window_ns, has_duration ? point.settings.integer("measure.duration") : counted);
   }
   measurement.latency_ns =
       std::max(measurement.latency_ns,
@@ -185,15 +209,16 @@ class Totals {
     row_.p99 = estimate_positive(values_of(row_.p99s)).around(percentiles["p99"]);
   }
 
-  // A total that is extrapolated from one repetition gets the range that its slices allow.
+  // A total that is extrapolated from one repetition gets the range that its slices allow, or
+  // with only one slice, its operations.
   void finish_total() {
     if (row_.totals.empty()) return;
     row_.total = estimate_positive(values_of(row_.totals))
                      .around(row_.planned_ops / row_.rate.value * kSecond);
-    if (!row_.is_extrapolated() || row_.total.has_interval() || slices_ < 2) return;
-    const double each = row_.planned_ops / row_.group.count();
-    row_.total = Estimate{0, row_.fastest.begin()->second * each, slowest_slice_ * each}.around(
-        row_.total.value);
+    if (!row_.is_extrapolated() || row_.total.has_interval()) return;
+    const Estimate each = slices_ > 1 ? Estimate{0, row_.fastest.begin()->second, slowest_slice_}
+                                      : Estimate{0, min_ns_, max_ns_};
+    row_.total = each.times(row_.planned_ops / row_.group.count()).around(row_.total.value);
   }
 
   Row& row_;
@@ -243,14 +268,18 @@ void tabulate(Summary& summary) {
   find_slow_spells(summary);
   for (int point = 0; point < std::ssize(summary.outcomes); ++point) {
     const Point& at = summary.scenario().points[point];
+    // Backends on sibling threads slow each other's loop, which is no spell of the host's.
+    const double reference_ns = at.active_backends() > 1
+                                    ? usual_best(reference_times({&summary.outcomes[point], 1}))
+                                    : summary.reference_ns;
     for (const Group& group : at.groups()) {
       for (const std::string& operation : workload_of(group).operations) {
         Row& row = summary.rows.emplace_back(Row{point, group, group.text("workload"), operation});
         row.basis = own_basis(at, group);
-        Totals totals(row, kSlowSpell * summary.reference_ns);
+        Totals totals(row, kSlowSpell * reference_ns);
         for (const Repetition* repetition : summary.outcomes[point].repetitions) {
-          if (repetition->usage.contains("core_to_core_ns"))
-            row.core_distances[repetition->round] = repetition->usage.at("core_to_core_ns");
+          if (const std::optional<double> distance = steady_distance(repetition->usage))
+            row.core_distances[repetition->round] = *distance;
           for (const Measurement& measurement : repetition->measurements) {
             if (measurement.group == group.name && measurement.operation == operation)
               totals.add(repetition->round, with_waits(measurement, at, *repetition, group),

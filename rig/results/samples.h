@@ -47,14 +47,18 @@ struct Measurement {
   bool has_single_operations() const { return samples == ops || timed_alone == samples; }
 };
 
-// A group is starved if each of its backends gets under this share of what another group's do of a
-// CPU.
-inline constexpr double kStarvedBelow = 0.05;
+// Whether a group gets next to no CPU beside another, both per backend and in all. Each share is of
+// one CPU, per backend. Many backends that only queue behind each other are not starved.
+inline bool is_starved(double share, int backends, double other_share, int other_backends) {
+  constexpr double kBelow = 0.05;
+  return share < kBelow * other_share && share * backends < kBelow * other_share * other_backends;
+}
 
 inline constexpr char kOk[] = "ok";
 inline constexpr char kFailed[] = "failed";
 inline constexpr char kUnsupported[] = "unsupported";
 
+inline constexpr char kSqlForm[] = "sql_form";  // among a server's facts; see SqlPlan::form
 inline constexpr char kRigBuild[] = "connrig";
 inline constexpr char kServerBuild[] = "the server";
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "rig/base/errors.h"
@@ -277,6 +278,10 @@ void expand(Draft draft, Scenario& scenario) {
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {
     add_points(cases[i], winners[i], counts[i], draft, scenario);
+    const std::span added = std::span(scenario.points).last(counts[i]);
+    const bool is_busy =
+        std::ranges::any_of(added, [](const Point& p) { return p.active_backends() > 1; });
+    for (Point& point : added) point.is_busy = is_busy;
     if (!cases[i].baseline.empty() &&
         std::ranges::count(cases, cases[i].baseline, &Case::name) != 0)
       scenario.baselines[cases[i].name] = cases[i].baseline;

@@ -49,6 +49,9 @@ struct Group : Settings {
 struct Point {
   Settings settings;
   std::vector<Value> coordinates;  // one per axis; without text where the axis does not apply
+  // It, or another point of its case, has several active backends. All of those points are then run
+  // alike, so that a line from one backend to many shows nothing but their number.
+  bool is_busy = false;
 
   // The groups that have backends, by name.
   std::vector<Group> groups() const;

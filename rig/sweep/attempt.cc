@@ -25,13 +25,6 @@ std::int64_t counted_operations(const Point& point) {
 
 }  // namespace
 
-std::string first_rebuilt(const Facts& before, const Facts& now) {
-  for (const auto& [program, build] : now) {
-    if (!before.contains(program) || before.at(program) != build) return program;
-  }
-  return "";
-}
-
 Attempt::Attempt(const Point& point, bool takes_turns, Repetition heading)
     : point_(point),
       takes_turns_(takes_turns),
@@ -41,12 +34,7 @@ Attempt::Attempt(const Point& point, bool takes_turns, Repetition heading)
       result_(std::move(heading)) {}
 
 void Attempt::start(Engine& engine, std::uint32_t seed) {
-  step([&] {
-    if (const std::string rebuilt = first_rebuilt(result_.builds, engine.builds(point_));
-        !rebuilt.empty())
-      throw PointFailure(rebuilt + " was rebuilt during the run; start it again, with a new --out");
-    trial_ = engine.start(point_, seed);
-  });
+  step([&] { trial_ = engine.start(point_, seed); });
 }
 
 bool Attempt::needs_one_cpu() const { return has_one_closed_loop(point_); }
@@ -84,7 +72,7 @@ void Attempt::take_turn(std::optional<int> cpu, bool runs_on) {
     const std::optional<double> before = core_to_core_ns(point_);
     has_finished_ = trial_->take_turn(takes_turns_ ? kTurn : kForever, runs_on);
     if (const std::optional<double> after = core_to_core_ns(point_); before && after)
-      result_.usage["core_to_core_ns"] = (*before + *after) / 2;
+      result_.usage.insert({{"core_to_core_ns", *before}, {"core_to_core_after_ns", *after}});
   });
 }
 

@@ -10,9 +10,6 @@
 
 namespace rig {
 
-// Of two answers from Engine::builds, the program that differs; or nothing.
-std::string first_rebuilt(const Facts& before, const Facts& now);
-
 // One repetition under way. The first failure ends it.
 //
 // A quiet probe promises little about the next moment. So an attempt that can, runs on until one

@@ -89,7 +89,7 @@ bool fit_together(const std::vector<int>& points, const std::vector<Prospect>& p
 }  // namespace
 
 bool has_one_closed_loop(const Point& point) {
-  return point.active_backends() == 1 && !point.settings.contains("server.dsn") &&
+  return point.active_backends() == 1 && !point.is_busy && !point.settings.contains("server.dsn") &&
          std::ranges::none_of(point.groups(), &Group::is_paced);
 }
 

@@ -24,7 +24,7 @@ struct Cohort {
   bool takes_turns = false;
 };
 
-// Whether all its work is one backend's, back to back, on this machine.
+// Whether all its work is one backend's, back to back, on this machine; and so in all its case.
 bool has_one_closed_loop(const Point& point);
 
 // Throws Refusal if a point needs more than there is. Results are to go under `folder`.

@@ -19,6 +19,14 @@ namespace {
 
 std::uint32_t seed_for(std::uint32_t seed, int round) { return seed + 0x9E3779B9U * (round + 1); }
 
+// Of two answers from Engine::builds, the program that differs; or nothing.
+std::string first_rebuilt(const Facts& before, const Facts& now) {
+  for (const auto& [program, build] : now) {
+    if (!before.contains(program) || before.at(program) != build) return program;
+  }
+  return "";
+}
+
 // Shows the bar for as long as it lives.
 class Ticking {
  public:
@@ -64,10 +72,7 @@ Sweep::~Sweep() = default;
 Engine& Sweep::engine_for(const Point& point) {
   const std::string& name = point.settings.text("engine");
   std::unique_ptr<Engine>& engine = engines_[name];
-  if (engine) return *engine;
-  const auto is_busy = [](const Point& each) { return each.active_backends() > 1; };
-  engine = name == "postgres" ? make_postgres(loop_, std::ranges::any_of(scenario_.points, is_busy))
-                              : make_emulator(loop_);
+  if (!engine) engine = name == "postgres" ? make_postgres(loop_) : make_emulator(loop_);
   return *engine;
 }
 
@@ -121,6 +126,14 @@ std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::
     const State& state = states_[index];
     if (state.has_ended || round >= std::ssize(state.has_round) || state.has_round[round]) continue;
     const Point& point = scenario_.points[index];
+    const std::string rebuilt =
+        first_rebuilt(prospects_[index].builds, engine_for(point).builds(point));
+    if (!rebuilt.empty()) {
+      throw std::runtime_error(
+          rebuilt +
+          " was rebuilt during the run, and one figure would mix the two builds; put the old one "
+          "back and resume, or start again with a new --out");
+    }
     const Repetition heading{.point = index,
                              .round = round,
                              .started_at = timestamp(),

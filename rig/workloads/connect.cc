@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,7 +49,10 @@ void emulate(Worker& worker) {
     }
     if (child < 0) throw_errno("cannot fork a starting backend (raise ulimit -u, or free memory)");
     int status = 0;
-    waitpid(child, &status, WUNTRACED);
+    rusage usage{};
+    wait4(child, &status, WUNTRACED, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+      worker.meter->count_childs_cpu(time.tv_sec * kSecond + time.tv_usec * kMicrosecond);
     if (status != 0) throw std::runtime_error("a starting backend " + describe_status(status));
     counters = childs_counters;
   });

@@ -122,6 +122,7 @@ bool Meter::wait_until_due(std::int64_t ops, bool may_stop) {
     if (due_ - time_ <= spin) continue;
     const timespec length{0, std::min(due_ - time_ - spin, kLongestSleep)};
     nanosleep(&length, nullptr);
+    add(lane_.paused, length.tv_nsec);
     beat();
   }
 }

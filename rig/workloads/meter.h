@@ -83,6 +83,8 @@ class Meter {
   void wait_for_start();
   // Shows that a long set-up or transaction is not stuck.
   void beat() { lane_.beats.store(++beats_, std::memory_order_relaxed); }
+  // For a workload whose children do its work.
+  void count_childs_cpu(Nanos time) { add(lane_.childrens_cpu, time); }
   // After the workload has returned.
   void finish();
 
@@ -109,6 +111,11 @@ class Meter {
     }
     const Nanos end = now();
     return {start, end, std::max<Nanos>(end - before_last, 1)};
+  }
+
+  // Only this worker writes to its lane.
+  static void add(std::atomic<Nanos>& sum, Nanos time) {
+    sum.store(sum.load(std::memory_order_relaxed) + time, std::memory_order_relaxed);
   }
 
   void begin(int operation, std::uint64_t period, std::uint64_t planned);

@@ -36,7 +36,7 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
         fmt::format("CREATE TABLE {} AS SELECT generate_series(1, {})", table, checks)};
   const std::string result = checks > 0 ? "count(*) FROM " + table : "1";
 
-  if (!context.run_is_busy) {
+  if (!context.is_busy) {
     sql = [=](auto, auto count) { return sql_loop(1, count, "PERFORM " + result); };
   } else if (can_commit_in_a_loop(context.version)) {
     // The condition needs the transaction's snapshot, and an immutable function takes no other.
@@ -49,7 +49,9 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
     const std::string body =
         fmt::format("IF {} < 0 THEN NULL; END IF; COMMIT", checks > 0 ? table + "(i)" : "i");
     sql = [=](auto, auto count) { return sql_loop(1, count, body); };
+    plan.form = "a loop that commits after each snapshot";
   } else {
+    plan.form = "an EXECUTE for each snapshot";
     plan.setup = {"PREPARE probe AS SELECT " + result};
     sql = [](auto, auto count) { return join(Strings(count, "EXECUTE probe"), ";"); };
   }

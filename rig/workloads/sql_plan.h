@@ -20,9 +20,7 @@ struct SqlContext {
   std::int64_t pool_pages;
   std::string group_prefix;    // for names that the group shares
   std::string backend_prefix;  // for names of this backend's own
-  // Some point has several active backends. It is the run's and not the point's, since points that
-  // are compared must run the same SQL.
-  bool run_is_busy;
+  bool is_busy;                // see Point::is_busy
 };
 
 // The timed part of one operation.
@@ -45,6 +43,7 @@ struct SqlPlan {
   bool holds_xmin = false;               // and backend_xmin
   bool reconnects = false;               // each step is a new connection; from the Workload
   bool removes_init_file = false;        // before each of them
+  std::string form;  // where the workload has several, and this is not its usual one
 };
 
 // A PL/pgSQL block that runs `body` with i from `first` to `last`.

@@ -29,7 +29,7 @@ struct Stage {
   Nanos turn_start;
   Nanos turn_length;
   bool cores_to_spare;
-  bool is_busy;  // several backends are active
+  bool is_busy;  // see Point::is_busy
   bool has_counted_groups;
   std::atomic<std::uint32_t> turn;
 
@@ -58,6 +58,8 @@ struct alignas(128) Lane {
   };
 
   std::atomic<std::uint64_t> beats;  // rises while the worker makes progress
+  std::atomic<Nanos> paused;         // for think_time or rate, so far
+  std::atomic<Nanos> childrens_cpu;  // likewise, of processes that it forked
   std::atomic<bool> is_waiting;      // for a turn, or for good
   std::atomic<bool> has_finished;
   Operation operations[kMostOperations];

@@ -70,7 +70,7 @@ Crowd::Crowd(const Point& point, std::uint32_t seed)
   cluster_.fill(point.settings.number("server.fill"));
   stage_.bell = bell_.get();
   stage_.duration = point.settings.integer("measure.duration");
-  stage_.is_busy = lanes_.size() > 1;
+  stage_.is_busy = point.is_busy;
   stage_.cores_to_spare = lanes_.size() <= allowed_cpus().size() && !point.pins_two_to_one_cpu();
   madvise(member_memory_.data(), member_memory_.size(), MADV_DONTFORK);
 }

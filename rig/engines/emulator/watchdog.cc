@@ -10,6 +10,8 @@
 
 namespace rig {
 
+Nanos Watchdog::Worker::cpu() const { return cpu_time(pid) + lane->childrens_cpu; }
+
 void Watchdog::watch(const Group& group, pid_t pid, const Lane& lane) {
   workers_.push_back({&group, pid, &lane});
 }
@@ -17,14 +19,13 @@ void Watchdog::watch(const Group& group, pid_t pid, const Lane& lane) {
 void Watchdog::restart() { last_progress_ = last_check_ = now(); }
 
 void Watchdog::begin_measuring() {
-  for (Worker& worker : workers_)
-    worker.cpu_at_barrier = worker.cpu_at_last_check = cpu_time(worker.pid);
+  for (Worker& worker : workers_) worker.cpu_at_barrier = worker.cpu_at_last_check = worker.cpu();
 }
 
 Nanos Watchdog::cpu_time_of(const Group& group) const {
   Nanos sum = 0;
   for (const Worker& worker : workers_) {
-    if (worker.group == &group) sum += cpu_time(worker.pid) - worker.cpu_at_barrier;
+    if (worker.group == &group) sum += worker.cpu() - worker.cpu_at_barrier;
   }
   return sum;
 }
@@ -42,7 +43,7 @@ bool Watchdog::has_progressed() {
   return has_moved;
 }
 
-void Watchdog::check_starvation(bool has_stalled) {
+void Watchdog::check_starvation(bool has_stalled, Nanos since_last) {
   struct Share {
     double cpu = 0;
     int running = 0;
@@ -50,19 +51,21 @@ void Watchdog::check_starvation(bool has_stalled) {
   };
   std::map<const Group*, Share> shares;
   for (Worker& worker : workers_) {
-    const Nanos before = std::exchange(worker.cpu_at_last_check, cpu_time(worker.pid));
+    const Nanos before = std::exchange(worker.cpu_at_last_check, worker.cpu());
+    const Nanos paused_before = std::exchange(worker.paused_at_last_check, worker.lane->paused);
+    const bool chose_to_pause = worker.paused_at_last_check - paused_before > since_last / 10;
     if (worker.lane->is_waiting) continue;
     const Group& group = *worker.group;
     Share& share = shares[&group];
     share.cpu += worker.cpu_at_last_check - before;
     ++share.running;
-    share.must_finish |= has_stalled ? worker.has_stalled() : !group.is_paced() && !is_timed(group);
+    share.must_finish |= has_stalled ? worker.has_stalled() : !chose_to_pause && !is_timed(group);
   }
   for (const auto& [group, share] : shares) {
     Strings others;
     for (const auto& [other, theirs] : shares) {
-      if (share.must_finish &&
-          share.cpu / share.running < kStarvedBelow * theirs.cpu / theirs.running)
+      if (share.must_finish && is_starved(share.cpu / share.running, share.running,
+                                          theirs.cpu / theirs.running, theirs.running))
         others.push_back(other->name);
     }
     if (others.empty()) continue;
@@ -78,8 +81,7 @@ void Watchdog::check() {
   if (has_progressed()) last_progress_ = time;
   const bool has_stalled = time - last_progress_ >= timeout_.number;
   if (!has_stalled && time - last_check_ < timeout_.number) return;
-  last_check_ = time;
-  check_starvation(has_stalled);
+  check_starvation(has_stalled, time - std::exchange(last_check_, time));
   if (!has_stalled) return;
   const auto stalled = std::ranges::find_if(workers_, &Worker::has_stalled);
   throw PointFailure("a worker" +

@@ -37,12 +37,14 @@ class Watchdog {
     std::uint64_t beats = 0;
     Nanos cpu_at_barrier = 0;
     Nanos cpu_at_last_check = 0;
+    Nanos paused_at_last_check = 0;
 
+    Nanos cpu() const;
     bool has_stalled() const { return !lane->is_waiting && lane->beats == beats; }
   };
 
   bool has_progressed();
-  void check_starvation(bool has_stalled);
+  void check_starvation(bool has_stalled, Nanos since_last);
 
   const Stage& stage_;
   Value timeout_;

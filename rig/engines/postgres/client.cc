@@ -139,7 +139,7 @@ void Client::run_step() {
 
 void Client::end_step() {
   const Nanos ended = now();
-  const Nanos due = turn_.is_alone && !pacer_.is_paced() ? started_ : due_;  // see Meter::record
+  const Nanos due = turn_.is_busy || pacer_.is_paced() ? due_ : started_;  // see Meter::record
   const Nanos untimed =
       records_[phase_].recorder.add({static_cast<std::uint64_t>(ops_), due, started_, ended});
   pacer_.postpone(untimed);

@@ -24,6 +24,7 @@ struct Turn {
   int counting = 0;         // clients whose count of operations is not yet done
   Nanos counted_until = 0;  // when the last of those ended
   bool is_alone = false;
+  bool is_busy = false;  // see Point::is_busy
   bool has_counted_groups = false;
 };
 

@@ -108,9 +108,7 @@ std::string check_existing(Connection& connection, const Point& point) {
 
 class Postgres final : public Engine {
  public:
-  Postgres(EventLoop& loop, bool run_is_busy) : loop_(loop), run_is_busy_(run_is_busy) {
-    forget_libpq_environment();
-  }
+  explicit Postgres(EventLoop& loop) : loop_(loop) { forget_libpq_environment(); }
 
   std::string unsupported(const Point& point) override {
     if (!point.settings.contains("server.dsn")) return check_throwaway(point);
@@ -167,7 +165,7 @@ class Postgres final : public Engine {
                             point.settings.contains("server.dsn")
                                 ? use_existing(loop_, point)
                                 : start_throwaway(loop_, installation(point), point),
-                            point, seed, run_is_busy_);
+                            point, seed);
   }
 
  private:
@@ -200,7 +198,6 @@ class Postgres final : public Engine {
   }
 
   EventLoop& loop_;
-  bool run_is_busy_;
   Checksums checksums_;
   std::map<Path, Installation> installations_;
   std::map<std::string, std::string> versions_;  // of existing servers, by DSN
@@ -209,9 +206,7 @@ class Postgres final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_postgres(EventLoop& loop, bool run_is_busy) {
-  return std::make_unique<Postgres>(loop, run_is_busy);
-}
+std::unique_ptr<Engine> make_postgres(EventLoop& loop) { return std::make_unique<Postgres>(loop); }
 
 Path default_bindir() { return Installation::default_bindir(); }
 

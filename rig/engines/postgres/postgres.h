@@ -9,8 +9,7 @@
 
 namespace rig {
 
-// See SqlContext::run_is_busy.
-std::unique_ptr<Engine> make_postgres(EventLoop& loop, bool run_is_busy);
+std::unique_ptr<Engine> make_postgres(EventLoop& loop);
 
 // Both throw Refusal.
 Path default_bindir();

@@ -28,16 +28,16 @@ constexpr char kRecordedSettings[] =
 
 class RealTrial final : public Trial {
  public:
-  RealTrial(EventLoop& loop, std::unique_ptr<Server> server, const Point& point, bool run_is_busy)
+  RealTrial(EventLoop& loop, std::unique_ptr<Server> server, const Point& point)
       : loop_(loop),
-        run_is_busy_(run_is_busy),
         point_(point),
         groups_(point.groups()),
         timeout_(point.settings.integer("measure.timeout")),
         server_(std::move(server)),
         clients_(groups_.size()),
         turn_{.duration = point.settings.integer("measure.duration"),
-              .is_alone = point.active_backends() == 1} {}
+              .is_alone = point.active_backends() == 1,
+              .is_busy = point.is_busy} {}
 
   void start(std::uint32_t seed) {
     explained([&] {
@@ -211,7 +211,7 @@ class RealTrial final : public Trial {
     for (int index = 0; index < group.count(); ++index) {
       const SqlContext context{
           admin_->version(), server_->postmaster() != 0,          pool_pages_,
-          role + "_",        fmt::format("{}_b{}_", role, index), run_is_busy_};
+          role + "_",        fmt::format("{}_b{}_", role, index), point_.is_busy};
       SqlPlan plan = workload_of(group).plan(group, context);
       plan.reconnects = workload_of(group).reconnects;
       for (const std::string& statement : std::exchange(plan.group_setup, {})) {
@@ -271,11 +271,17 @@ class RealTrial final : public Trial {
                                             {names})) {
       facts[row[0]] = row[1];
     }
+    // Another's server may be restarted as a patched build, which has the same version.
+    if (server_->postmaster() == 0)
+      facts["postmaster_start_time"] = admin_->query("SELECT pg_postmaster_start_time()")[0][0];
+    for (const std::deque<Client>& group : clients_) {
+      if (const std::string& form = group.front().plan().form; !form.empty())
+        facts[kSqlForm] = form;
+    }
     return facts;
   }
 
   EventLoop& loop_;
-  bool run_is_busy_;
   const Point& point_;
   std::vector<Group> groups_;
   Nanos timeout_;
@@ -295,8 +301,8 @@ class RealTrial final : public Trial {
 }  // namespace
 
 std::unique_ptr<Trial> start_real_trial(EventLoop& loop, std::unique_ptr<Server> server,
-                                        const Point& point, std::uint32_t seed, bool run_is_busy) {
-  auto trial = std::make_unique<RealTrial>(loop, std::move(server), point, run_is_busy);
+                                        const Point& point, std::uint32_t seed) {
+  auto trial = std::make_unique<RealTrial>(loop, std::move(server), point);
   trial->start(seed);
   return trial;
 }

@@ -9,6 +9,6 @@ namespace rig {
 
 // Connects the point's groups to a server and prepares them.
 std::unique_ptr<Trial> start_real_trial(EventLoop& loop, std::unique_ptr<Server> server,
-                                        const Point& point, std::uint32_t seed, bool run_is_busy);
+                                        const Point& point, std::uint32_t seed);
 
 }  // namespace rig

@@ -53,13 +53,15 @@ TEST_F(BusyTest, ATimedGroupBesideAShortCountSaysThatItIsTooLittle) {
 
 TEST_F(BusyTest, AStarvedCountEndsAndIsNamed) {
   const Ended ended = run(R"(
+    sweep.groups.probe.think_time = [0, "1us"]
     server.release = "13"
     groups.readers = { workload = "snapshot", count = 32 }
     groups.crowd = { workload = "idle", count = 300 }
     groups.probe = { workload = "ddl", objects = 1_000_000 }
     measure.timeout = "3s")");
   EXPECT_EQ(ended.status, 1);
-  EXPECT_THAT(ended.err, HasSubstr("the group probe was starved by readers"));
+  for (const CsvRow& row : ended.rows())
+    EXPECT_THAT(row.at("status"), HasSubstr("the group probe was starved by readers"));
 }
 
 TEST_F(BusyTest, AKeyThatTheDesignIgnoresIsWarnedOfAlsoInTheReport) {

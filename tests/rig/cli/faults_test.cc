@@ -223,6 +223,13 @@ TEST_F(FaultsTest, ARebuiltRigMayNotCompleteAPointThatAnotherBuildBegan) {
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, HasSubstr("connrig is not the build that began"));
   expect_resumes("r");
+
+  Running running(
+      {"bin/connrig", "run", "small.toml", "--set", "measure.repeats=1000", "--out", "long"});
+  eventually([&] { return saved_lines("long") > 0; });
+  shell("cp $CONNRIG-launcher bin/new; mv bin/new bin/connrig-launcher");
+  EXPECT_THAT(running.wait().err, HasSubstr("connrig was rebuilt during the run"));
+  EXPECT_THAT(connrig("report long").out, HasSubstr("This run is partial"));
 }
 
 // CONNRIG_KILLS=200 makes this the long version.

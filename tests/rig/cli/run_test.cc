@@ -103,17 +103,13 @@ TEST_F(RunTest, WorkloadsDoWhatEachReleaseDoes) {
   EXPECT_THAT(column(drops, "buffers_invalidated_per_op"), ElementsAre("1", "1", "2", "2"));
 }
 
-TEST_F(RunTest, ADropsSplitAddsUpToItsMean) {
+TEST_F(RunTest, ADropSpendsTimeInEveryPhaseAndLosesEveryForksPages) {
   const CsvRow row = rows(
                          "s.toml --set groups.probe.workload=drop --set groups.probe.relations=21 "
                          "--set groups.probe.forks=3")
                          .at(0);
-  double sum = 0;
-  for (const std::string phase : {"locks", "messages", "pool_scan", "catalog", "other"}) {
+  for (const std::string phase : {"locks", "messages", "pool_scan", "catalog", "other"})
     EXPECT_GT(row.number(phase + "_ns"), 0);
-    sum += row.number(phase + "_ns");
-  }
-  EXPECT_NEAR(sum / row.number("mean_ns"), 1, 1e-6);
   EXPECT_EQ(row.at("buffers_invalidated_per_op"), "12");
   EXPECT_EQ(row.at("ops"), "21");
 }

@@ -142,10 +142,10 @@ TEST_F(PostgresTest, ResumingNeitherMixesTwoServersNorHidesWhatOneFinished) {
 }
 
 TEST_F(PostgresTest, AmongSeveralBackendsEachSnapshotEndsItsTransaction) {
-  const auto sql = [](int version, bool run_is_busy) {
+  const auto sql = [](int version, bool is_busy) {
     const rig::Group probe = rig::load_scenario("s.toml", {}).points[0].groups().at(1);
     return rig::workload_of(probe)
-        .plan(probe, {.version = version, .run_is_busy = run_is_busy})
+        .plan(probe, {.version = version, .is_busy = is_busy})
         .phases[0]
         .sql(0, 2);
   };

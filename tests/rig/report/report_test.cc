@@ -80,10 +80,9 @@ TEST(Findings, OfBusyBackendsSpeakOfThroughputAndNameTheBasis) {
 }
 
 TEST(Findings, SayInPercentWhatIsStillPossible) {
-  EXPECT_THAT(
-      unwrapped(text_of(busy_run("sweep.server.release = [13, 18]", 0.4))),
-      testing::ContainsRegex(
-          "not shown to differ .* anything from [0-9]+% fewer to [0-9]+% more is still possible"));
+  EXPECT_THAT(unwrapped(text_of(busy_run("sweep.server.release = [13, 18]", 0.4))),
+              testing::ContainsRegex("not shown to differ .* anything from [0-9]+% fewer to "
+                                     "[0-9]+% more commits is still possible"));
   const rig::Run noisy = tests::synthetic_run(kScenario, [](const Point& point, int round, int) {
     return 100 + (round - 2) * point.settings.number("groups.crowd.count") / 200;
   });
@@ -103,35 +102,65 @@ TEST(Findings, SayInTheirOwnSentenceWhatTheyRestOn) {
     return std::get<Bullets>(document.blocks.at(1)).items.back();
   };
   EXPECT_THAT(finding([](Repetition&) {}), testing::EndsWith("us."));
-  EXPECT_THAT(
-      finding([](Repetition& r) {
-        r.measurements[0].counters = {{"snapshots", 10}, {"snapshots_reused", 10}};
-      }),
-      HasSubstr(
-          "rests on snapshot reuse (release 18), and holds only while next to nobody commits."));
   EXPECT_THAT(finding([](Repetition& r) {
-                for (Slice& slice : r.measurements[0].slices) slice.reference_ns *= 2;
+                r.measurements[0].counters = {{"snapshots", 10}, {"snapshots_reused", 10}};
               }),
-              HasSubstr("in slow spells of the host (release 18)"));
+              HasSubstr("rests on snapshot reuse (for release 18), and holds only while next to "
+                        "nobody commits."));
+  EXPECT_THAT(finding([](Repetition& r) {
+                for (Slice& slice : r.measurements[0].slices)
+                  slice.reference_ns *= r.round == 0 ? 1 : 2;
+              }),
+              HasSubstr("Slow spells of the host raised the times (for release 18)"));
   EXPECT_THAT(finding([](Repetition& r) { r.measurements[0].ops = 5; }),
-              HasSubstr("too few operations to quote (release 18): 5 operations"));
+              HasSubstr("too few operations to quote (for release 18): 5 operations"));
   const std::string beside = "groups.other.workload = 'read'";
   EXPECT_THAT(finding(
                   [](Repetition& r) {
                     r.measurements[0].planned_ops = 1;
-                    r.measurements[1].window_ns = 9000;
+                    r.measurements[0].window_ns = 9000;
                   },
                   beside),
-              HasSubstr("too little to quote (release 18)"));
+              HasSubstr("too little to quote (for release 18)"));
+  EXPECT_THAT(finding(
+                  [](Repetition& r) {
+                    r.measurements[0].cpu_share = 1;
+                    r.measurements[1].cpu_share = 0.01;
+                  },
+                  beside),
+              HasSubstr("The group probe was starved by other (for release 18): its backends got "
+                        "1% as much CPU."));
+  EXPECT_THAT(finding(
+                  [](Repetition& r) {
+                    r.measurements[0].cpu_share = 1;
+                    r.measurements[1].cpu_share = 0.04;
+                  },
+                  beside),
+              Not(HasSubstr("starved")))
+      << "together its four backends have 16% of a CPU";
+  EXPECT_THAT(finding([](Repetition& r) {
+                for (Slice& slice : r.measurements[0].slices) slice.reference_ns *= 2;
+              }),
+              Not(HasSubstr("Slow spells")))
+      << "backends on sibling threads slow each other's loop all the time";
+}
+
+TEST(Findings, GiveBothRatesWhereTheCountsDifferAndSayIfTheSqlDoes) {
+  rig::Run run = tests::synthetic_run(
+      R"(
+    engine = "postgres"
+    groups.probe.workload = "snapshot"
+    cases = [{ name = "two", groups.probe.count = 2 }, { name = "eight", baseline = "two", groups.probe.count = 8 }])",
+      [](const Point& point, int, int) { return point.backends() == 2 ? 2000 : 4000; });
+  for (Repetition& repetition : run.repetitions) {
+    repetition.server = {{"server_version", "13.1"}};
+    if (repetition.point == 1) repetition.server[kSqlForm] = "another form";
+  }
   EXPECT_THAT(
-      finding(
-          [](Repetition& r) {
-            r.measurements[0].cpu_share = 0.5;
-            r.measurements[1].cpu_share = 0.01;
-          },
-          beside),
-      HasSubstr(
-          "The group probe was starved by other (release 18): its backends got 2% as much CPU."));
+      unwrapped(text_of(run)),
+      testing::AllOf(HasSubstr("per backend: 2.00 us each against 4.00 us. But they have 2 and 8 "
+                               "backends, which do 1.00 million and 2.00 million a second"),
+                     HasSubstr("different SQL, a plain loop and another form")));
 }
 
 TEST(TwoBuilds, GetATableForAMailUnderTheirLabelsOrWhatTellsThemApart) {

@@ -126,6 +126,8 @@ TEST(ATotal, IsUntilTheLastBackendEndsAndHasARangeIfExtrapolated) {
   EXPECT_DOUBLE_EQ(total.value, 540e6);
   EXPECT_DOUBLE_EQ(total.low, 51 * 1e7) << "the lucky millisecond is too short for a slice";
   EXPECT_DOUBLE_EQ(total.high, 101 * 1e7);
+  measurement.slices.resize(1);
+  EXPECT_DOUBLE_EQ(Summary(run).rows[0].total.low, measurement.min_ns * 1e7);
 }
 
 TEST(Cases, AreComparedOnlyWithANamedBaselineOrAnotherBuild) {
@@ -147,7 +149,8 @@ Run run_at_distances(const std::vector<double>& distances, double cost) {
         return cost * (distances[round] > 80 ? 2 : 1) * (1 + 0.01 * round);
       });
   for (Repetition& repetition : run.repetitions)
-    repetition.usage["core_to_core_ns"] = distances[repetition.round];
+    repetition.usage["core_to_core_ns"] = repetition.usage["core_to_core_after_ns"] =
+        distances[repetition.round];
   return run;
 }
 
@@ -161,6 +164,10 @@ TEST(TheGate, ComparesRepetitionsWhoseCoresWereEquallyFarApart) {
   EXPECT_NEAR(hidden.ratio.value, 2, 0.05);
   EXPECT_TRUE(hidden.fails_gate);
   EXPECT_FALSE(compare(run_at_distances(near, 100), run_at_distances(mostly_far, 100)).fails_gate);
+
+  rig::Run moving = run_at_distances(near, 100);
+  moving.repetitions[0].usage["core_to_core_after_ns"] = 120;
+  EXPECT_EQ(compare(moving, run_at_distances(near, 100)).first.fastest.size(), 4);
 
   const Change unlike =
       compare(run_at_distances(std::vector(5, 120.0), 100), run_at_distances(near, 100));

@@ -89,6 +89,9 @@ TEST_F(Statistics, ShapesAreNamed) {
   EXPECT_EQ(fit(2, [](double x, int round) { return 50 + round * x / 10; }).shape,
             FittedLine::kUnclear)
       << "noise is not flatness";
+  const FittedLine bump =
+      fit(5, [](double x, int round) { return (x == 500 ? 114 : 100) + 0.01 * round * x / 2000; });
+  EXPECT_NE(bump.shape, FittedLine::kFlat);
   const FittedLine wide = fit(5, [](double x, int round) { return 100 + (round - 2) * x / 200; });
   EXPECT_EQ(wide.shape, FittedLine::kUnclear) << "its interval allows " << wide.growth.high;
 }

@@ -150,5 +150,14 @@ TEST(PerfOutput, IsFoldedAndCounted) {
   EXPECT_THAT(profile.missing_events, ElementsAre("cycles"));
 }
 
+TEST(ALoneBackend, IsNotFavouredInALineWithBusyPoints) {
+  const Scenario scenario = parse_scenario(R"(
+    groups.probe.workload = "commit"
+    cases = [{ name = "lone" }, { name = "line", sweep.groups.probe.count = [1, 2] }])",
+                                           "s.toml", {});
+  EXPECT_TRUE(has_one_closed_loop(scenario.points.at(0)));
+  EXPECT_FALSE(has_one_closed_loop(scenario.points.at(1)));
+}
+
 }  // namespace
 }  // namespace rig

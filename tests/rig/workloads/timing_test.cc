@@ -91,7 +91,7 @@ TEST(Recorder, PercentilesAreOfOperationsOnlyIfEachBatchHadOneTimedAlone) {
 
 // Two backends do 1000 operations each by the deadline. One's last batch is half before it.
 TEST(Window, CountsWaitingFromTheBarrierButNoStragglerPastTheDeadline) {
-  Point point;
+  Point point{.is_busy = true};
   point.settings = {{{"groups.g.count", {"2", 2}}, {"groups.g.workload", {"commit"}}}};
   Recorder late_starter;
   late_starter.add({1000, 0, 900, 1000});
@@ -113,6 +113,7 @@ TEST(Window, OfOneBackendIsItsBusyTimeOnlyIfNoOtherIsActive) {
   for (const auto& [group, length] : {std::pair<std::string, Nanos>{"a", 100}, {"b", 1000}}) {
     point.settings.insert(
         {{"groups." + group + ".count", {"1", 1}}, {"groups." + group + ".workload", {"commit"}}});
+    point.is_busy = point.active_backends() > 1;
     Window window(point, point.groups().at(0), true, 1000);
     window.add(0, 1000, recorder);
     EXPECT_EQ(window.length(), length);
