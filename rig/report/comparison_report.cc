@@ -16,6 +16,10 @@ namespace {
 
 constexpr double kSameSpeed = 1.1;
 
+bool predates_checksums(const Summary& summary) {
+  return std::ranges::all_of(summary.run.repetitions, &Facts::empty, &Repetition::builds);
+}
+
 Strings warnings_of(const Comparison& comparison) {
   const Host& first = comparison.before.run.header.host;
   const Host& second = comparison.after.run.header.host;
@@ -31,6 +35,11 @@ Strings warnings_of(const Comparison& comparison) {
         "The fixed reference loop took {:.2f} times as long in B, so the host's speed differed. "
         "Sweep both variants in one run, which interleaves them.",
         drift));
+  }
+  if (predates_checksums(comparison.before) != predates_checksums(comparison.after)) {
+    warnings.emplace_back(
+        "One run is from a connrig that emulated less: one snapshot per commit, reads with no "
+        "content lock, and a cheaper 9.1. Measure the baseline again.");
   }
   if (const auto unlike =
           std::ranges::count(comparison.changes, Change::kNoneAlike, &Change::likeness);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <span>
 
 #include "rig/base/text.h"
 #include "rig/base/units.h"
@@ -18,8 +19,9 @@ constexpr Nanos kShortOverlap = 10 * kMillisecond;
 constexpr int kFirstWithReuse = 14;
 
 // The rows of the same point, itself among them.
-auto beside(const Summary& summary, const Row& row) {
-  return std::ranges::equal_range(summary.rows, row.point, {}, &Row::point);
+std::span<const Row> beside(const Summary& summary, const Row& row) {
+  return {std::ranges::lower_bound(summary.rows, row.point, {}, &Row::point),
+          std::ranges::upper_bound(summary.rows, row.point, {}, &Row::point)};
 }
 
 // A server does not count reuse. But each transaction that ends costs each backend one scan.
@@ -83,9 +85,9 @@ std::string waiting_to_start(const Summary& /*summary*/, const Row& row) {
   if (!row.group.is_paced() || row.basis == Basis::kFastestSlice ||
       row.service_ns > row.mean_ns / 4)
     return "";
-  return "Most of the latency is waiting to start{}, for a CPU, a timer or earlier operations; an "
+  return "Most of the latency is waiting to start, for a CPU, a timer or earlier operations: an "
          "operation itself took " +
-         format_time(row.service_ns) + ".";
+         format_time(row.service_ns) + "{}.";
 }
 
 std::string unasked_basis(const Summary& summary, const Row& row) {
@@ -115,11 +117,12 @@ std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
       last = row;
     }
     if (count == 0) continue;
-    const std::string where =
-        count == rows.size() && all_the_same ? ""
-        : count == 1                         ? " (for " + name(last) + ")"
-        : all_the_same ? fmt::format(" (at {} of the {} points)", count, rows.size())
-                       : fmt::format(" (for {}, and likewise {} more)", name(last), count - 1);
+    const std::string where = count == rows.size() && all_the_same ? ""
+                              : count == 1                         ? " (for " + name(last) + ")"
+                              : all_the_same
+                                  ? fmt::format(" (at {} of the {} points)", count, rows.size())
+                                  : fmt::format(" (for {}; likewise at {})", name(last),
+                                                count_of(count - 1, "other point"));
     text += " " + sentence.replace(sentence.rfind("{}"), 2, where);
   }
   for (const int row : rows) {

@@ -200,7 +200,7 @@ std::string in_words(const Row& row) {
   std::string text = fmt::format(
       "{}, {} {}", rate, row.group.is_paced() ? "with a mean latency of" : "taking on average",
       time_in_words(row.cost));
-  if (std::isnan(row.p99.value)) return text;
+  if (row.p99s.empty()) return text;
   text += "; the p99 is " + format_time(row.p99.value);
   return row.p99.value >= row.cost.value
              ? text

@@ -52,19 +52,23 @@ void to_json(Json& json, const Slice& slice) { json = {slice.ops, slice.ns, slic
 void from_json(const Json& json, Slice& slice) { slice = {json.at(0), json.at(1), json.at(2)}; }
 
 // An added field is written only if it has a value, so an older run is written as it was read.
-#define ADDED_TO(field) \
-  if (nlohmann_json_t.field != decltype(nlohmann_json_t.field){}) NLOHMANN_JSON_TO(field)
+template <typename T>
+void write_added(Json& json, const char* name, const T& value) {
+  if (static const T nothing{}; value != nothing) json[name] = value;
+}
+
+#define ADDED_TO(field) write_added(nlohmann_json_j, #field, nlohmann_json_t.field);
 #define ADDED_FROM(field) \
   if (nlohmann_json_j.contains(#field)) NLOHMANN_JSON_FROM(field)
 #define FIELDS(...) __VA_ARGS__
-#define SAVED_AS_JSON(Type, first, added)                                \
-  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {     \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, first))   \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ADDED_TO, added))           \
-  }                                                                      \
-  void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) {   \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, first)) \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ADDED_FROM, added))         \
+#define SAVED_AS_JSON(Type, first, added)                                                    \
+  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                         \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, first))                       \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ADDED_TO, added))                               \
+  }                                                                                          \
+  void from_json(const Json& nlohmann_json_j, std::type_identity_t<Type>& nlohmann_json_t) { \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, first))                     \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ADDED_FROM, added))                             \
   }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, key, is_numeric)

@@ -29,12 +29,12 @@ Client::Client(EventLoop& loop, const Server& server, Address address, SqlPlan p
   if (pacer_.is_paced()) alarm_.emplace(loop);
 }
 
-void Client::connect(Connection::Done done) {
+void Client::connect(const Connection::Done& done) {
   connection_.emplace(loop_, address_, [this, done] { server_.check_schema(*connection_, done); });
 }
 
-void Client::prepare(Connection::Done done) {
-  prepared_ = std::move(done);
+void Client::prepare(const Connection::Done& done) {
+  prepared_ = done;
   set_up(0);
 }
 

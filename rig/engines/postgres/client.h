@@ -40,9 +40,9 @@ class Client {
   Client(EventLoop& loop, const Server& server, Address address, SqlPlan plan, const Pacer& pacer,
          Turn& turn, Barrier& barrier);
 
-  void connect(Connection::Done done);
+  void connect(const Connection::Done& done);
   // Runs the set-up, and warms up.
-  void prepare(Connection::Done done);
+  void prepare(const Connection::Done& done);
   // Runs steps until the turn is over, and then lowers Turn::running.
   void take_turn();
 

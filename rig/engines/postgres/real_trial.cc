@@ -193,7 +193,8 @@ class RealTrial final : public Trial {
     }
   }
 
-  void a_few_at_once(const std::vector<Client*>& clients, void (Client::*step)(Connection::Done)) {
+  void a_few_at_once(const std::vector<Client*>& clients,
+                     void (Client::*step)(const Connection::Done&)) {
     for (Client* client : clients) {
       await([&] { return preparing_ < kConnectingAtOnce; });
       ++preparing_;

@@ -323,11 +323,13 @@ TEST(Compare, WarnsOfAnotherHostAndFailsItsGateOnALostPoint) {
   const rig::Run first = linear_run();
   rig::Run second = linear_run();
   second.header.host.cpu = "Another CPU";
+  second.repetitions.front().builds[kRigBuild] = "1234abcd";
   second.repetitions.back() = {5, 4, kFailed, "killed"};
   const Summary before(first);
   const Summary after(second);
   const std::string text = unwrapped(to_text(comparison_report({before, after, 1.1}, "a", "b")));
   EXPECT_THAT(text, HasSubstr("The hosts differ"));
+  EXPECT_THAT(text, HasSubstr("Measure the baseline again"));
   EXPECT_THAT(text, HasSubstr("The gate fails: 1 row"));
 }
 
