@@ -23,6 +23,7 @@ namespace {
 using Winners = std::map<std::string, const Assignment*>;
 
 constexpr char kLabel[] = "server.label";
+constexpr int kBusyRepeats = 15;
 
 Refusal refusal(const Assignment& assignment, const std::string& problem) {
   return Refusal(fmt::format("{}: {}: {}", assignment.place, printable(assignment.key), problem));
@@ -210,6 +211,19 @@ void add_points(const Case& which, const Winners& winners, std::size_t count, co
   }
 }
 
+// For the points of one case.
+void mark_if_busy(std::span<Point> points) {
+  if (std::ranges::none_of(points, [](const Point& point) { return point.active_backends() > 1; }))
+    return;
+  for (Point& point : points) {
+    point.is_busy = true;
+    // Throughput has no quiet slice to fall back on, and an emulated repetition is cheap.
+    Value& repeats = point.settings.at("measure.repeats");
+    if (repeats.is_default && point.settings.text("engine") == "emulator")
+      repeats = {std::to_string(kBusyRepeats), kBusyRepeats, "", true};
+  }
+}
+
 // A key without effect must not look as if it had been measured.
 void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenario& scenario) {
   const auto any_point = [&](auto test) { return std::ranges::any_of(scenario.points, test); };
@@ -278,10 +292,7 @@ void expand(Draft draft, Scenario& scenario) {
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {
     add_points(cases[i], winners[i], counts[i], draft, scenario);
-    const std::span added = std::span(scenario.points).last(counts[i]);
-    const bool is_busy =
-        std::ranges::any_of(added, [](const Point& p) { return p.active_backends() > 1; });
-    for (Point& point : added) point.is_busy = is_busy;
+    mark_if_busy(std::span(scenario.points).last(counts[i]));
     if (!cases[i].baseline.empty() &&
         std::ranges::count(cases, cases[i].baseline, &Case::name) != 0)
       scenario.baselines[cases[i].name] = cases[i].baseline;

@@ -126,7 +126,8 @@ const std::vector<Key>& point_keys() {
              {"auto", "throughput", "fastest_slice"}, "auto"),
       {"measure.repeats",
        Kind::kCount,
-       "repetitions, each with fresh processes",
+       "repetitions, each with fresh processes; unset, an emulated case with several active "
+       "backends gets 15",
        "5",
        1,
        kMostRepeats,

@@ -49,15 +49,16 @@ void against_itself(int count) {
   int winners = 0;
   Gates planted;
   Gates unchanged;
+  std::string before = Measured(committers(count)).folder();
   for (int run = 0; run < kRuns; ++run) {
     const Measured twice(committers(count, "sweep.server.release = [18, 18]"));
     const Ratio& ratio = twice.summary.ratios.at(0);
     winners +=
         ratio.verdict != Verdict::kInconclusive || ratio.p99_verdict != Verdict::kInconclusive;
-    const Measured before(committers(count));
     const Measured after(committers(count));
-    planted.run(before.folder(), at_half_speed(after));
-    unchanged.run(before.folder(), after.folder());
+    planted.run(before, at_half_speed(after));
+    unchanged.run(before, after.folder());
+    before = after.folder();
   }
   at_most(fmt::format("winners in 20 runs of 18 against itself, {} committers", count),
           {1.0 * winners}, 2, "by throughput or by p99");

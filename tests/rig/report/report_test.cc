@@ -62,7 +62,7 @@ TEST(Findings, AreSaidInWords) {
   EXPECT_LT(text.find("Findings"), text.find("Measurements"));
 }
 
-constexpr char kBusy[] = "groups.probe = { workload = 'commit', count = 4 }\n";
+constexpr char kBusy[] = "groups.probe = { workload = 'commit', count = 4 }\nmeasure.repeats = 5\n";
 
 Run busy_run(const std::string& more, double spread = 0) {
   return tests::synthetic_run(kBusy + more, [=](const Point& point, int round, int) {

@@ -144,10 +144,10 @@ TEST(Cases, AreComparedOnlyWithANamedBaselineOrAnotherBuild) {
 
 // Cores that are far apart halve the throughput.
 Run run_at_distances(const std::vector<double>& distances, double cost) {
-  rig::Run run =
-      synthetic_run(kProbe + "groups.probe.count = 2", [&](const Point&, int round, int) {
-        return cost * (distances[round] > 80 ? 2 : 1) * (1 + 0.01 * round);
-      });
+  rig::Run run = synthetic_run(kProbe + "groups.probe.count = 2\nmeasure.repeats = 5",
+                               [&](const Point&, int round, int) {
+                                 return cost * (distances[round] > 80 ? 2 : 1) * (1 + 0.01 * round);
+                               });
   for (Repetition& repetition : run.repetitions)
     repetition.usage["core_to_core_ns"] = repetition.usage["core_to_core_after_ns"] =
         distances[repetition.round];

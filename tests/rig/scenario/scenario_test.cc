@@ -241,6 +241,15 @@ TEST(Labels, NameTheBuildsOfASweepInOrderAndAddNoPoints) {
   EXPECT_THAT(values_of(scenario, "server.label"), ElementsAre("old", "old", "new", "new"));
 }
 
+TEST(Repeats, AreMoreByDefaultInAnEmulatedCaseWithSeveralActiveBackends) {
+  const Scenario scenario = parse(R"(
+    cases = [{ name = "lone" },
+             { name = "line", sweep.groups.probe.count = [1, 2] },
+             { name = "set", groups.probe.count = 2, measure.repeats = 5 },
+             { name = "real", groups.probe.count = 2, engine = "postgres" }])");
+  EXPECT_THAT(values_of(scenario, "measure.repeats"), ElementsAre("5", "15", "15", "5", "5"));
+}
+
 std::multiset<Strings> all_that_runs(const Scenario& scenario) {
   std::multiset<Strings> points;
   for (const Point& point : scenario.points) {
