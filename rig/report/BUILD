@@ -54,7 +54,10 @@ rig_library(
 
 rig_library(
     name = "sentences",
-    deps = [":phrases"],
+    deps = [
+        ":phrases",
+        ":qualifiers",
+    ],
 )
 
 rig_library(

@@ -19,9 +19,9 @@ struct Plotted {
 };
 
 Plotted time_of(const Topic& topic) {
-  return {topic.basis == Basis::kFastestSlice ? "time per operation (fastest slice)"
-                                              : title_of(topic.basis),
-          &Row::cost, Scale::kTime};
+  constexpr const char* kTitles[] = {"time per operation (fastest slice)", "time per operation",
+                                     "mean latency"};
+  return {kTitles[static_cast<int>(topic.basis)], &Row::cost, Scale::kTime};
 }
 Plotted throughput() { return {"throughput", &Row::rate, Scale::kRate}; }
 

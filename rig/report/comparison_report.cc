@@ -136,8 +136,7 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
   for (const Topic& topic : topics_of(before)) {
     for (const int row : topic.rows) {
       const Change& change = *of_row.at(row);
-      const std::string label = Keys(before, topic).label(row);
-      const std::string name = topic.name + (label.empty() ? "" : ", " + label);
+      const std::string name = topic.name_with_keys(before, row);
       table.add(name, change.first, change.after < 0 ? nullptr : &change.second, change,
                 change.fails_gate ? " FAILS" : "");
       if (change.likeness != Change::kAllAlike) doubts.push_back(name + ": " + on_likeness(change));
@@ -180,17 +179,15 @@ Workbook comparison_workbook(const Comparison& comparison) {
   Sheet sheet;
   for (const Change& change : comparison.changes) {
     Cells cells = identity_cells(comparison.before, comparison.before.rows[change.before]);
-    cells.insert(cells.end(), {{"a_ns_per_op", change.first.cost_on(change.basis).value},
-                               {"b_ns_per_op",
-                                change.after < 0 ? NAN : change.second.cost_on(change.basis).value},
-                               {"ratio", change.ratio.value},
-                               {"ratio_low", change.ratio.low},
-                               {"ratio_high", change.ratio.high},
-                               {"verdict", verdict_of(change)},
-                               {"gate", std::isnan(comparison.gate) ? ""
-                                        : change.fails_gate         ? "fails"
-                                                                    : "passes"}});
-    for (auto& cell : difference_cells(change)) cells.push_back(std::move(cell));
+    append(cells,
+           {{"a_ns_per_op", change.first.cost_on(change.basis).value},
+            {"b_ns_per_op", change.after < 0 ? NAN : change.second.cost_on(change.basis).value}});
+    append_estimate(cells, "ratio", change.ratio);
+    append(cells, {{"verdict", verdict_of(change)},
+                   {"gate", std::isnan(comparison.gate) ? ""
+                            : change.fails_gate         ? "fails"
+                                                        : "passes"}});
+    append(cells, difference_cells(change));
     sheet.add(cells);
   }
   return {.sheets = {{"rows", sheet}}, .warnings = warnings_of(comparison)};

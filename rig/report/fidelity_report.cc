@@ -2,6 +2,7 @@
 
 #include "rig/report/other_reports.h"
 #include "rig/report/phrases.h"
+#include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
 
 namespace rig {
@@ -50,18 +51,12 @@ Document fidelity_report(const Summary& summary, const std::vector<FidelityLine>
 Workbook fidelity_workbook(const Summary& summary, const std::vector<FidelityLine>& lines) {
   Sheet sheet;
   for (const FidelityLine& line : lines) {
-    sheet.add({{"line", line.name},
-               {"emulated_ns", line.emulated.value},
-               {"emulated_low_ns", line.emulated.low},
-               {"emulated_high_ns", line.emulated.high},
-               {"real_ns", line.real.value},
-               {"real_low_ns", line.real.low},
-               {"real_high_ns", line.real.high},
-               {"ratio", line.ratio.value},
-               {"ratio_low", line.ratio.low},
-               {"ratio_high", line.ratio.high},
-               {"tolerance", line.tolerance},
-               {"verdict", lower(verdict_of(line))}});
+    Cells cells = {{"line", line.name}};
+    append_estimate(cells, "emulated", line.emulated, "_ns");
+    append_estimate(cells, "real", line.real, "_ns");
+    append_estimate(cells, "ratio", line.ratio);
+    append(cells, {{"tolerance", line.tolerance}, {"verdict", lower(verdict_of(line))}});
+    sheet.add(cells);
   }
   Workbook workbook{.facts = {{"name", summary.scenario().name}},
                     .sheets = {{"rows", sheet}},

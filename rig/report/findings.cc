@@ -7,7 +7,6 @@
 
 #include "rig/base/units.h"
 #include "rig/report/charts.h"
-#include "rig/report/qualifiers.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
 
@@ -47,27 +46,21 @@ class Findings {
 
   // Variants are put into words at the far end of each line. The tables have the other points.
   void add(const Topic& topic, Strings& items) const {
-    const auto say = [&](int row, int axis, const std::string& words, const std::vector<int>& rows,
-                         const auto& name) {
-      const std::string label = Keys(summary_, topic, axis).label(row);
-      items.push_back(fmt::format("{}{}{}: {}.{}{}", topic.name, label.empty() ? "" : ", ", label,
-                                  words, qualifiers(summary_, rows, name),
-                                  marks_basis_ ? fmt::format(" [{}]", name_of(topic.basis)) : ""));
+    const std::string mark = marks_basis_ ? fmt::format(" [{}]", name_of(topic.basis)) : "";
+    const auto say = [&](int row, int axis, const std::string& words) {
+      items.push_back(
+          fmt::format("{}: {}{}", topic.name_with_keys(summary_, row, axis), words, mark));
     };
     for (const Ratio& ratio : summary_.ratios) {
-      if (!topic.has(ratio.row) || short_of_the_end_.contains(ratio.row)) continue;
-      say(ratio.row, ratio.axis, in_words(summary_, ratio), {ratio.baseline, ratio.row},
-          [&](int row) { return side_name(summary_, ratio, row); });
+      if (topic.has(ratio.row) && !short_of_the_end_.contains(ratio.row))
+        say(ratio.row, ratio.axis, finding(summary_, ratio));
     }
     for (const Fit& fit : summary_.fits) {
-      const Series& series = fit.series;
-      if (!topic.has(series.rows.front())) continue;
-      say(series.rows.front(), series.axis, in_words(summary_, fit), series.rows,
-          [&](int row) { return variant_name(summary_, row, series.axis); });
+      const int first = fit.series.rows.front();
+      if (topic.has(first)) say(first, fit.series.axis, finding(summary_, fit));
     }
     for (const int row : topic.rows) {
-      if (!compared_.contains(row))
-        say(row, -1, in_words(summary_.rows[row]), {row}, [](int) { return ""; });
+      if (!compared_.contains(row)) say(row, -1, finding(summary_, row));
     }
   }
 

@@ -78,8 +78,12 @@ std::string plural_of(const Row& row) {
 }
 
 bool Topic::leads_with_rate(const Summary& summary) const {
-  return basis == Basis::kThroughput &&
-         std::ranges::none_of(rows, [&](int row) { return summary.rows[row].group.is_paced(); });
+  return std::ranges::all_of(rows, [&](int row) { return summary.rows[row].runs_flat_out(); });
+}
+
+std::string Topic::name_with_keys(const Summary& summary, int row, int without) const {
+  const std::string label = Keys(summary, *this, without).label(row);
+  return label.empty() ? name : name + ", " + label;
 }
 
 std::vector<Topic> topics_of(const Summary& summary) {
@@ -177,11 +181,6 @@ Scale scale_of(const std::string& key, const Point& point) {
   if (key == "server.fill") return {"fill", Scale::kShare};
   if (key.ends_with(".think_time") || key == "measure.duration") return {key, Scale::kTime};
   return {key.ends_with(".count") ? unit_of(key, point) + "s" : key};
-}
-
-const char* title_of(Basis basis) {
-  constexpr const char* kTitles[] = {"fastest slice", "time per operation", "mean latency"};
-  return kTitles[static_cast<int>(basis)];
 }
 
 std::string range(const Estimate& estimate, double unit, const char* between) {

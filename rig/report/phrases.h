@@ -32,6 +32,8 @@ struct Topic {
   bool has(int row) const { return members.contains(row); }
   // Whether a rate says more than a time does: all its backends run flat out, and contend.
   bool leads_with_rate(const Summary& summary) const;
+  // "snapshot, release 13": see Keys.
+  std::string name_with_keys(const Summary& summary, int row, int without = -1) const;
 };
 std::vector<Topic> topics_of(const Summary& summary);
 
@@ -54,9 +56,6 @@ std::string origin_of(const Summary& summary, const std::vector<int>& rows);
 // What one step along a key is, at this point: "open transaction", "buffer".
 std::string unit_of(const std::string& key, const Point& point);
 Scale scale_of(const std::string& key, const Point& point);
-
-// "fastest slice", "time per operation" or "mean latency"
-const char* title_of(Basis basis);
 
 // " (1.21-1.25)" in this unit, " (too wide)", or nothing.
 std::string range(const Estimate& estimate, double unit, const char* between = "-");

@@ -8,7 +8,6 @@
 #include "procarray/counters.h"
 #include "procarray/laps.h"
 #include "rig/report/phrases.h"
-#include "rig/report/qualifiers.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
 #include "rig/scenario/write.h"
@@ -19,10 +18,6 @@ namespace {
 // Columns keep their places, so the counters stand in three runs.
 constexpr std::size_t kFirstCounters = 7;
 constexpr std::size_t kCountersBeforeBasis = 22;
-
-void append(Cells& cells, const Cells& more) {
-  cells.insert(cells.end(), more.begin(), more.end());
-}
 
 double or_nan(const Amounts& amounts, std::string_view name) {
   const auto found = amounts.find(std::string(name));
@@ -135,17 +130,10 @@ Sheet fits_sheet(const Summary& summary) {
     const std::string& axis = summary.scenario().axes[fit.series.axis].key;
     Cells cells = identity_cells(summary, summary.rows[fit.series.rows.front()]);
     std::ranges::find(cells, axis, &Cells::value_type::first)->second = NAN;
-    append(cells, {{"axis", axis},
-                   {"shape", name_of(fit.line.shape)},
-                   {"slope_ns", fit.line.slope.value},
-                   {"slope_low_ns", fit.line.slope.low},
-                   {"slope_high_ns", fit.line.slope.high},
-                   {"intercept_ns", fit.line.intercept.value},
-                   {"text", in_words(summary, fit) + "." +
-                                qualifiers(summary, fit.series.rows,
-                                           [&](int row) {
-                                             return variant_name(summary, row, fit.series.axis);
-                                           })},
+    append(cells, {{"axis", axis}, {"shape", name_of(fit.line.shape)}});
+    append_estimate(cells, "slope", fit.line.slope, "_ns");
+    append(cells, {{"intercept_ns", fit.line.intercept.value},
+                   {"text", finding(summary, fit)},
                    {"basis", name_of(summary.rows[fit.series.rows.front()].basis)},
                    {"growth_low", fit.line.growth.low},
                    {"growth_high", fit.line.growth.high}});
@@ -159,16 +147,11 @@ Sheet ratios_sheet(const Summary& summary) {
   for (const Ratio& ratio : summary.ratios) {
     Cells cells = identity_cells(summary, summary.rows[ratio.row]);
     append(cells, {{"axis", summary.scenario().axes[ratio.axis].key},
-                   {"baseline", summary.point_of(ratio.baseline).coordinates[ratio.axis].text},
-                   {"ratio", ratio.ratio.value},
-                   {"ratio_low", ratio.ratio.low},
-                   {"ratio_high", ratio.ratio.high},
-                   {"verdict", name_of(ratio.verdict)}});
+                   {"baseline", summary.point_of(ratio.baseline).coordinates[ratio.axis].text}});
+    append_estimate(cells, "ratio", ratio.ratio);
+    cells.emplace_back("verdict", name_of(ratio.verdict));
     append(cells, difference_cells(ratio));
-    cells.emplace_back("text", in_words(summary, ratio) + "." +
-                                   qualifiers(summary, {ratio.baseline, ratio.row}, [&](int row) {
-                                     return side_name(summary, ratio, row);
-                                   }));
+    cells.emplace_back("text", finding(summary, ratio));
     sheet.add(cells);
   }
   return sheet;
@@ -179,13 +162,10 @@ Sheet contrasts_sheet(const Summary& summary) {
   for (const Contrasted& each : summary.contrasts) {
     const Contrast& contrast = summary.scenario().published.contrasts[each.contrast];
     Cells cells = identity_cells(summary, summary.rows[each.to]);
-    append(cells, {{"title", contrast.title},
-                   {"kind", contrast.kind},
-                   {"baseline", contrast.from},
-                   {"ours", each.ours.value},
-                   {"ours_low", each.ours.low},
-                   {"ours_high", each.ours.high},
-                   {"published", each.published}});
+    append(cells,
+           {{"title", contrast.title}, {"kind", contrast.kind}, {"baseline", contrast.from}});
+    append_estimate(cells, "ours", each.ours);
+    cells.emplace_back("published", each.published);
     sheet.add(cells);
   }
   return sheet;
@@ -216,6 +196,17 @@ Sheet points_sheet(const Summary& summary) {
 
 }  // namespace
 
+void append(Cells& cells, const Cells& more) {
+  cells.insert(cells.end(), more.begin(), more.end());
+}
+
+void append_estimate(Cells& cells, const std::string& name, const Estimate& estimate,
+                     const std::string& unit) {
+  append(cells, {{name + unit, estimate.value},
+                 {name + "_low" + unit, estimate.low},
+                 {name + "_high" + unit, estimate.high}});
+}
+
 Cells identity_cells(const Summary& summary, const Row& row) {
   const Point& point = summary.scenario().points[row.point];
   Cells cells;
@@ -234,14 +225,11 @@ Cells identity_cells(const Summary& summary, const Row& row) {
 
 Cells difference_cells(const Difference& difference) {
   const bool has_p99 = !std::isnan(difference.p99_ratio.value);
-  return {{"basis", name_of(difference.basis)},
-          {"ops_per_s_ratio", difference.rate_ratio.value},
-          {"ops_per_s_ratio_low", difference.rate_ratio.low},
-          {"ops_per_s_ratio_high", difference.rate_ratio.high},
-          {"p99_ratio", difference.p99_ratio.value},
-          {"p99_ratio_low", difference.p99_ratio.low},
-          {"p99_ratio_high", difference.p99_ratio.high},
-          {"p99_verdict", has_p99 ? name_of(difference.p99_verdict) : ""}};
+  Cells cells = {{"basis", name_of(difference.basis)}};
+  append_estimate(cells, "ops_per_s_ratio", difference.rate_ratio);
+  append_estimate(cells, "p99_ratio", difference.p99_ratio);
+  cells.emplace_back("p99_verdict", has_p99 ? name_of(difference.p99_verdict) : "");
+  return cells;
 }
 
 Workbook run_workbook(const Summary& summary) {

@@ -6,15 +6,12 @@
 
 #include "rig/base/units.h"
 #include "rig/report/phrases.h"
+#include "rig/report/qualifiers.h"
 
 namespace rig {
 namespace {
 
 constexpr double kClearPeak = 1.1;
-
-bool runs_flat_out(const Row& row) {
-  return row.basis == Basis::kThroughput && !row.group.is_paced();
-}
 
 std::string time_in_words(const Estimate& time) {
   return format_time(time.value) + range(time, time_unit_for(time.value).nanoseconds, " to ");
@@ -128,24 +125,12 @@ class LineInWords {
   Scale scale_;
 };
 
-}  // namespace
-
 std::string in_words(const Summary& summary, const Fit& fit) {
   const LineInWords words(summary, fit);
-  const auto is_flat_out = [&](int row) { return runs_flat_out(summary.rows[row]); };
+  const auto is_flat_out = [&](int row) { return summary.rows[row].runs_flat_out(); };
   if (!std::ranges::all_of(fit.series.rows, is_flat_out)) return words.time();
   return words.throughput() +
          (fit.line.shape == FittedLine::kUnclear ? "" : ". Per operation, " + words.time());
-}
-
-std::string side_name(const Summary& summary, const Ratio& ratio, int row) {
-  const std::string label = summary.point_of(row).settings.text_or_nothing("server.label");
-  const auto label_of = [&](int side) {
-    return summary.point_of(side).settings.text_or_nothing("server.label");
-  };
-  return !label.empty() && label_of(ratio.baseline) != label_of(ratio.row)
-             ? label
-             : variant_name(summary, row, ratio.axis);
 }
 
 // The winner is the subject, so that every factor is above 1.
@@ -160,7 +145,7 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
   const Estimate gain = swaps ? ratio.ratio : ratio.ratio.inverse();
 
   const bool counts_differ = ours.group.count() != theirs.group.count();
-  const bool by_rate = runs_flat_out(ours) && runs_flat_out(theirs) && !counts_differ;
+  const bool by_rate = ours.runs_flat_out() && theirs.runs_flat_out() && !counts_differ;
   const std::string figures =
       by_rate ? fmt::format("{} a second against {}", rate_in_words(ours.rate.value),
                             rate_in_words(theirs.rate.value))
@@ -205,6 +190,31 @@ std::string in_words(const Row& row) {
   return row.p99.value >= row.cost.value
              ? text
              : text + ", but a few took up to " + format_time(row.percentiles.at("max"));
+}
+
+}  // namespace
+
+std::string finding(const Summary& summary, const Fit& fit) {
+  const auto name = [&](int row) { return variant_name(summary, row, fit.series.axis); };
+  return in_words(summary, fit) + "." + qualifiers(summary, fit.series.rows, name);
+}
+
+std::string finding(const Summary& summary, const Ratio& ratio) {
+  const auto name = [&](int row) { return side_name(summary, ratio, row); };
+  return in_words(summary, ratio) + "." + qualifiers(summary, {ratio.baseline, ratio.row}, name);
+}
+
+std::string finding(const Summary& summary, int row) {
+  return in_words(summary.rows[row]) + "." + qualifiers(summary, {row}, [](int) { return ""; });
+}
+
+std::string side_name(const Summary& summary, const Ratio& ratio, int row) {
+  const auto label_of = [&](int side) {
+    return summary.point_of(side).settings.text_or_nothing("server.label");
+  };
+  return !label_of(row).empty() && label_of(ratio.baseline) != label_of(ratio.row)
+             ? label_of(row)
+             : variant_name(summary, row, ratio.axis);
 }
 
 }  // namespace rig

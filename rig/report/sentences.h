@@ -1,6 +1,6 @@
 #pragma once
 
-// Figures put into words. None of these ends with a full stop.
+// Figures put into words. Each finding ends with what it rests on, so no format can leave that out.
 
 #include <string>
 
@@ -9,11 +9,11 @@
 namespace rig {
 
 // "each open transaction adds 2.30 ns (2.10 to 2.50), from 92.0 ns at 0 to 4.69 us at 2000"
-std::string in_words(const Summary& summary, const Fit& fit);
+std::string finding(const Summary& summary, const Fit& fit);
 // "release 18 does 1.50 times (1.41 to 1.62) the commits of release 13: ..."
-std::string in_words(const Summary& summary, const Ratio& ratio);
+std::string finding(const Summary& summary, const Ratio& ratio);
 // For a row that is in no line and no ratio.
-std::string in_words(const Row& row);
+std::string finding(const Summary& summary, int row);
 
 // What a ratio's side is called: its build, or else its variant.
 std::string side_name(const Summary& summary, const Ratio& ratio, int row);

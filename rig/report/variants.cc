@@ -23,8 +23,7 @@ std::vector<ChangeTable> tables_of(const Summary& summary, bool of_builds) {
                                side_name(summary, ratio, row)};
         const auto [place, is_new] = places.try_emplace(sides, tables.size());
         if (is_new) tables.emplace_back(sides[0], sides[1]);
-        const std::string label = Keys(summary, topic, ratio.axis).label(row);
-        tables[place->second].add(topic.name + (label.empty() ? "" : ", " + label),
+        tables[place->second].add(topic.name_with_keys(summary, row, ratio.axis),
                                   summary.rows[ratio.baseline], &summary.rows[row], ratio);
       }
     }

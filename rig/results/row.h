@@ -61,6 +61,8 @@ struct Row {
 
   bool is_ok() const { return !fastest.empty(); }
   bool is_extrapolated() const { return planned_ops > ops; }
+  // Then a rate says more than a time does.
+  bool runs_flat_out() const { return basis == Basis::kThroughput && !group.is_paced(); }
   const ByRound& times_on(Basis other) const;
   Estimate cost_on(Basis other) const;
 };

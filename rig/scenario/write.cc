@@ -36,11 +36,9 @@ std::string sweep_line(const std::string& key, const Strings& values) {
   std::string text = "sweep." + toml_string(key) + " = [";
   for (const std::string& value : values) {
     const bool fits = text.size() - (text.rfind('\n') + 1) + value.size() + 2 <= kWidth;
-    text += (&value == values.data() ? "" : ",") +
-            std::string(!fits                     ? "\n  "
-                        : &value == values.data() ? ""
-                                                  : " ") +
-            value;
+    if (&value != values.data()) text += fits ? ", " : ",";
+    if (!fits) text += "\n  ";
+    text += value;
   }
   return text + "]";
 }
