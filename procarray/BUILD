@@ -1,13 +1,9 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(default_visibility = [
-    "//procarray:__subpackages__",
-    "//tests:__subpackages__",
-])
-
 # The emulator, for any program: include procarray/backend.h and procarray/releases.h.
-rig_library(
+cc_library(
     name = "procarray",
+    hdrs = ["config.h"],
     visibility = ["//visibility:public"],
     deps = [
         ":backend",
@@ -16,54 +12,267 @@ rig_library(
     ],
 )
 
-rig_library(name = "config")
-
 rig_library(
-    name = "counters",
-    visibility = ["//:__subpackages__"],
-)
-
-rig_library(
-    name = "laps",
-    visibility = ["//:__subpackages__"],
-)
-
-rig_library(
-    name = "releases",
-    deps = [":config"],
-)
-
-rig_library(
-    name = "child_list",
+    name = "backend",
+    exported = True,
     deps = [
-        ":config",
-        ":counters",
-        "//procarray/shm:atomics",
+        ":catalog/catalog_access",
+        ":cluster",
+        ":laps",
     ],
 )
 
 rig_library(
-    name = "designs",
+    name = "child_list",
+    exported = True,
     deps = [
-        "//procarray/buffers:designs",
-        "//procarray/catalog:designs",
-        "//procarray/snapshots:designs",
+        ":counters",
+        ":options",
+        ":shm/atomics",
     ],
 )
 
 rig_library(
     name = "cluster",
     deps = [
+        ":catalog/operations",
         ":designs",
-        "//procarray/catalog:operations",
     ],
 )
 
 rig_library(
-    name = "backend",
-    deps = [
-        ":cluster",
-        ":laps",
-        "//procarray/catalog:catalog_access",
+    name = "counters",
+    exported = True,
+)
+
+rig_library(name = "design")
+
+rig_library(
+    name = "designs",
+    srcs = [
+        "designs.cc",
+        "option_values.cc",
     ],
+    hdrs = [
+        "designs.h",
+        "option_values.h",
+    ],
+    deps = [
+        ":buffers/designs",
+        ":catalog/designs",
+        ":snapshots/designs",
+    ],
+)
+
+rig_library(
+    name = "laps",
+    exported = True,
+)
+
+rig_library(name = "options")
+
+rig_library(
+    name = "releases",
+    exported = True,
+    deps = [":designs"],
+)
+
+rig_library(
+    name = "buffers/buffer_drop",
+    deps = [
+        ":buffers/buffer_pool",
+        ":design",
+    ],
+)
+
+rig_library(
+    name = "buffers/buffer_pool",
+    deps = [":buffers/strategy"],
+)
+
+rig_library(
+    name = "buffers/descriptor",
+    deps = [
+        ":shm/hash_table",
+        ":shm/proc",
+    ],
+)
+
+# Every other file in buffers/ is a design.
+rig_library(
+    name = "buffers/designs",
+    srcs = glob(
+        ["buffers/*.cc"],
+        exclude = [
+            "buffers/buffer_pool.cc",
+            "buffers/strategy.cc",
+        ],
+    ),
+    hdrs = ["buffers/batched.h"],
+    deps = [":buffers/buffer_drop"],
+)
+
+rig_library(
+    name = "buffers/strategy",
+    deps = [":buffers/descriptor"],
+)
+
+rig_library(
+    name = "catalog/catalog_access",
+    deps = [
+        ":catalog/invalidation_queue",
+        ":catalog/operations",
+        ":snapshots/snapshot_design",
+    ],
+)
+
+# Every other file in catalog/ is a design.
+rig_library(
+    name = "catalog/designs",
+    srcs = glob(
+        ["catalog/*.cc"],
+        exclude = [
+            "catalog/catalog_access.cc",
+            "catalog/operations.cc",
+            "catalog/relation_locks.cc",
+        ],
+    ),
+    hdrs = ["catalog/fast_path.h"],
+    deps = [
+        ":catalog/invalidation_queue",
+        ":catalog/relation_locks",
+    ],
+)
+
+rig_library(
+    name = "catalog/invalidation_queue",
+    deps = [
+        ":design",
+        ":shm/proc",
+    ],
+)
+
+rig_library(
+    name = "catalog/operations",
+    deps = [":options"],
+)
+
+rig_library(
+    name = "catalog/relation_locks",
+    deps = [
+        ":design",
+        ":shm/hash_table",
+        ":shm/proc",
+    ],
+)
+
+rig_library(name = "shm/atomics")
+
+rig_library(
+    name = "shm/hash_table",
+    deps = [
+        ":shm/segment",
+        ":shm/spinlock",
+    ],
+)
+
+rig_library(
+    name = "shm/lwlock",
+    deps = [
+        ":counters",
+        ":shm/atomics",
+        ":shm/spinlock",
+        ":shm/wakeup",
+    ],
+)
+
+rig_library(
+    name = "shm/proc",
+    deps = [
+        ":options",
+        ":shm/lwlock",
+        ":shm/segment",
+    ],
+)
+
+rig_library(
+    name = "shm/segment",
+    deps = [
+        ":shm/atomics",
+        "//third_party:boost",
+    ],
+)
+
+rig_library(name = "shm/spinlock")
+
+rig_library(
+    name = "shm/wakeup",
+    exported = True,
+)
+
+# Every other file in snapshots/ is a design.
+rig_library(
+    name = "snapshots/designs",
+    srcs = glob(
+        ["snapshots/*.cc"],
+        exclude = [
+            "snapshots/proc_array.cc",
+            "snapshots/scanning.cc",
+            "snapshots/snapshot.cc",
+            "snapshots/subtrans.cc",
+        ],
+    ),
+    hdrs = ["snapshots/dense.h"],
+    deps = [":snapshots/proc_array"],
+)
+
+rig_library(
+    name = "snapshots/proc_array",
+    deps = [":snapshots/scanning"],
+)
+
+rig_library(
+    name = "snapshots/scanning",
+    deps = [
+        ":design",
+        ":snapshots/snapshot_design",
+        ":snapshots/subtrans",
+        ":snapshots/xid_allocator",
+        ":snapshots/xid_clearer",
+    ],
+)
+
+rig_library(
+    name = "snapshots/snapshot",
+    deps = [":snapshots/xid"],
+)
+
+rig_library(
+    name = "snapshots/snapshot_design",
+    deps = [":snapshots/snapshot"],
+)
+
+rig_library(
+    name = "snapshots/subtrans",
+    deps = [":snapshots/xid"],
+)
+
+rig_library(
+    name = "snapshots/transam",
+    deps = [":snapshots/xid"],
+)
+
+rig_library(
+    name = "snapshots/xid",
+    deps = [":shm/proc"],
+)
+
+rig_library(
+    name = "snapshots/xid_allocator",
+    deps = [":snapshots/transam"],
+)
+
+rig_library(
+    name = "snapshots/xid_clearer",
+    deps = [":snapshots/transam"],
 )

@@ -12,9 +12,9 @@ constexpr std::size_t kUsualLocksAndPins = 16;
 
 Backend::Backend(const Cluster& cluster)
     : cluster_(cluster),
-      proc_array_(*cluster->proc_array),
+      snapshots_(cluster->proc_array->design()),
       snapshot_(cluster.config(), SnapshotKind::kStatement),
-      catalog_(cluster.config(), proc_array_, *cluster->queue, me_) {
+      catalog_(cluster.config(), snapshots_, *cluster->queue, me_) {
   xids_.reserve(1 + cluster.config().max_subxids);
   pins_.reserve(kUsualLocksAndPins);
   weak_locks_.reserve(kUsualLocksAndPins);
@@ -22,14 +22,14 @@ Backend::Backend(const Cluster& cluster)
 
 void Backend::attach() {
   cluster_->procs.claim(me_);
-  proc_array_.add(me_);
+  snapshots_.add(me_);
   cluster_->queue->attach(me_);
 }
 
 void Backend::detach() {
   abort();
   cluster_->queue->detach(me_);
-  proc_array_.remove(me_);
+  snapshots_.remove(me_);
   cluster_->procs.release(me_);
 }
 
@@ -45,7 +45,7 @@ void Backend::begin() {
 }
 
 void Backend::end_transaction() {
-  proc_array_.end_transaction(me_, xids_.empty() ? kInvalidXid : xids_.back());
+  snapshots_.end_transaction(me_, xids_.empty() ? kInvalidXid : xids_.back());
   xids_.clear();
   catalog_.invalidate_snapshot();
   for (BufferDesc* buffer : pins_) BufferPool::unpin(*buffer);
@@ -86,7 +86,7 @@ void Backend::abort() {
 }
 
 TransactionId Backend::xid() {
-  if (xids_.empty()) xids_.push_back(proc_array_.assign_xid(me_, kInvalidXid));
+  if (xids_.empty()) xids_.push_back(snapshots_.assign_xid(me_, kInvalidXid));
   return xids_.front();
 }
 
@@ -95,14 +95,14 @@ TransactionId Backend::assign_subxid() {
   if (std::ssize(xids_) > cluster_.config().max_subxids) {
     throw std::runtime_error("too many subtransactions; raise max_subxids");
   }
-  return xids_.emplace_back(proc_array_.assign_xid(me_, xids_.back()));
+  return xids_.emplace_back(snapshots_.assign_xid(me_, xids_.back()));
 }
 
-void Backend::begin_vacuum() { proc_array_.set_status_flags(me_, kInVacuum); }
+void Backend::begin_vacuum() { snapshots_.set_status_flags(me_, kInVacuum); }
 
 const Snapshot& Backend::take_snapshot() {
   catalog_.invalidate_snapshot();
-  proc_array_.take_snapshot(me_, snapshot_);
+  snapshots_.take_snapshot(me_, snapshot_);
   laps_.lap(Phase::kOther);
   return snapshot_;
 }
@@ -113,15 +113,15 @@ bool Backend::is_own(TransactionId xid) const {
 
 bool Backend::sees(TransactionId xid) {
   ++me_.counters.visibility_tests;
-  return is_own(xid) || !proc_array_.in_snapshot(me_, snapshot_, xid);
+  return is_own(xid) || !snapshots_.in_snapshot(me_, snapshot_, xid);
 }
 
 void Backend::release_snapshots() {
   catalog_.invalidate_snapshot();
-  proc_array_.release_snapshots(me_);
+  snapshots_.release_snapshots(me_);
 }
 
-TransactionId Backend::oldest_xmin() { return proc_array_.oldest_xmin(me_); }
+TransactionId Backend::oldest_xmin() { return snapshots_.oldest_xmin(me_); }
 
 void Backend::read(const BufferTag& tag, bool dirty) { cluster_->pool->access(me_, tag, dirty); }
 

@@ -72,7 +72,7 @@ class Backend {
   void release_locks();
 
   const Cluster& cluster_;
-  ProcArray& proc_array_;
+  SnapshotDesign& snapshots_;
   Process me_;
   Laps laps_;
   Snapshot snapshot_;

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "procarray/config.h"
 #include "procarray/counters.h"
+#include "procarray/options.h"
 
 namespace procarray {
 
@@ -24,7 +24,7 @@ class ChildList {
   };
 
   std::list<Child> children_;
-  int most_;
+  int max_children_;
 };
 
 }  // namespace procarray

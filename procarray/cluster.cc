@@ -1,9 +1,8 @@
 #include "procarray/cluster.h"
 
-#include <bit>
 #include <cmath>
-#include <stdexcept>
-#include <string>
+
+#include "procarray/option_values.h"
 
 namespace procarray {
 namespace {
@@ -11,30 +10,7 @@ namespace {
 constexpr BlockNumber kBlocksPerFiller = 1024;
 
 const Config& checked(const Config& config) {
-  const auto require = [](bool holds, const char* rule) {
-    if (!holds) throw std::invalid_argument(std::string("bad configuration: ") + rule);
-  };
-  require(config.max_connections >= 1 && config.max_connections < (1 << 18),
-          "max_connections must be 1 to 262143");
-  require(config.nbuffers >= 1 && config.nbuffers <= (1 << 30), "nbuffers must be 1 to 2^30");
-  require(config.max_locks >= 1, "max_locks must be positive");
-  require(config.max_subxids >= 0, "max_subxids must not be negative");
-  require(config.pgproc_size % 8 == 0, "pgproc_size must be a multiple of 8");
-  require(
-      std::has_single_bit<unsigned>(config.mapping_partitions) && config.mapping_partitions <= 128,
-      "mapping_partitions must be a power of two up to 128");
-  require(config.lwlock == "spinlock" || config.lwlock == "atomic",
-          "lwlock must be spinlock or atomic");
-  require(config.lwlock_dequeue == "linear" || config.lwlock_dequeue == "constant",
-          "lwlock_dequeue must be linear or constant");
-  require(std::has_single_bit(config.lwlock_padding) && config.lwlock_padding >= sizeof(LWLock),
-          "lwlock_padding must be a power of two from 16");
-  require(std::has_single_bit<unsigned>(config.fast_path_groups) &&
-              std::has_single_bit<unsigned>(config.hash_free_lists),
-          "fast_path_groups and hash_free_lists must be powers of two");
-  require(config.catalog_snapshots == "none" || config.catalog_snapshots == "per_scan" ||
-              config.catalog_snapshots == "cached",
-          "catalog_snapshots must be none, per_scan or cached");
+  check_values(config);
   return config;
 }
 
@@ -49,6 +25,7 @@ SharedState::SharedState(Arena&& arena, const Config& config, const Designs& des
   pool = std::make_unique<BufferPool>(parts);
   buffer_drop = designs.buffer_drop.make(parts);
   bytes = arena.used();
+  design_counters = parts.counter_names;
 }
 
 Cluster::Cluster(const Config& config, const Designs& designs)

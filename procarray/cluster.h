@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
+#include <vector>
 
 #include "procarray/buffers/buffer_drop.h"
 #include "procarray/catalog/invalidation_queue.h"
@@ -23,6 +25,7 @@ struct SharedState {
   std::unique_ptr<BufferPool> pool;
   std::unique_ptr<BufferDrop> buffer_drop;
   std::size_t bytes;
+  std::vector<std::string_view> design_counters;  // the names of Counters::of_designs
 };
 
 // An emulated server. Make it before forking: children and threads share it, each through a

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -32,6 +33,11 @@ struct Counters {
   std::uint64_t lock_slots_visited = 0;
   std::uint64_t lock_waiters_visited = 0;
   std::uint64_t children_counted = 0;
+  // What only one design has to count. See Parts::add_counter().
+  std::array<std::uint64_t, 8> of_designs{};
+
+  // Adds what was counted between two copies.
+  void add(const Counters& after, const Counters& before);
 };
 
 struct CounterField {
@@ -39,7 +45,7 @@ struct CounterField {
   std::uint64_t Counters::*member;
 };
 
-// The names and their order reach saved results and CSV columns: only append.
+// The names reach saved results and CSV columns.
 inline constexpr auto kCounterFields = std::to_array<CounterField>({
     {"snapshots", &Counters::snapshots},
     {"snapshots_reused", &Counters::snapshots_reused},
@@ -66,6 +72,13 @@ inline constexpr auto kCounterFields = std::to_array<CounterField>({
     {"lock_waiters_visited", &Counters::lock_waiters_visited},
     {"children_counted", &Counters::children_counted},
 });
-static_assert(kCounterFields.size() * sizeof(std::uint64_t) == sizeof(Counters));
+static_assert(kCounterFields.size() * sizeof(std::uint64_t) == offsetof(Counters, of_designs));
+
+inline void Counters::add(const Counters& after, const Counters& before) {
+  for (const CounterField& field : kCounterFields)
+    this->*field.member += after.*field.member - before.*field.member;
+  for (std::size_t i = 0; i < of_designs.size(); ++i)
+    of_designs[i] += after.of_designs[i] - before.of_designs[i];
+}
 
 }  // namespace procarray

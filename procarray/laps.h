@@ -9,7 +9,7 @@ namespace procarray {
 
 enum class Phase : std::uint8_t { kLocks, kMessages, kPoolScan, kCatalog, kOther };
 
-// The names and their order reach saved results and CSV columns: only append.
+// The names reach saved results and CSV columns.
 inline constexpr auto kPhaseNames =
     std::to_array<std::string_view>({"locks", "messages", "pool_scan", "catalog", "other"});
 

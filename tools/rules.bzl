@@ -1,5 +1,7 @@
 """The compiler flags of every target, kept here so that they also hold in another workspace."""
 
+load(":packages.bzl", "users_of")
+
 COPTS = [
     "-std=c++20",
     "-Wall",
@@ -11,8 +13,17 @@ COPTS = [
     "-falign-functions=64",
 ]
 
-def rig_library(name, copts = [], **kwargs):
-    """A library. Without srcs and hdrs it is NAME.cc and NAME.h, whichever exist."""
+def rig_library(name, copts = [], exported = False, **kwargs):
+    """A library. Without srcs and hdrs it is NAME.cc and NAME.h, whichever exist.
+
+    Only its own package and the tests see it. If it is exported, so do the packages that
+    packages.bzl lets use that package.
+    """
+    if "visibility" in kwargs:
+        fail("set exported = True, so that packages.bzl decides who sees " + name)
+    kwargs["visibility"] = ["//tests:__subpackages__"]
+    if exported:
+        kwargs["visibility"] += users_of(native.package_name())
     if "srcs" not in kwargs and "hdrs" not in kwargs:
         kwargs["srcs"] = native.glob([name + ".cc"], allow_empty = True)
         kwargs["hdrs"] = native.glob([name + ".h"], allow_empty = True)

@@ -3,12 +3,11 @@
 #include "procarray/buffers/batched.h"
 
 #include <algorithm>
-#include <memory>
 
 namespace procarray {
 namespace {
 
-constexpr std::size_t kMostComparedInTurn = 20;  // RELS_BSEARCH_THRESHOLD
+constexpr std::size_t kMaxComparedInTurn = 20;  // RELS_BSEARCH_THRESHOLD
 
 const Relation* search_in_turn(const BufferDesc& buffer, std::span<const Relation> relations) {
   for (const Relation& relation : relations) {
@@ -37,7 +36,7 @@ class BatchedDrop final : public BufferDrop {
 // per buffer decides how many cache misses overlap, and so what a large pool costs.
 PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> relations) {
   const std::size_t buffers = begin_pool_scan(me, pool).size();
-  const bool is_sorted = relations.size() > kMostComparedInTurn;
+  const bool is_sorted = relations.size() > kMaxComparedInTurn;
   if (is_sorted) {
     std::ranges::sort(relations, std::less(), &Relation::locator);
     me.counters.binary_searches += buffers;
@@ -50,8 +49,11 @@ PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> 
   }
 }
 
-std::unique_ptr<BufferDrop> make_batched(const Parts& /*parts*/) {
-  return std::make_unique<BatchedDrop>();
+Design<BufferDrop> batched_design() {
+  return {.name = "batched",
+          .summary = "a pool scan per transaction",
+          .make = make_design<BatchedDrop>,
+          .traits = {.pool_scans = Traits::kPerTransaction}};
 }
 
 }  // namespace procarray

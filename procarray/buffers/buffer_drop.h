@@ -3,6 +3,7 @@
 #include <span>
 
 #include "procarray/buffers/buffer_pool.h"
+#include "procarray/design.h"
 
 namespace procarray {
 

@@ -6,9 +6,16 @@
 // 1. A tag changes only under its mapping partition's exclusive lock and the header lock, and the
 //    mapping changes under that same partition lock.
 // 2. A pinned buffer keeps its tag, unless the only pin is the evictor's own.
-// 3. Nobody loads a page of a relation that is being dropped, since the commit has made it
-//    unreachable. So a drop may compare tags without a lock. It can meet a page that is leaving,
-//    but never miss one.
+// 3. Nobody loads a page of a relation while its pages are being dropped. The strong lock is
+//    released by then, as in PostgreSQL: what protects a dropped table is that its commit has made
+//    it unreachable. A server's TRUNCATE switches to a new file, and ours does not. So a caller
+//    must not read a relation while another backend truncates it.
+//
+// By 3, a drop may compare tags without a lock: no tag can come to match behind its back. One can
+// cease to match, so a match is checked again under the header lock. Otherwise:
+//   D sees that buffer 7 holds a page of the dropped relation.
+//   E evicts that page, and loads another relation's dirty page there.
+//   D invalidates 7, and that page is lost.
 //
 // Lock order: mapping partitions, lowest first; the Strategy's locks; one header; a PageObserver's
 // own locks. A content lock is taken with none of these held.

@@ -88,7 +88,7 @@ struct alignas(kCacheLine) BufferDesc {
   std::atomic<std::int32_t> wait_backend;  // the waiter id of a drop that waits for the pins
   std::int32_t free_next;
   LWLock content_lock;
-  std::int32_t design_data[3];  // padding in PostgreSQL
+  std::int32_t design_data[3];  // the drop design's own
 };
 static_assert(sizeof(BufferDesc) == 64);
 

@@ -1,10 +1,13 @@
 // Each relation's resident buffers form a list, so a drop visits only those. Every load and
 // eviction pays for it with one more spinlock, and the pool with a directory of lists.
 //
-// Invariant: a buffer joins and leaves its list under its header lock. So if the head of a list
-// no longer holds the relation once its header is locked, it has left the list.
+// A buffer joins and leaves its list under its header lock. A drop reads the head of the list, lets
+// go of the list's lock, and checks the tag under the header lock. Without that check:
+//   D reads the head, which is buffer 7.
+//   E evicts the page in 7, and loads another relation's dirty page there.
+//   D invalidates 7, and that page is lost.
+// For the same reason D never follows a link, but reads the head anew each time.
 
-#include <memory>
 #include <mutex>
 #include <stdexcept>
 
@@ -15,7 +18,8 @@ namespace {
 
 constexpr std::int32_t kNone = -1;
 
-// The links fit in the descriptor's padding. The relation's partition lock guards them.
+// The links are in the descriptor's last bytes, which are padding up to 17 but not in 18. The
+// relation's partition lock guards them.
 std::int32_t& previous(BufferDesc& buffer) { return buffer.design_data[0]; }
 std::int32_t& next(BufferDesc& buffer) { return buffer.design_data[1]; }
 
@@ -43,7 +47,7 @@ class IndexedDrop final : public BufferDrop, PageObserver {
 
  private:
   using Directory = HashTable<RelFileLocator, std::int32_t>;
-  static constexpr std::size_t kPartitions = Directory::kMostPartitions;
+  static constexpr std::size_t kPartitions = Directory::kMaxPartitions;
 
   struct alignas(kCacheLine) Partition : Spinlock {};
 
@@ -87,8 +91,10 @@ class IndexedDrop final : public BufferDrop, PageObserver {
 
 }  // namespace
 
-std::unique_ptr<BufferDrop> make_indexed(const Parts& parts) {
-  return std::make_unique<IndexedDrop>(parts);
+Design<BufferDrop> indexed_design() {
+  return {.name = "indexed",
+          .summary = "follows a list of the relation's resident buffers",
+          .make = make_design<IndexedDrop>};
 }
 
 }  // namespace procarray

@@ -1,8 +1,6 @@
 // From 14, in recovery only: small relations are looked up block by block. That needs every size
 // for certain, since a block that is missed would stay in the pool with its file gone.
 
-#include <memory>
-
 #include "procarray/buffers/batched.h"
 
 namespace procarray {
@@ -39,8 +37,11 @@ class LookupDrop final : public BufferDrop {
 
 }  // namespace
 
-std::unique_ptr<BufferDrop> make_lookup(const Parts& /*parts*/) {
-  return std::make_unique<LookupDrop>();
+Design<BufferDrop> lookup_design() {
+  return {.name = "lookup",
+          .summary = "looks up the blocks of small relations, as recovery does",
+          .make = make_design<LookupDrop>,
+          .traits = {.pool_scans = Traits::kPerLargeTransaction, .options = {"sizes_known"}}};
 }
 
 }  // namespace procarray

@@ -1,7 +1,5 @@
 // Up to 9.1: one pool scan for each fork of each relation, which locks every header.
 
-#include <memory>
-
 #include "procarray/buffers/buffer_drop.h"
 
 namespace procarray {
@@ -30,8 +28,11 @@ class PerForkDrop final : public BufferDrop {
 
 }  // namespace
 
-std::unique_ptr<BufferDrop> make_per_fork(const Parts& /*parts*/) {
-  return std::make_unique<PerForkDrop>();
+Design<BufferDrop> per_fork_design() {
+  return {.name = "per_fork",
+          .summary = "a pool scan per fork, locking every header",
+          .make = make_design<PerForkDrop>,
+          .traits = {.pool_scans = Traits::kPerFork}};
 }
 
 }  // namespace procarray

@@ -1,7 +1,5 @@
 // 9.2: one pool scan for each relation, which locks only the headers that seem to match.
 
-#include <memory>
-
 #include "procarray/buffers/buffer_drop.h"
 
 namespace procarray {
@@ -21,8 +19,11 @@ class PerRelationDrop final : public BufferDrop {
 
 }  // namespace
 
-std::unique_ptr<BufferDrop> make_per_relation(const Parts& /*parts*/) {
-  return std::make_unique<PerRelationDrop>();
+Design<BufferDrop> per_relation_design() {
+  return {.name = "per_relation",
+          .summary = "a pool scan per relation",
+          .make = make_design<PerRelationDrop>,
+          .traits = {.pool_scans = Traits::kPerRelation}};
 }
 
 }  // namespace procarray

@@ -5,13 +5,13 @@
 
 namespace procarray {
 
-CatalogAccess::CatalogAccess(const Config& config, ProcArray& proc_array, InvalidationQueue& queue,
-                             Process& me)
+CatalogAccess::CatalogAccess(const Config& config, SnapshotDesign& snapshots,
+                             InvalidationQueue& queue, Process& me)
     : mode_(config.catalog_snapshots == "none"       ? Mode::kNone
             : config.catalog_snapshots == "per_scan" ? Mode::kPerScan
                                                      : Mode::kCached),
       sent_per_command_(config.messages_sent_per_command),
-      proc_array_(proc_array),
+      snapshots_(snapshots),
       queue_(queue),
       me_(me),
       snapshot_(config, SnapshotKind::kCatalog),
@@ -37,7 +37,7 @@ void CatalogAccess::begin_scan(bool uncached) {
   accept_messages();  // a server does so on locking the catalog
   if (mode_ == Mode::kNone) return;
   if (mode_ == Mode::kPerScan || uncached || !snapshot_valid_) {
-    proc_array_.take_snapshot(me_, snapshot_);
+    snapshots_.take_snapshot(me_, snapshot_);
     snapshot_valid_ = true;
   }
   registered_.copy_from(snapshot_);
@@ -46,7 +46,7 @@ void CatalogAccess::begin_scan(bool uncached) {
 bool CatalogAccess::test_row(TransactionId row_xid) {
   if (mode_ == Mode::kNone) return true;
   ++me_.counters.visibility_tests;
-  return !proc_array_.in_snapshot(me_, registered_, row_xid);
+  return !snapshots_.in_snapshot(me_, registered_, row_xid);
 }
 
 bool CatalogAccess::scan_sees(TransactionId row_xid) {

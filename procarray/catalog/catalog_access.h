@@ -6,7 +6,7 @@
 
 #include "procarray/catalog/invalidation_queue.h"
 #include "procarray/catalog/operations.h"
-#include "procarray/snapshots/proc_array.h"
+#include "procarray/snapshots/snapshot_design.h"
 
 namespace procarray {
 
@@ -16,7 +16,8 @@ namespace procarray {
 // statement snapshot, the end of the transaction, or a scan of a catalog that sends no messages.
 class CatalogAccess {
  public:
-  CatalogAccess(const Config& config, ProcArray& proc_array, InvalidationQueue& queue, Process& me);
+  CatalogAccess(const Config& config, SnapshotDesign& snapshots, InvalidationQueue& queue,
+                Process& me);
 
   // Makes room for this many more of the operation in one transaction.
   void reserve(const Operation& operation, std::size_t count);
@@ -50,7 +51,7 @@ class CatalogAccess {
 
   Mode mode_;
   bool sent_per_command_;
-  ProcArray& proc_array_;
+  SnapshotDesign& snapshots_;
   InvalidationQueue& queue_;
   Process& me_;
   Snapshot snapshot_;

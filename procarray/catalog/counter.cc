@@ -2,13 +2,16 @@
 // and finds out by itself that it was overrun. There is no flag, clean-up or catch-up signal.
 // The price: a backend that slept through 4096 messages always loses its caches.
 //
-// Invariant: `claimed` moves before a slot is overwritten, and `written` after. So a reader that
-// copies first and then finds `claimed` within one ring of its position has copied whole messages.
+// Readers take no lock. The writer moves `claimed` before it overwrites a slot, and `written`
+// after. A reader copies first, and then checks that `claimed` is within one ring of its position.
+// If it checked first, or checked `written`:
+//   R is 4096 messages behind, and finds that it has not been overrun.
+//   W overwrites the first half of R's next message.
+//   R copies half of one message and half of another, and is never told to reset.
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <memory>
 
 #include "procarray/catalog/invalidation_queue.h"
 
@@ -19,7 +22,7 @@ class CounterQueue final : public InvalidationQueue {
  public:
   explicit CounterQueue(const Parts& parts) : shared_(parts.arena.allocate<Shared>()) {}
 
-  void attach(Process& me) override { me.queue_cursor = load_acquire(shared_->written); }
+  void attach(Process& me) override { position_of(me) = load_acquire(shared_->written); }
   void detach(Process& /*me*/) override {}
 
   PROCARRAY_HOT void insert(Process& me, std::span<const Message> messages) override {
@@ -36,7 +39,7 @@ class CounterQueue final : public InvalidationQueue {
   }
 
   PROCARRAY_HOT int receive(Process& me, std::span<Message, kReadBatch> messages) override {
-    const std::uint64_t position = me.queue_cursor;
+    const std::uint64_t position = position_of(me);
     const int count =
         std::min<std::uint64_t>(load_acquire(shared_->written) - position, kReadBatch);
     if (count == 0) return 0;
@@ -45,15 +48,17 @@ class CounterQueue final : public InvalidationQueue {
       messages[i] = std::bit_cast<Message>(Words{load_acquire(slot[0]), load_acquire(slot[1])});
     }
     if (load_relaxed(shared_->claimed) - position > kRing) {
-      me.queue_cursor = load_acquire(shared_->written);
+      position_of(me) = load_acquire(shared_->written);
       return kReset;
     }
-    me.queue_cursor += count;
+    position_of(me) += count;
     return count;
   }
 
  private:
   using Words = std::array<std::uint64_t, 2>;
+
+  static std::uint64_t& position_of(Process& me) { return me.queue_state.as<std::uint64_t>(); }
 
   struct Shared {
     PaddedLWLock write_lock;
@@ -67,8 +72,10 @@ class CounterQueue final : public InvalidationQueue {
 
 }  // namespace
 
-std::unique_ptr<InvalidationQueue> make_counter(const Parts& parts) {
-  return std::make_unique<CounterQueue>(parts);
+Design<InvalidationQueue> counter_design() {
+  return {.name = "counter",
+          .summary = "readers watch one counter, and reset themselves",
+          .make = make_design<CounterQueue>};
 }
 
 }  // namespace procarray

@@ -1,7 +1,6 @@
 #include "procarray/catalog/fast_path.h"
 
 #include <bit>
-#include <memory>
 
 namespace procarray {
 namespace {
@@ -105,12 +104,18 @@ void FastPathLocks::unlock_strong(Process& me, Oid relation) {
   --strong_count(relation);
 }
 
-std::unique_ptr<RelationLocks> make_fast_path(const Parts& parts) {
-  return std::make_unique<FastPathLocks>(parts, 1);
+Design<RelationLocks> fast_path_design() {
+  return {.name = "fast_path",
+          .summary = "a strong lock checks 16 slots of every backend",
+          .make = make_design<FastPathLocks, /*groups=*/1>,
+          .traits = {.visits = Traits::kEverySlot}};
 }
 
-std::unique_ptr<RelationLocks> make_fast_path_groups(const Parts& parts) {
-  return std::make_unique<FastPathLocks>(parts, parts.config.fast_path_groups);
+Design<RelationLocks> fast_path_groups_design() {
+  return {.name = "fast_path_groups",
+          .summary = "a strong lock visits every backend, skips empty slots",
+          .make = make_design<FastPathLocks>,
+          .traits = {.visits = Traits::kEverySlot}};
 }
 
 }  // namespace procarray

@@ -3,8 +3,12 @@
 // From 9.2 a backend records weak locks in slots of its own. A strong locker pays for that: it
 // visits every configured backend, connected or not, and moves their locks to the shared table.
 //
-// Invariant: a strong locker raises its counter before it visits anybody, and a weak locker reads
-// that counter under its own fast-path lock. So one of the two always notices the other.
+// A strong locker raises the relation's counter before it visits anybody, and a weak locker reads
+// that counter under its own fast-path lock. So one of the two always notices the other. If the
+// weak locker read it before taking that lock:
+//   W reads the counter, which is 0.
+//   S raises it, visits W, finds no lock there, and takes its strong lock.
+//   W records its weak lock. Both now hold the relation.
 
 #include <atomic>
 
@@ -16,6 +20,8 @@ class FastPathLocks : public RelationLocks {
  public:
   // With several groups of 16 slots, as from 18, they live in an array of their own.
   FastPathLocks(const Parts& parts, int groups);
+  explicit FastPathLocks(const Parts& parts)
+      : FastPathLocks(parts, parts.config.fast_path_groups) {}
 
   void lock_weak(Process& me, Oid relation) override;
   void unlock_weak(Process& me, Oid relation) override;

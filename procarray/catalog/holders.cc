@@ -3,10 +3,15 @@
 // The price: a backend that was struck off pays one compare-and-swap on a shared word to rejoin,
 // and strong lockers take turns.
 //
-// Invariant: a backend is listed before it reads the strong counter, and is struck off only under
-// its own fast-path lock. Only the holder of the walk lock takes entries out of the list.
-
-#include <memory>
+// A backend joins the list before it reads the strong counter, and is struck off only under its own
+// fast-path lock. If it joined afterwards:
+//   W reads the counter, which is 0.
+//   S raises it, takes the list without W in it, and takes its strong lock.
+//   W joins, and records its weak lock. Both now hold the relation.
+// Only the holder of the walk lock takes entries out of the list. Otherwise:
+//   S1 takes the whole list, with W in it, to lock one relation.
+//   S2 finds the list empty, and locks another relation, on which W has a weak lock.
+//   S1 puts W back.
 
 #include "procarray/catalog/fast_path.h"
 
@@ -16,7 +21,7 @@ namespace {
 class HolderList final : public FastPathLocks {
  public:
   explicit HolderList(const Parts& parts)
-      : FastPathLocks(parts, parts.config.fast_path_groups),
+      : FastPathLocks(parts),
         shared_(parts.arena.allocate<Shared>()),
         entries_(parts.arena.allocate<Entry>(procs_.capacity())) {}
 
@@ -62,8 +67,11 @@ class HolderList final : public FastPathLocks {
 
 }  // namespace
 
-std::unique_ptr<RelationLocks> make_holders(const Parts& parts) {
-  return std::make_unique<HolderList>(parts);
+Design<RelationLocks> holders_design() {
+  return {.name = "holders",
+          .summary = "a strong lock visits only backends that took a weak one lately",
+          .make = make_design<HolderList>,
+          .traits = {.visits = Traits::kHolders}};
 }
 
 }  // namespace procarray

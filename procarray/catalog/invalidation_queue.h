@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 
+#include "procarray/design.h"
 #include "procarray/shm/proc.h"
 
 namespace procarray {

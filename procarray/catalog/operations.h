@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "procarray/config.h"
+#include "procarray/options.h"
 
 namespace procarray {
 

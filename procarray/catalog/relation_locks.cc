@@ -1,6 +1,5 @@
 #include "procarray/catalog/relation_locks.h"
 
-#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -80,8 +79,10 @@ bool RelationLocks::has_waiters(Process& me, Oid relation) {
   return lock != nullptr && lock->first_waiter != 0;
 }
 
-std::unique_ptr<RelationLocks> make_table(const Parts& parts) {
-  return std::make_unique<RelationLocks>(parts);
+Design<RelationLocks> table_design() {
+  return {.name = "table",
+          .summary = "every lock goes to the shared table",
+          .make = make_design<RelationLocks>};
 }
 
 }  // namespace procarray

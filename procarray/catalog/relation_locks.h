@@ -8,6 +8,7 @@
 
 #include <cstdint>
 
+#include "procarray/design.h"
 #include "procarray/shm/hash_table.h"
 #include "procarray/shm/proc.h"
 

@@ -8,7 +8,6 @@
 // the shared read lock; others touch it only with both locks held exclusively, has_messages apart.
 
 #include <algorithm>
-#include <memory>
 #include <mutex>
 
 #include "procarray/catalog/invalidation_queue.h"
@@ -44,14 +43,14 @@ class SharedInvalQueue final : public InvalidationQueue {
       while (slot < shared_->slots && state(slot).owner != 0) ++slot;
       shared_->slots = std::max(shared_->slots, slot + 1);
     }
-    me.queue_cursor = slot;
+    slot_of(me) = slot;
     state(slot) = {me.id, shared_->max_msg_num};
   }
 
   void detach(Process& me) override {
     const LWLockGuard guard(write_lock(), me, LockMode::kExclusive);
     int& slots = shared_->slots;
-    state(me.queue_cursor).owner = 0;
+    state(slot_of(me)).owner = 0;
     if (dense_index_) {
       int place = --slots;
       while (index_[place] != me.procno) --place;
@@ -83,10 +82,13 @@ class SharedInvalQueue final : public InvalidationQueue {
   }
 
   PROCARRAY_HOT int receive(Process& me, std::span<Message, kReadBatch> messages) override {
-    ProcState& mine = state(me.queue_cursor);
+    ProcState& mine = state(slot_of(me));
     if (use_flags_ && !load_acquire(mine.has_messages)) return 0;
     const LWLockGuard guard(read_lock(), me, LockMode::kShared);
-    // Cleared before the maximum is read, so that a message sent in between sets it again.
+    // The flag is cleared before the maximum is read. Otherwise:
+    //   R reads the maximum.
+    //   W adds a message, and sets R's flag.
+    //   R clears the flag, and never looks for that message.
     store_relaxed(mine.has_messages, false);
     int max = 0;
     {
@@ -137,6 +139,7 @@ class SharedInvalQueue final : public InvalidationQueue {
     Message ring[kRing];
   };
 
+  static int& slot_of(Process& me) { return me.queue_state.as<int>(); }
   LWLock& read_lock() const { return locks_[0]; }
   LWLock& write_lock() const { return locks_[1]; }
   ProcState& state(std::size_t slot) const {
@@ -210,12 +213,17 @@ class SharedInvalQueue final : public InvalidationQueue {
 
 }  // namespace
 
-std::unique_ptr<InvalidationQueue> make_polled(const Parts& parts) {
-  return std::make_unique<SharedInvalQueue>(parts, false);
+Design<InvalidationQueue> polled_design() {
+  return {.name = "polled",
+          .summary = "readers lock the queue to look for messages",
+          .make = make_design<SharedInvalQueue, /*use_flags=*/false>};
 }
 
-std::unique_ptr<InvalidationQueue> make_flags(const Parts& parts) {
-  return std::make_unique<SharedInvalQueue>(parts, true);
+Design<InvalidationQueue> flags_design() {
+  return {.name = "flags",
+          .summary = "the writer sets a flag for every backend",
+          .make = make_design<SharedInvalQueue, /*use_flags=*/true>,
+          .traits = {.visits = Traits::kEveryBackend}};
 }
 
 }  // namespace procarray

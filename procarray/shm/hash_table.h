@@ -21,16 +21,17 @@ inline std::uint32_t hash_words(std::uint64_t a, std::uint64_t b) {
 // A chained table of fixed capacity, with dynahash's entry layout and its free lists.
 //
 // Callers lock. A bucket belongs to one partition for any power-of-two partition count up to
-// kMostPartitions, so a lock on `hash % partitions` covers everything that a call touches.
+// kMaxPartitions, so a lock on `hash % partitions` covers everything that a call touches.
 template <typename Key, typename Value>
 class HashTable {
  public:
-  static constexpr std::size_t kMostPartitions = 128;
+  static constexpr std::size_t kMaxPartitions = 128;
+  static constexpr std::size_t kMostPartitions = kMaxPartitions;  // the name that programs may use
 
   // `free_lists` is a power of two.
   HashTable(Arena& arena, std::size_t capacity, std::size_t free_lists = 32)
       : capacity_(capacity),
-        mask_(std::bit_ceil(std::max(capacity, kMostPartitions)) - 1),
+        mask_(std::bit_ceil(std::max(capacity, kMaxPartitions)) - 1),
         list_mask_(free_lists - 1),
         free_lists_(arena.allocate<FreeList>(free_lists)),
         buckets_(arena.allocate<Bucket>(mask_ + 1)),
@@ -88,8 +89,9 @@ class HashTable {
   }
 
  private:
-  // One lap can miss an entry that is freed behind it while the one ahead is taken.
-  static constexpr std::size_t kLapsBeforeFull = 64;
+  // One pass over the free lists can miss an entry that is freed behind it while the one ahead is
+  // taken.
+  static constexpr std::size_t kPassesBeforeFull = 64;
 
   struct Entry {
     Entry* next;
@@ -114,7 +116,7 @@ class HashTable {
   }
 
   Entry* take_free(std::uint32_t hash) {
-    for (std::size_t i = 0; i < (list_mask_ + 1) * kLapsBeforeFull; ++i) {
+    for (std::size_t i = 0; i < (list_mask_ + 1) * kPassesBeforeFull; ++i) {
       FreeList& list = free_lists_[(hash + i) & list_mask_];
       const std::lock_guard guard(list.mutex);
       if (Entry* entry = list.head) {

@@ -49,7 +49,10 @@ void LWLock::wait_atomic(Locker& me, LockMode mode) {
     lock_bit(state_, kQueueLocked);
     enqueue(me, mode);
     unlock_queue(0, 0);
-    // The holder may have left before it could see us in the queue.
+    // Without this second attempt:
+    //   W fails to get the lock.
+    //   H releases it, sees no waiter, and wakes nobody.
+    //   W joins the queue, and sleeps for good.
     if (attempt(mode)) {
       leave_queue(me);
       return;
@@ -73,7 +76,10 @@ void LWLock::leave_queue(Locker& me) {
     unlink(me, me.id);
     self.state.store(Waiter::kNotWaiting);
   }
-  // Otherwise a waker chose us, and counts on us to retry: we just did.
+  // If we are no longer queued, a waker has chosen us, and counts on us to retry. We just did, so
+  // others may be woken again. We must also wait for its wake-up. Otherwise:
+  //   W goes on, and queues for another lock.
+  //   The late wake-up marks W as not waiting, while it is in that other queue.
   unlock_queue(0, queued ? 0 : kWakePending);
   if (!queued) self.sleep_until_woken();
 }
@@ -86,7 +92,11 @@ void LWLock::wake_atomic(Locker& me) {
 }
 
 void LWLock::unlock_queue(std::uint32_t set, std::uint32_t clear) {
-  (head_ != 0 ? set : clear) |= kHasWaiters;
+  if (head_ != 0) {
+    set |= kHasWaiters;
+  } else {
+    clear |= kHasWaiters;
+  }
   std::uint32_t state = state_.load(std::memory_order_relaxed);
   while (!state_.compare_exchange_weak(state, (state | set) & ~(clear | kQueueLocked))) {
   }

@@ -12,6 +12,13 @@ constexpr std::int32_t kNone = -1;
 
 }  // namespace
 
+std::size_t Parts::add_counter(std::string_view name) const {
+  if (counter_names.size() == Counters().of_designs.size())
+    throw std::invalid_argument("the designs have too many counters; enlarge Counters::of_designs");
+  counter_names.push_back(name);
+  return counter_names.size() - 1;
+}
+
 ProcTable::ProcTable(Arena& arena, const Config& config)
     : capacity_(config.max_connections),
       stride_(std::max(config.pgproc_size, sizeof(PGPROC))),

@@ -3,8 +3,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <vector>
 
-#include "procarray/config.h"
+#include "procarray/options.h"
 #include "procarray/shm/lwlock.h"
 #include "procarray/shm/segment.h"
 
@@ -45,11 +48,30 @@ static_assert(offsetof(PGPROC, xid) == 32 && offsetof(PGPROC, xmin) == 36);
 static_assert(offsetof(PGPROC, status_flags) == 57 && offsetof(PGPROC, subxid_status) == 392);
 static_assert(sizeof(PGPROC) == 656);
 
+// Room for a design to keep a small struct of its own in a backend or a snapshot. It starts zeroed.
+class DesignState {
+ public:
+  template <typename T>
+  T& as() const {
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(bytes_));
+    return *reinterpret_cast<T*>(bytes_);
+  }
+
+ private:
+  alignas(std::uint64_t) mutable std::byte bytes_[16];
+};
+
 // A backend's identity: its slot, its place in wait queues and its counters.
 struct Process : Locker {
   int procno = -1;
   PGPROC* proc = nullptr;
-  std::uint64_t queue_cursor = 0;  // its place in the invalidation queue, as the design defines it
+  union {
+    DesignState queue_state{};
+    std::uint64_t queue_cursor;  // the start of that, for a queue that needs one number
+  };
+  DesignState snapshot_state{};
+  DesignState locks_state{};
+  DesignState drop_state{};
 };
 
 // ProcGlobal: every configured PGPROC, and the list of free ones. Copies refer to the same table.
@@ -106,11 +128,16 @@ class LWLockArray {
   std::byte* locks_;
 };
 
-// What every design is built from.
+// What every design is built from. Its constructor runs twice, first only to add up the sizes that
+// it takes from the arena. So it must not touch shared memory: that is for initialize().
 struct Parts {
   Arena& arena;
   const Config& config;
   const ProcTable& procs;
+  mutable std::vector<std::string_view> counter_names = {};
+
+  // A place in Counters::of_designs, which results will show as NAME_per_op.
+  std::size_t add_counter(std::string_view name) const;
 };
 
 }  // namespace procarray

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
 
 namespace procarray {
 namespace {
@@ -22,7 +21,8 @@ DenseArrays allocate_arrays(const Parts& parts) {
 
 }  // namespace
 
-DenseArray::DenseArray(const Parts& parts) : ProcArray(parts), arrays_(allocate_arrays(parts)) {}
+DenseArray::DenseArray(const Parts& parts, const Transam& transam)
+    : ScanningProcArray(parts, transam), arrays_(allocate_arrays(parts)) {}
 
 // Every moved entry's PGPROC learns its new place, which makes joining at the front dear.
 void DenseArray::shift(int from, int to, int count) {
@@ -75,8 +75,11 @@ void DenseArray::scan(const Process& me, Snapshot& snapshot) {
   snapshot_scan_dense(arrays_, size(), me, snapshot);
 }
 
-std::unique_ptr<ProcArray> make_dense(const Parts& parts) {
-  return std::make_unique<DenseArray>(parts);
+Design<ProcArray> dense_design() {
+  return {.name = "dense",
+          .summary = "scans a gapless array of xids",
+          .make = make_snapshot_design<DenseArray>,
+          .traits = ScanningProcArray::traits()};
 }
 
 }  // namespace procarray

@@ -36,9 +36,9 @@ struct DenseArrays {
   std::uint8_t* status_flags;
 };
 
-class DenseArray : public ProcArray {
+class DenseArray : public ScanningProcArray {
  public:
-  explicit DenseArray(const Parts& parts);
+  DenseArray(const Parts& parts, const Transam& transam);
   bool renumbers_higher_slots() const override { return true; }
 
  protected:

@@ -1,7 +1,6 @@
 // Up to 9.1: an unsorted array of pointers. A scan reads two cache lines of every PGPROC.
 
 #include <algorithm>
-#include <memory>
 
 #include "procarray/snapshots/proc_array.h"
 
@@ -37,10 +36,11 @@ PROCARRAY_HOT void snapshot_scan_pgproc(PGPROC* const* procs, int count, const P
   snapshot.global_xmin = older(global_xmin, builder.xmin);
 }
 
-class PgprocArray final : public ProcArray {
+class PgprocArray final : public ScanningProcArray {
  public:
-  explicit PgprocArray(const Parts& parts)
-      : ProcArray(parts), members_(parts.arena.allocate<PGPROC*>(procs_.capacity())) {}
+  PgprocArray(const Parts& parts, const Transam& transam)
+      : ScanningProcArray(parts, transam),
+        members_(parts.arena.allocate<PGPROC*>(procs_.capacity())) {}
 
  private:
   void insert(int procno) override { members_[size()] = &procs_[procno]; }
@@ -58,8 +58,11 @@ class PgprocArray final : public ProcArray {
 
 }  // namespace
 
-std::unique_ptr<ProcArray> make_pgproc(const Parts& parts) {
-  return std::make_unique<PgprocArray>(parts);
+Design<ProcArray> pgproc_design() {
+  return {.name = "pgproc",
+          .summary = "scans every PGPROC through an array of pointers",
+          .make = make_snapshot_design<PgprocArray>,
+          .traits = ScanningProcArray::traits()};
 }
 
 }  // namespace procarray

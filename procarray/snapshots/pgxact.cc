@@ -2,7 +2,6 @@
 // xmin there, so active backends keep dirtying the lines that every scan needs.
 
 #include <algorithm>
-#include <memory>
 
 #include "procarray/snapshots/proc_array.h"
 
@@ -40,10 +39,10 @@ PROCARRAY_HOT void snapshot_scan_pgxact(const int* pgprocnos, PGXACT* const& xac
   snapshot.global_xmin = older(global_xmin, builder.xmin);
 }
 
-class PgxactArray final : public ProcArray {
+class PgxactArray final : public ScanningProcArray {
  public:
-  explicit PgxactArray(const Parts& parts)
-      : ProcArray(parts),
+  PgxactArray(const Parts& parts, const Transam& transam)
+      : ScanningProcArray(parts, transam),
         pgprocnos_(parts.arena.allocate<int>(procs_.capacity())),
         xacts_(parts.arena.allocate<PGXACT>(procs_.capacity())) {}
 
@@ -82,8 +81,11 @@ class PgxactArray final : public ProcArray {
 
 }  // namespace
 
-std::unique_ptr<ProcArray> make_pgxact(const Parts& parts) {
-  return std::make_unique<PgxactArray>(parts);
+Design<ProcArray> pgxact_design() {
+  return {.name = "pgxact",
+          .summary = "scans 12-byte PGXACTs through sorted proc numbers",
+          .make = make_snapshot_design<PgxactArray>,
+          .traits = ScanningProcArray::traits()};
 }
 
 }  // namespace procarray

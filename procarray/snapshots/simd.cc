@@ -5,13 +5,10 @@
 // whole, and a new xid is at or above xmax, so either value gives the same snapshot. The thread
 // sanitizer cannot know that, and is told to look away.
 
-#include "procarray/snapshots/simd.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
-#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -175,6 +172,7 @@ struct NamedKernel {
   Kernel* scan;
 };
 
+// Those that this CPU can run, fastest first.
 std::vector<NamedKernel> kernels() {
   std::vector<NamedKernel> found;
 #if defined(__x86_64__)
@@ -194,8 +192,8 @@ Kernel* choose_kernel(const std::string& name) {
 
 class SimdArray final : public DenseArray {
  public:
-  explicit SimdArray(const Parts& parts)
-      : DenseArray(parts), kernel_(choose_kernel(parts.config.simd)) {}
+  SimdArray(const Parts& parts, const Transam& transam)
+      : DenseArray(parts, transam), kernel_(choose_kernel(parts.config.simd)) {}
 
  private:
   void scan(const Process& me, Snapshot& snapshot) override {
@@ -207,14 +205,14 @@ class SimdArray final : public DenseArray {
 
 }  // namespace
 
-std::vector<std::string_view> available_simd_kernels() {
-  std::vector<std::string_view> names;
-  for (const NamedKernel& kernel : kernels()) names.push_back(kernel.name);
-  return names;
-}
-
-std::unique_ptr<ProcArray> make_simd(const Parts& parts) {
-  return std::make_unique<SimdArray>(parts);
+Design<ProcArray> simd_design() {
+  Traits traits = ScanningProcArray::traits();
+  traits.options.push_back(traits.kernel_option = "simd");
+  for (const NamedKernel& kernel : kernels()) traits.kernels.push_back(kernel.name);
+  return {.name = "simd",
+          .summary = "scans the dense arrays with vector instructions",
+          .make = make_snapshot_design<SimdArray>,
+          .traits = traits};
 }
 
 }  // namespace procarray

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kVectorSlack = 16;  // a vector scan stores whole registers
 
-std::size_t most_subxids(const Config& config) {
+std::size_t max_subxids_in_snapshot(const Config& config) {
   return std::size_t{1} * config.max_connections * std::min(config.max_subxids, kMaxCachedSubxids);
 }
 
@@ -21,12 +21,12 @@ std::size_t most_subxids(const Config& config) {
 Snapshot::Snapshot(const Config& config, SnapshotKind snapshot_kind)
     : kind(snapshot_kind),
       xip(std::make_unique_for_overwrite<TransactionId[]>(config.max_connections + kVectorSlack)),
-      subxip(std::make_unique_for_overwrite<TransactionId[]>(most_subxids(config))) {}
+      subxip(std::make_unique_for_overwrite<TransactionId[]>(max_subxids_in_snapshot(config))) {}
 
 PROCARRAY_HOT void Snapshot::copy_from(const Snapshot& other) {
   xmin = other.xmin;
   xmax = other.xmax;
-  csn = other.csn;
+  design_state = other.design_state;
   xcnt = other.xcnt;
   suboverflowed = other.suboverflowed;
   subxcnt = suboverflowed ? 0 : other.subxcnt;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "procarray/config.h"
+#include "procarray/options.h"
 #include "procarray/snapshots/xid.h"
 
 namespace procarray {
@@ -27,7 +27,10 @@ struct Snapshot {
   SnapshotKind kind;
   TransactionId global_xmin = kInvalidXid;  // a by-product of the scan, up to release 13
   std::uint64_t completion_count = 0;       // for reuse
-  std::uint32_t csn = 0;
+  union {
+    DesignState design_state{};
+    std::uint32_t csn;  // the start of that, for a design that needs one number
+  };
   std::unique_ptr<TransactionId[]> xip;
   std::unique_ptr<TransactionId[]> subxip;
 };

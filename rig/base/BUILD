@@ -1,36 +1,37 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(default_visibility = [
-    "//rig:__subpackages__",
-    "//tests:__subpackages__",
-])
+rig_library(
+    name = "clock",
+    exported = True,
+)
 
-rig_library(name = "clock")
+rig_library(
+    name = "errors",
+    exported = True,
+)
 
-rig_library(name = "errors")
-
-rig_library(name = "text")
+rig_library(
+    name = "text",
+    exported = True,
+    deps = ["//third_party:boost"],
+)
 
 rig_library(
     name = "units",
+    exported = True,
     deps = ["//third_party:fmt"],
 )
 
 rig_library(
-    name = "files",
-    deps = [
-        ":errors",
-        ":text",
-    ],
-)
-
-rig_library(
-    name = "process",
-    deps = [":files"],
+    name = "version",
+    srcs = [":revision"],
+    hdrs = ["version.h"],
+    exported = True,
 )
 
 rig_library(
     name = "event_loop",
+    exported = True,
     deps = [
         ":clock",
         ":errors",
@@ -39,11 +40,45 @@ rig_library(
 )
 
 rig_library(
-    name = "log",
+    name = "files",
+    exported = True,
+    deps = [
+        ":errors",
+        ":text",
+    ],
+)
+
+rig_library(
+    name = "checksums",
+    exported = True,
     deps = [
         ":files",
-        ":text",
+        "//third_party:boost",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "log",
+    exported = True,
+    deps = [
+        ":files",
         "//third_party:spdlog",
+    ],
+)
+
+rig_library(
+    name = "process",
+    exported = True,
+    deps = [":files"],
+)
+
+rig_library(
+    name = "cpus",
+    exported = True,
+    deps = [
+        ":clock",
+        ":files",
     ],
 )
 
@@ -55,27 +90,4 @@ genrule(
         echo "namespace rig { extern const char kRevision[] = \\"$${revision:-unknown}\\"; }" >$@
     """,
     stamp = 1,
-)
-
-rig_library(
-    name = "version",
-    srcs = [":revision"],
-    hdrs = ["version.h"],
-)
-
-rig_library(
-    name = "cpus",
-    deps = [
-        ":clock",
-        ":files",
-    ],
-)
-
-rig_library(
-    name = "checksums",
-    deps = [
-        ":files",
-        "//third_party:boost",
-        "//third_party:fmt",
-    ],
 )

@@ -1,6 +1,8 @@
 #include "rig/base/text.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/join.hpp>
 #include <cctype>
 
 namespace rig {
@@ -45,11 +47,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string lower(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return result;
-}
+std::string lower(std::string_view text) { return boost::to_lower_copy(std::string(text)); }
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
@@ -69,12 +67,7 @@ Strings split(std::string_view text, char separator) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string result;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) result += separator;
-    result += part;
-  }
-  return result;
+  return boost::join(parts, separator);
 }
 
 std::string list_in_words(const Strings& parts, std::string_view conjunction) {

@@ -25,7 +25,7 @@ std::string suggest(std::string_view word, const Strings& choices);
 std::string printable(std::string_view text);
 // Users' text in quotes for a message, shortened if it is long.
 std::string in_quotes(std::string_view text);
-// One printable word that a shell reads back as exactly this text. Line ends need $'...'.
+// One printable word that a shell reads back as exactly this text. Message ends need $'...'.
 std::string shell_quoted(std::string_view text);
 
 // Terminal columns of UTF-8 text.

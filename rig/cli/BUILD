@@ -1,14 +1,14 @@
 load("//tools:rules.bzl", "rig_library")
 
 rig_library(
-    name = "options",
-    hdrs = ["commands.h"],
-    deps = ["//rig/scenario:load"],
+    name = "subcommand",
+    deps = ["//rig/base:text"],
 )
 
 rig_library(
     name = "output",
     deps = [
+        ":subcommand",
         "//rig/base:log",
         "//rig/report:formats",
         "//rig/report:run_workbook",
@@ -18,25 +18,29 @@ rig_library(
 rig_library(
     name = "execution",
     deps = [
-        ":options",
         ":output",
-        "//rig/engines:designs_of",
+        "//rig/scenario:load",
         "//rig/sweep",
+        "//third_party:fmt",
     ],
 )
 
+# Every other file here is a command.
 rig_library(
     name = "commands",
-    srcs = [
-        "commands.cc",
-        "list.cc",
-        "validate.cc",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "execution.cc",
+            "main.cc",
+            "output.cc",
+        ],
+    ),
     deps = [
         ":execution",
-        "//rig/engines/postgres",
-        "//rig/report:other_reports",
-        "//rig/scenario:schema",
+        "//rig/report:comparison_report",
+        "//rig/studies:validate",
+        "//third_party:fmt",
     ],
 )
 
@@ -44,7 +48,7 @@ rig_library(
     name = "main",
     # The parser is slow to optimise, and runs once.
     copts = ["-O0"],
-    visibility = ["//rig:__pkg__"],
+    exported = True,
     deps = [
         ":commands",
         "//third_party:cli11",

@@ -10,9 +10,9 @@
 #include "rig/base/units.h"
 #include "rig/base/version.h"
 #include "rig/cli/output.h"
-#include "rig/engines/designs_of.h"
+#include "rig/engines/emulated_config.h"
 #include "rig/report/formats.h"
-#include "rig/report/phrases.h"
+#include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
 #include "rig/sweep/sweep.h"
 
@@ -25,7 +25,7 @@ constexpr bool kOptimised = true;
 constexpr bool kOptimised = false;
 #endif
 
-void print_plan(const Scenario& scenario, const std::vector<Prospect>& prospects,
+void print_plan(const Scenario& scenario, const std::vector<PointPlan>& plans,
                 const std::string& format) {
   Table table{"", {}, scenario.axes.size()};
   for (int axis = 0; axis < std::ssize(scenario.axes); ++axis)
@@ -35,39 +35,39 @@ void print_plan(const Scenario& scenario, const std::vector<Prospect>& prospects
   Strings unsupported;
   double memory = 0;
   double seconds = 0;
-  for (std::size_t i = 0; i < prospects.size(); ++i) {
+  for (std::size_t i = 0; i < plans.size(); ++i) {
     const Point& point = scenario.points[i];
-    const Prospect& prospect = prospects[i];
-    const double repeats = point.settings.number("measure.repeats");
+    const PointPlan& plan = plans[i];
+    const double repeats = point.measure.repeats;
     const double backends = point.backends();
-    const double time = repeats * prospect.demand.seconds;
-    memory = std::max(memory, prospect.demand.memory);
+    const double time = repeats * plan.resources.seconds;
+    memory = std::max(memory, plan.resources.memory);
     seconds += time;
     Strings& row = table.rows.emplace_back();
-    std::vector<std::pair<std::string, Cell>> cells;
+    Cells cells;
     for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
       row.push_back(point.coordinates[axis].label());
       cells.emplace_back(scenario.axes[axis].key, point.coordinates[axis].text);
     }
-    const bool runs = prospect.unsupported.empty();
+    const bool runs = plan.unsupported.empty();
     row.insert(row.end(), {format_count(backends), format_count(repeats),
-                           runs ? format_bytes(prospect.demand.memory) : "-",
+                           runs ? format_bytes(plan.resources.memory) : "-",
                            runs ? format_time(time * kSecond) : kUnsupported});
     cells.insert(cells.end(), {{"backends", backends},
                                {"repeats", repeats},
-                               {"memory_bytes", std::round(prospect.demand.memory)},
+                               {"memory_bytes", std::round(plan.resources.memory)},
                                {"expected_s", time},
-                               {"unsupported", prospect.unsupported}});
+                               {"unsupported", plan.unsupported}});
     sheet.add(cells);
-    if (!runs && std::ranges::count(unsupported, prospect.unsupported) == 0)
-      unsupported.push_back(prospect.unsupported);
+    if (!runs && std::ranges::count(unsupported, plan.unsupported) == 0)
+      unsupported.push_back(plan.unsupported);
   }
   if (is_for_programs(format)) return print(Workbook{.sheets = {{"rows", sheet}}}, format);
   Document document{scenario.name + " (dry run)", {table}};
   if (!unsupported.empty()) document.add(Bullets{unsupported, true});
   document.add(Paragraph{fmt::format(
       "{}. The largest needs about {} of memory. Expected time: about {}, which is a rough guess.",
-      count_of(prospects.size(), "point"), format_bytes(memory), format_time(seconds * kSecond))});
+      count_of(plans.size(), "point"), format_bytes(memory), format_time(seconds * kSecond))});
   print(document, format);
 }
 
@@ -79,8 +79,22 @@ Run write_page(const Store& store) {
 
 }  // namespace
 
-std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings command,
-                                    const Options& options) {
+std::vector<Argument> ExecutionOptions::arguments_after(std::vector<Argument> own) {
+  own.insert(own.end(), {{"--set", "KEY=VALUE", "set a key, or pin a swept one", &overrides.sets},
+                         {"--out", "DIR", "a new folder (default: under results/)", &out},
+                         format_argument(format),
+                         {"--dry-run", "", "print the points, memory and expected time", &dry_run},
+                         {"--resume", "", "run only what --out still lacks", &resume},
+                         {"--perf",
+                          "MODE",
+                          "stat or record: run each point under perf too",
+                          &perf,
+                          {"stat", "record"}}});
+  return own;
+}
+
+std::optional<Run> execute_scenario(Scenario scenario, Strings command,
+                                    const ExecutionOptions& options) {
   if (options.resume && options.out.empty())
     throw Refusal("--resume needs the folder of the earlier run; add --out DIR");
   for (std::string& warning : keys_without_effect(scenario))
@@ -94,8 +108,9 @@ std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings 
                 describe_host(),
                 {std::string(kVersion), kRevision, "gcc " __VERSION__, kOptimised}};
 
+  EventLoop loop;
   Sweep sweep(loop, header.scenario);
-  if (options.dry_run) print_plan(header.scenario, sweep.prospects(), options.format);
+  if (options.dry_run) print_plan(header.scenario, sweep.plans(), options.format);
   sweep.check(options.out.empty() ? "results" : options.out, options.perf);
   if (options.dry_run) return std::nullopt;
 
@@ -127,6 +142,7 @@ std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings 
   }
   Run run = write_page(store);
   log_info("the report with charts is " + shell_quoted((store.folder() / "report.html").native()));
+  loop.poll();  // for a signal that came meanwhile
   return run;
 }
 

@@ -1,19 +1,30 @@
 #pragma once
 
-// What `run` and `validate` share: from a scenario to a saved run.
+// What `run` and the studies share: from a scenario to a saved run.
 
 #include <optional>
 
-#include "rig/base/event_loop.h"
-#include "rig/base/text.h"
-#include "rig/cli/commands.h"
+#include "rig/cli/subcommand.h"
 #include "rig/results/samples.h"
+#include "rig/scenario/load.h"
 
 namespace rig {
 
+struct ExecutionOptions {
+  Overrides overrides;
+  std::string out;
+  std::string format;
+  std::string perf;
+  bool dry_run = false;
+  bool resume = false;
+
+  // Adds those that set these fields.
+  std::vector<Argument> arguments_after(std::vector<Argument> own);
+};
+
 // `command` is the start of the one that repeats the run. For --dry-run it prints the plan, and
 // returns nothing.
-std::optional<Run> execute_scenario(EventLoop& loop, Scenario scenario, Strings command,
-                                    const Options& options);
+std::optional<Run> execute_scenario(Scenario scenario, Strings command,
+                                    const ExecutionOptions& options);
 
 }  // namespace rig

@@ -3,14 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "procarray/designs.h"
+#include "procarray/option_values.h"
 #include "procarray/releases.h"
 #include "rig/base/errors.h"
-#include "rig/cli/commands.h"
 #include "rig/cli/output.h"
-#include "rig/scenario/schema.h"
-#include "rig/workloads/workloads.h"
+#include "rig/engines/table/engines.h"
+#include "rig/scenario/load.h"
 
 namespace rig {
 namespace {
@@ -18,8 +19,8 @@ namespace {
 void list_scenarios(Document& document) {
   Bullets bullets;
   for (const std::string& name : names_in_folder(configs_folder())) {
-    bullets.items.push_back(name + ": " +
-                            load_scenario(configs_folder() / (name + ".toml"), {}).description);
+    bullets.items.push_back(
+        name + ": " + load_scenario(schema(), configs_folder() / (name + ".toml"), {}).description);
   }
   document.add(Heading{"Scenarios"});
   document.add(bullets);
@@ -28,10 +29,10 @@ void list_scenarios(Document& document) {
 
 void list_workloads(Document& document) {
   Bullets bullets;
-  for (const Workload& workload : workloads()) {
+  for (const WorkloadDescription& workload : schema().workloads) {
     Strings keys;
     for (const Key& key : workload.keys) keys.push_back(key.name);
-    bullets.items.push_back(workload.name + ": " + workload.summary +
+    bullets.items.push_back(workload.facts.name + ": " + workload.facts.summary +
                             (keys.empty() ? "" : ". Keys: " + join(keys, ", ")));
   }
   document.add(Heading{"Workloads"});
@@ -39,30 +40,27 @@ void list_workloads(Document& document) {
 }
 
 void list_designs(Document& document) {
-  const auto add = [&](const std::string& key, const auto& designs) {
+  for (const procarray::Option& option : procarray::kOptions) {
     Bullets bullets;
-    for (const auto& design : designs)
-      bullets.items.push_back(fmt::format("{}: {}", design.name, design.summary));
-    document.add(Heading{"Designs for server." + key});
+    for (const procarray::DesignInfo& design : procarray::all_designs()) {
+      if (design.kind == option.name)
+        bullets.items.push_back(fmt::format("{}: {}", design.name, design.summary));
+    }
+    if (bullets.items.empty()) continue;
+    document.add(Heading{fmt::format("Designs for server.{}", option.name)});
     document.add(bullets);
-  };
-  add("procarray", procarray::procarray_designs());
-  add("buffer_drop", procarray::buffer_drop_designs());
-  add("invalidation", procarray::invalidation_designs());
-  add("relation_locks", procarray::relation_lock_designs());
+  }
 }
 
 void list_releases(Document& document) {
-  Table table{
-      "",
-      {"release", "procarray", "snapshot_reuse", "catalog_snapshots", "buffer_drop", "invalidation",
-       "relation_locks", "lwlock", "group_clear", "vector_search", "lwlock_dequeue"}};
-  const auto flag = [](bool on) { return on ? "true" : "false"; };
-  for (const std::string_view release : procarray::releases()) {
-    const procarray::Config c = procarray::release_preset(release);
-    table.rows.push_back({std::string(release), c.procarray, flag(c.snapshot_reuse),
-                          c.catalog_snapshots, c.buffer_drop, c.invalidation, c.relation_locks,
-                          c.lwlock, flag(c.group_clear), flag(c.vector_search), c.lwlock_dequeue});
+  Table table{.header = {"release"}};
+  for (const std::string_view release : procarray::releases())
+    table.rows.push_back({std::string(release)});
+  for (const procarray::Option& option : procarray::kOptions) {
+    if (!option.is_scenario_key() || option.is_emulator_only()) continue;
+    table.header.emplace_back(option.name);
+    for (Strings& row : table.rows)
+      row.push_back(value_of(option, procarray::release_preset(row.front())));
   }
   document.add(Heading{"What each release selects"});
   document.add(table);
@@ -80,22 +78,20 @@ void list_keys(Document& document) {
     document.add(Heading{title});
     document.add(bullets);
   };
-  std::vector<Key> general = point_keys();
+  std::vector<Key> general = schema().point_keys;
   general.push_back(
       {"server.settings.NAME", Kind::kSetting, "postgres engine: any setting of the server"});
   add("Keys", general);
   add("Keys of a case, beside any of the others",
       {{"name", Kind::kText, "what the case is called"},
        {"baseline", Kind::kText, "an earlier case that this one is compared with"}});
-  add("Keys under groups.NAME", group_keys());
-  add("Keys of every active group", pacing_keys());
-  for (const Workload& workload : workloads())
-    add("Keys of the workload " + workload.name, workload.keys);
+  add("Keys under groups.NAME", schema().group_keys);
+  add("Keys of every active group", schema().pacing_keys);
+  for (const WorkloadDescription& workload : schema().workloads)
+    add("Keys of the workload " + workload.facts.name, workload.keys);
 }
 
-}  // namespace
-
-int list_command(const Options& options) {
+int list(const std::string& what) {
   const std::pair<std::string, void (*)(Document&)> lists[] = {{"scenarios", list_scenarios},
                                                                {"workloads", list_workloads},
                                                                {"designs", list_designs},
@@ -105,15 +101,25 @@ int list_command(const Options& options) {
   Strings names;
   for (const auto& [name, add] : lists) {
     names.push_back(name);
-    if (options.subject.empty() ? name != "keys" : name == lower(options.subject)) add(document);
+    if (what.empty() ? name != "keys" : name == lower(what)) add(document);
   }
   if (document.blocks.empty())
-    throw Refusal("there is no list of " + in_quotes(options.subject) + "; " +
-                  suggest(options.subject, names));
-  if (options.subject.empty())
-    document.add(Paragraph{"`connrig list keys` shows every scenario key."});
+    throw Refusal("there is no list of " + in_quotes(what) + "; " + suggest(what, names));
+  if (what.empty()) document.add(Paragraph{"`connrig list keys` shows every scenario key."});
   print(document, "text");
   return 0;
+}
+
+}  // namespace
+
+Subcommand list_subcommand() {
+  const auto what = std::make_shared<std::string>();
+  return {
+      .name = "list",
+      .summary = "Show scenarios, workloads, designs and releases",
+      .examples = {"keys"},
+      .arguments = {{"WHAT", "", "scenarios, workloads, designs, releases or keys", what.get()}},
+      .run = [what] { return list(*what); }};
 }
 
 }  // namespace rig

@@ -8,11 +8,25 @@
 #include "rig/base/errors.h"
 #include "rig/base/files.h"
 #include "rig/base/log.h"
+#include "rig/report/fidelity_report.h"
 #include "rig/report/formats.h"
 #include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
 
 namespace rig {
+
+Argument format_argument(std::string& format) {
+  format = "text";
+  return {"--format",
+          "F",
+          "text (default), csv, json, markdown or html",
+          &format,
+          {"text", "csv", "json", "markdown", "html"}};
+}
+
+Argument details_argument(bool& details) {
+  return {"--details", "", "in text, show every table, as HTML does", &details};
+}
 
 void print(const std::string& text) {
   if (write_all(STDOUT_FILENO, text)) return;
@@ -37,6 +51,11 @@ bool is_for_programs(const std::string& format) { return format == "csv" || form
 void print_run(const Summary& summary, const std::string& format, bool details) {
   if (is_for_programs(format)) return print(run_workbook(summary), format);
   print(run_report(summary, details || format != "text" ? Detail::kAll : Detail::kMain), format);
+}
+
+void print_verdicts(const Summary& summary, const std::string& format) {
+  if (is_for_programs(format)) return print(fidelity_workbook(summary), format);
+  print(fidelity_report(summary), format);
 }
 
 }  // namespace rig

@@ -2,11 +2,15 @@
 
 #include <string>
 
+#include "rig/cli/subcommand.h"
 #include "rig/report/document.h"
 #include "rig/report/sheet.h"
 #include "rig/results/summary.h"
 
 namespace rig {
+
+Argument format_argument(std::string& format);
+Argument details_argument(bool& details);
 
 // To stdout. A closed pipe throws Interrupted, as the signal would have ended us.
 void print(const std::string& text);
@@ -17,5 +21,7 @@ bool is_for_programs(const std::string& format);
 
 // Text has only the main tables, unless `details` is set.
 void print_run(const Summary& summary, const std::string& format, bool details);
+// Of a run that a study saved with its checks.
+void print_verdicts(const Summary& summary, const std::string& format);
 
 }  // namespace rig

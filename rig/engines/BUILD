@@ -1,22 +1,22 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(default_visibility = [
-    "//rig/cli:__pkg__",
-    "//rig/engines:__subpackages__",
-    "//rig/sweep:__pkg__",
-    "//tests:__subpackages__",
-])
-
 rig_library(
     name = "engine",
+    exported = True,
     deps = ["//rig/results:samples"],
 )
 
 rig_library(
-    name = "designs_of",
+    name = "interleavable",
+    exported = True,
+    deps = [":engine"],
+)
+
+rig_library(
+    name = "emulated_config",
+    exported = True,
     deps = [
-        "//procarray",
+        "//procarray:releases",
         "//rig/results:samples",
-        "//rig/workloads",
     ],
 )

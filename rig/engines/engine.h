@@ -12,7 +12,7 @@
 namespace rig {
 
 // What one point takes from the machine.
-struct Demand {
+struct Resources {
   double processes = 0;
   double descriptors = 0;    // in the orchestrator
   double memory = 0;         // bytes that will be touched
@@ -29,20 +29,12 @@ struct Demand {
 class Trial {
  public:
   virtual ~Trial() = default;
-  // Lets the workloads run for about this long, and returns true once they have finished. Only a
-  // point with one unpaced active backend may be given less than kForever, and only then may it
-  // be told to run on, past measure.duration.
-  virtual bool take_turn(Nanos length, bool runs_on) = 0;
-  // See Recorder::quietest.
-  virtual Nanos quietest() const = 0;
-  // Checks the crowd once more. Fills in measurements, server and usage.
+  // Lets the workloads run to their end.
+  virtual void run() = 0;
+  // Checks that every backend is still there. Fills in measurements, server and usage.
   virtual Repetition finish() = 0;
-  // The processes that do the measured work, or whose children do.
-  virtual std::vector<pid_t> active_pids() const = 0;
-  // Keeps them to these CPUs from now on, unless they are not ours, or their children would be too.
-  virtual void keep_to(const std::vector<int>& cpus) = 0;
-  // The same for the idle backends, which wake when they are told to catch up.
-  virtual void keep_idle_to(const std::vector<int>& cpus) = 0;
+  // For perf: the processes that do the measured work, or whose children do.
+  virtual std::vector<pid_t> active_pids() const { return {}; }
 };
 
 class Engine {
@@ -51,10 +43,10 @@ class Engine {
   // "KEY: why" for a key that this engine cannot honour, or nothing. Throws Refusal if the engine
   // cannot work at all.
   virtual std::string unsupported(const Point& point) = 0;
-  virtual Demand demand(const Point& point) = 0;
+  virtual Resources resources(const Point& point) = 0;
   // What tells these builds of the programs that measure a supported point from any others, under
   // kRigBuild and kServerBuild. All of a point's repetitions must have the same.
-  virtual Facts builds(const Point& point) = 0;
+  virtual StringMap builds(const Point& point) = 0;
   virtual std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) = 0;
 };
 

@@ -1,11 +1,23 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(default_visibility = [
-    "//rig/cli:__pkg__",
-    "//tests:__subpackages__",
-])
+rig_library(
+    name = "cells",
+    deps = [
+        "//rig/base:units",
+        "//rig/results:statistics",
+        "//third_party:fmt",
+    ],
+)
 
-# Formats, which know nothing of runs.
+rig_library(
+    name = "sheet",
+    deps = [
+        "//rig/base:text",
+        "//rig/results:statistics",
+        "//third_party:fmt",
+        "//third_party:json",
+    ],
+)
 
 rig_library(
     name = "document",
@@ -13,13 +25,17 @@ rig_library(
         "//rig/base:units",
         "//rig/results:samples",
         "//rig/results:statistics",
+        "//rig/scenario:limits",
+        "//third_party:fmt",
     ],
 )
 
 rig_library(
     name = "svg",
-    visibility = ["//visibility:private"],
-    deps = [":document"],
+    deps = [
+        ":document",
+        "//third_party:fmt",
+    ],
 )
 
 rig_library(
@@ -30,34 +46,8 @@ rig_library(
         "plain_text.cc",
     ],
     hdrs = ["formats.h"],
+    exported = True,
     deps = [":svg"],
-)
-
-rig_library(
-    name = "sheet",
-    deps = [
-        "//rig/base:text",
-        "//third_party:fmt",
-        "//third_party:json",
-    ],
-)
-
-# Contents.
-
-rig_library(
-    name = "phrases",
-    deps = [
-        ":document",
-        "//rig/results:summary",
-    ],
-)
-
-rig_library(
-    name = "sentences",
-    deps = [
-        ":phrases",
-        ":qualifiers",
-    ],
 )
 
 rig_library(
@@ -65,17 +55,39 @@ rig_library(
     deps = [
         "//rig/base:units",
         "//rig/results:summary",
+        "//third_party:fmt",
     ],
 )
 
 rig_library(
-    name = "charts",
-    deps = [":phrases"],
+    name = "operation_rows",
+    deps = [
+        ":cells",
+        ":document",
+        "//rig/results:summary",
+    ],
 )
 
 rig_library(
     name = "change_table",
-    deps = [":phrases"],
+    deps = [":operation_rows"],
+)
+
+rig_library(
+    name = "charts",
+    deps = [
+        ":operation_rows",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "sentences",
+    deps = [
+        ":operation_rows",
+        ":qualifiers",
+        "//third_party:fmt",
+    ],
 )
 
 rig_library(
@@ -89,37 +101,38 @@ rig_library(
         "run_report.cc",
         "variants.cc",
         "what_ran.cc",
+        "fidelity_report.cc",
     ],
-    hdrs = ["sections.h"],
+    hdrs = [
+        "sections.h",
+        "fidelity_report.h",
+    ],
     deps = [
         ":change_table",
         ":charts",
-        ":qualifiers",
         ":sentences",
-        "//procarray:laps",
+        ":sheet",
+        "//rig/results:fidelity",
         "//rig/scenario:write",
+        "//third_party:fmt",
     ],
 )
 
 rig_library(
     name = "run_workbook",
+    exported = True,
     deps = [
         ":sections",
-        ":sheet",
-        "//procarray:counters",
+        "//third_party:fmt",
     ],
 )
 
 rig_library(
-    name = "other_reports",
-    srcs = [
-        "comparison_report.cc",
-        "fidelity_report.cc",
-    ],
-    hdrs = ["other_reports.h"],
+    name = "comparison_report",
+    exported = True,
     deps = [
         ":run_workbook",
         "//rig/results:comparison",
-        "//rig/results:fidelity",
+        "//third_party:fmt",
     ],
 )

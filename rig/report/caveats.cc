@@ -18,8 +18,8 @@ constexpr double kClockDominates = 100;  // ns
 constexpr double kCoresMoved = 2;
 
 bool contends_without_pause(const Point& point) {
-  return point.settings.text("engine") == "emulator" && point.active_backends() > 1 &&
-         std::ranges::any_of(point.groups(), [](const Group& group) {
+  return point.origin == kEmulated && point.active_backends() > 1 &&
+         std::ranges::any_of(point.groups, [](const Group& group) {
            return !group.is_idle() && !group.is_paced();
          });
 }
@@ -60,9 +60,7 @@ void warn_of_rows(const Summary& summary, Strings& warnings) {
       [](const Row& row) {
         // Where a count ends the run, the last arrival's time is a matter of chance.
         const double chance = 1 + 3 / std::sqrt(row.ops);
-        return row.group.contains("rate")
-                   ? kKeepsUp * row.group.number("rate") / row.rate.value / chance
-                   : 0;
+        return row.group.rate > 0 ? kKeepsUp * row.group.rate / row.rate.value / chance : 0;
       },
       "The achieved rate is below the offered one for ",
       ". Latency then grows with the length of the run. Lower the rate.");
@@ -126,7 +124,7 @@ Strings warnings_of(const Summary& summary) {
     for (const Repetition* repetition : repetitions) {
       revisions.insert(repetition->revision);
       for (const auto& fact : repetition->server) {
-        const Facts& first = repetitions.front()->server;
+        const StringMap& first = repetitions.front()->server;
         if (first.contains(fact.first) && first.at(fact.first) != fact.second)
           unsteady.insert(fact.first);
       }

@@ -1,7 +1,7 @@
 #include "rig/report/change_table.h"
 
 #include "rig/base/units.h"
-#include "rig/report/phrases.h"
+#include "rig/report/operation_rows.h"
 
 namespace rig {
 
@@ -22,9 +22,9 @@ void ChangeTable::add(const std::string& name, const Row& before, const Row* aft
   if (after == nullptr) return add_line("time", time(before), "-", {}, "missing" + mark);
   const std::string verdict = name_of(difference.verdict) + mark;
   if (basis == Basis::kThroughput && !before.group.is_paced() && !after->group.is_paced() &&
-      before.group.count() == after->group.count()) {
+      before.group.count == after->group.count) {
     const auto rate = [&](const Row& row) {
-      return format_rate(kSecond / row.cost_on(basis).value * row.group.count());
+      return format_rate(kSecond / row.cost_on(basis).value * row.group.count);
     };
     add_line("per second", rate(before), rate(*after), difference.ratio.inverse(), verdict);
   } else {

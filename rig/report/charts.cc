@@ -10,7 +10,7 @@ namespace rig {
 namespace {
 
 constexpr double kWideRange = 50;  // from here on a scale is logarithmic
-constexpr std::size_t kMostBars = 60;
+constexpr std::size_t kMaxBars = 60;
 
 struct Plotted {
   std::string title;
@@ -18,15 +18,15 @@ struct Plotted {
   Scale::Unit unit;
 };
 
-Plotted time_of(const Topic& topic) {
+Plotted time_of(const OperationRows& operation) {
   constexpr const char* kTitles[] = {"time per operation (fastest slice)", "time per operation",
                                      "mean latency"};
-  return {kTitles[static_cast<int>(topic.basis)], &Row::cost, Scale::kTime};
+  return {kTitles[static_cast<int>(operation.basis)], &Row::cost, Scale::kTime};
 }
 Plotted throughput() { return {"throughput", &Row::rate, Scale::kRate}; }
 
-std::string title(const Summary& summary, const Topic& topic, const std::string& what) {
-  return fmt::format("{}: {}, {}", topic.name, what, origin_of(summary, topic.rows));
+std::string title(const Summary& summary, const OperationRows& operation, const std::string& what) {
+  return fmt::format("{}: {}, {}", operation.name, what, origin_of(summary, operation.rows));
 }
 
 void choose_scales(Chart& chart) {
@@ -46,15 +46,15 @@ void choose_scales(Chart& chart) {
                            spread([](const Curve::Dot& dot) { return dot.y.value; }) >= kWideRange;
 }
 
-std::vector<Chart> line_charts(const Summary& summary, const Topic& topic, int axis,
+std::vector<Chart> line_charts(const Summary& summary, const OperationRows& operation, int axis,
                                const Plotted& plotted) {
-  const Keys keys(summary, topic, axis);
+  const KeyColumns keys(summary, operation, axis);
   // Where a file has contrasts, its figures are not fit to stand beside ours as they are.
   const bool shows_figures =
       plotted.figure == &Row::cost && summary.scenario().published.contrasts.empty();
   std::vector<Chart> charts;
   for (const Fit& fit : summary.fits) {
-    if (fit.series.axis != axis || !topic.has(fit.series.rows.front())) continue;
+    if (fit.series.axis != axis || !operation.has(fit.series.rows.front())) continue;
     const std::string label = keys.label(fit.series.rows.front());
     Curve ours{label.empty() ? origin_of(summary, fit.series.rows) : label};
     Curve published{label.empty() ? "published" : "published, " + label, {}, true};
@@ -67,10 +67,10 @@ std::vector<Chart> line_charts(const Summary& summary, const Topic& topic, int a
     }
     if (ours.dots.empty()) continue;
     if (charts.empty() ||
-        charts.back().curves.size() + 1 + !published.dots.empty() > Chart::kMostCurves) {
+        charts.back().curves.size() + 1 + !published.dots.empty() > Chart::kMaxCurves) {
       charts.push_back(
-          {title(summary, topic, plotted.title),
-           scale_of(summary.scenario().axes[axis].key, summary.point_of(fit.series.rows.back())),
+          {title(summary, operation, plotted.title),
+           scale_of(summary, summary.scenario().axes[axis].key, fit.series.rows.back()),
            {"", plotted.unit}});
     }
     charts.back().curves.push_back(ours);
@@ -80,55 +80,55 @@ std::vector<Chart> line_charts(const Summary& summary, const Topic& topic, int a
   return charts;
 }
 
-void add_charts(const Summary& summary, const Topic& topic, const Plotted& plotted,
+void add_charts(const Summary& summary, const OperationRows& operation, const Plotted& plotted,
                 bool is_headline, Document& document) {
   const std::size_t blocks_before = document.blocks.size();
-  for (const int axis : topic.axes) {
-    for (Chart& chart : line_charts(summary, topic, axis, plotted)) {
+  for (const int axis : operation.axes) {
+    for (Chart& chart : line_charts(summary, operation, axis, plotted)) {
       chart.suits_a_terminal = is_headline;
       document.add(std::move(chart));
     }
   }
   if (document.blocks.size() > blocks_before) return;
-  Ranking ranking{title(summary, topic, plotted.title), {"", plotted.unit}};
-  for (const int row : topic.rows) {
+  Ranking ranking{title(summary, operation, plotted.title), {"", plotted.unit}};
+  for (const int row : operation.rows) {
     if (const Estimate& figure = summary.rows[row].*plotted.figure; !std::isnan(figure.value))
-      ranking.bars.emplace_back(Keys(summary, topic).label(row), figure);
+      ranking.bars.emplace_back(KeyColumns(summary, operation).label(row), figure);
   }
-  if (ranking.bars.size() > 1 && ranking.bars.size() <= kMostBars) document.add(std::move(ranking));
+  if (ranking.bars.size() > 1 && ranking.bars.size() <= kMaxBars) document.add(std::move(ranking));
 }
 
 // With too many rows for one chart, it shows those at the far end of the numeric axes.
-std::vector<int> rows_to_distribute(const Summary& summary, const Topic& topic) {
-  std::vector<int> rows = topic.rows;
+std::vector<int> rows_to_distribute(const Summary& summary, const OperationRows& operation) {
+  std::vector<int> rows = operation.rows;
   for (const Fit& fit : summary.fits) {
-    if (topic.rows.size() <= Chart::kMostCurves) break;
+    if (operation.rows.size() <= Chart::kMaxCurves) break;
     std::erase_if(rows, [&](int row) {
       return std::count(fit.series.rows.begin(), fit.series.rows.end() - 1, row) != 0;
     });
   }
   std::erase_if(rows, [&](int row) { return summary.rows[row].percentiles.empty(); });
-  rows.resize(std::min(rows.size(), Chart::kMostCurves));
+  rows.resize(std::min(rows.size(), Chart::kMaxCurves));
   return rows;
 }
 
 // The second chart is the first turned over, on a scale that shows one operation in a million.
-void add_distribution(const Summary& summary, const Topic& topic, Document& document) {
+void add_distribution(const Summary& summary, const OperationRows& operation, Document& document) {
   const Scale latency{"latency", Scale::kTime, true};
-  Chart within{title(summary, topic, "share of operations within a latency"),
+  Chart within{title(summary, operation, "share of operations within a latency"),
                latency,
                {"", Scale::kShare},
                {},
                true};
-  Chart tail{title(summary, topic, "the tail: share of operations that took longer"),
+  Chart tail{title(summary, operation, "the tail: share of operations that took longer"),
              latency,
              {"", Scale::kShare, true},
              {},
              true};
-  for (const int row : rows_to_distribute(summary, topic)) {
+  for (const int row : rows_to_distribute(summary, operation)) {
     const Histogram& histogram = summary.rows[row].histogram;
-    const std::string label = Keys(summary, topic).label(row);
-    Curve& rising = within.curves.emplace_back(Curve{label.empty() ? topic.name : label});
+    const std::string label = KeyColumns(summary, operation).label(row);
+    Curve& rising = within.curves.emplace_back(Curve{label.empty() ? operation.name : label});
     Curve& falling = tail.curves.emplace_back(rising);
     double total = 0;
     for (const auto& bin : histogram) total += bin.second;
@@ -146,17 +146,21 @@ void add_distribution(const Summary& summary, const Topic& topic, Document& docu
 
 }  // namespace
 
-void add_headline_charts(const Summary& summary, const Topic& topic, Document& document) {
-  add_charts(summary, topic, topic.leads_with_rate(summary) ? throughput() : time_of(topic), true,
+void add_headline_charts(const Summary& summary, const OperationRows& operation,
+                         Document& document) {
+  add_charts(summary, operation,
+             operation.leads_with_rate(summary) ? throughput() : time_of(operation), true,
              document);
 }
 
-void add_further_charts(const Summary& summary, const Topic& topic, Document& document) {
-  add_charts(summary, topic, topic.leads_with_rate(summary) ? time_of(topic) : throughput(), false,
+void add_further_charts(const Summary& summary, const OperationRows& operation,
+                        Document& document) {
+  add_charts(summary, operation,
+             operation.leads_with_rate(summary) ? time_of(operation) : throughput(), false,
              document);
-  add_charts(summary, topic, {"99th percentile of latency", &Row::p99, Scale::kTime}, false,
+  add_charts(summary, operation, {"99th percentile of latency", &Row::p99, Scale::kTime}, false,
              document);
-  add_distribution(summary, topic, document);
+  add_distribution(summary, operation, document);
 }
 
 }  // namespace rig

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "rig/report/phrases.h"
+#include "rig/report/operation_rows.h"
 
 namespace rig {
 
 // The figure that the findings go by, along each numeric axis; with none, as bars.
-void add_headline_charts(const Summary& summary, const Topic& topic, Document& document);
+void add_headline_charts(const Summary& summary, const OperationRows& operation,
+                         Document& document);
 // Throughput or time, whichever that was not; the p99; and the latencies' distribution.
-void add_further_charts(const Summary& summary, const Topic& topic, Document& document);
+void add_further_charts(const Summary& summary, const OperationRows& operation, Document& document);
 
 }  // namespace rig

@@ -1,3 +1,5 @@
+#include "rig/report/comparison_report.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -5,8 +7,7 @@
 
 #include "rig/base/units.h"
 #include "rig/report/change_table.h"
-#include "rig/report/other_reports.h"
-#include "rig/report/phrases.h"
+#include "rig/report/operation_rows.h"
 #include "rig/report/qualifiers.h"
 #include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
@@ -17,7 +18,7 @@ namespace {
 constexpr double kSameSpeed = 1.1;
 
 bool predates_checksums(const Summary& summary) {
-  return std::ranges::all_of(summary.run.repetitions, &Facts::empty, &Repetition::builds);
+  return std::ranges::all_of(summary.run.repetitions, &StringMap::empty, &Repetition::builds);
 }
 
 Strings warnings_of(const Comparison& comparison) {
@@ -99,8 +100,7 @@ std::string on_likeness(const Change& change) {
 // Nothing unless the whole run has one.
 std::string label_of(const Summary& summary) {
   std::set<std::string> labels;
-  for (const Point& point : summary.scenario().points)
-    labels.insert(point.settings.text_or_nothing("server.label"));
+  for (const Point& point : summary.scenario().points) labels.insert(point.server.label);
   return labels.size() == 1 ? *labels.begin() : "";
 }
 
@@ -133,10 +133,10 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
   for (const Change& change : comparison.changes) of_row[change.before] = &change;
   ChangeTable table(old_name, new_name);
   Strings doubts;
-  for (const Topic& topic : topics_of(before)) {
-    for (const int row : topic.rows) {
+  for (const OperationRows& operation : rows_by_operation(before)) {
+    for (const int row : operation.rows) {
       const Change& change = *of_row.at(row);
-      const std::string name = topic.name_with_keys(before, row);
+      const std::string name = operation.name_with_keys(before, row);
       table.add(name, change.first, change.after < 0 ? nullptr : &change.second, change,
                 change.fails_gate ? " FAILS" : "");
       if (change.likeness != Change::kAllAlike) doubts.push_back(name + ": " + on_likeness(change));

@@ -50,7 +50,7 @@ double Span::position(double value) const {
 }
 
 std::vector<double> Span::ticks() const {
-  constexpr int kMostTicks = 7;
+  constexpr int kMaxTicks = 7;
   const bool is_binary = scale_.unit == Scale::kPages;
   const double base = is_binary ? 2 : 10;
   const auto exponent = [&](double value) { return std::log(value) / std::log(base); };
@@ -58,7 +58,7 @@ std::vector<double> Span::ticks() const {
   if (scale_.is_logarithmic && most_ / least_ >= 2 * base * base) {
     const int first = std::ceil(exponent(least_) - 1e-9);
     const int last = std::floor(exponent(most_) + 1e-9);
-    for (int power = first; power <= last; power += (last - first) / kMostTicks + 1)
+    for (int power = first; power <= last; power += (last - first) / kMaxTicks + 1)
       ticks.push_back(std::pow(base, power));
     return ticks;
   }
@@ -71,12 +71,12 @@ std::vector<double> Span::ticks() const {
     return ticks.size() < 2 ? std::vector{least_, most_} : ticks;
   }
   const double range = most_ - least_;
-  double step = std::pow(base, std::floor(exponent(range / kMostTicks)));
+  double step = std::pow(base, std::floor(exponent(range / kMaxTicks)));
   for (const double factor : {2.0, 2.5, 2.0}) {
-    if (range / step > kMostTicks) step *= is_binary ? 2 : factor;
+    if (range / step > kMaxTicks) step *= is_binary ? 2 : factor;
   }
   const double first = std::ceil(least_ / step);
-  for (int i = 0; i <= kMostTicks && (first + i) * step <= most_ + step * 1e-9; ++i)
+  for (int i = 0; i <= kMaxTicks && (first + i) * step <= most_ + step * 1e-9; ++i)
     ticks.push_back((first + i) * step + 0.0);
   return ticks;
 }

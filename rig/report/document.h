@@ -26,7 +26,7 @@ struct Bullets {
   bool are_warnings = false;
 };
 
-struct Command {
+struct ShellCommand {
   Strings words;
 };
 
@@ -68,7 +68,7 @@ struct Curve {
 };
 
 struct Chart {
-  static constexpr std::size_t kMostCurves = 8;
+  static constexpr std::size_t kMaxCurves = 8;
 
   std::string title;
   Scale x;
@@ -92,11 +92,11 @@ struct Bars {
 };
 
 struct FlameGraph {
-  Amounts stacks;
+  NumberMap stacks;
 };
 
-using Block = std::variant<Heading, Paragraph, Bullets, Command, Listing, Table, Chart, Ranking,
-                           Bars, FlameGraph>;
+using Block = std::variant<Heading, Paragraph, Bullets, ShellCommand, Listing, Table, Chart,
+                           Ranking, Bars, FlameGraph>;
 
 struct Document {
   std::string title;

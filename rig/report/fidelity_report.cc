@@ -1,9 +1,10 @@
+#include "rig/report/fidelity_report.h"
+
 #include <fmt/core.h>
 
-#include "rig/report/other_reports.h"
-#include "rig/report/phrases.h"
-#include "rig/report/run_workbook.h"
+#include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
+#include "rig/results/fidelity.h"
 
 namespace rig {
 namespace {
@@ -16,14 +17,12 @@ const char* verdict_of(const FidelityLine& line) {
 
 }  // namespace
 
-Document fidelity_report(const Summary& summary, const std::vector<FidelityLine>& lines) {
-  Document document{summary.scenario().name};
-  document.add(Paragraph{summary.scenario().description});
+void add_verdicts(const Summary& summary, Document& document) {
   Table table{"Slopes, with 95% intervals, and emulated over real:",
               {"", "emulated", "real", "ratio", "verdict"}};
   Strings limits;
   Strings possible;
-  for (const FidelityLine& line : lines) {
+  for (const FidelityLine& line : judge_fidelity(summary)) {
     table.rows.push_back({line.name, time_cell(line.emulated), time_cell(line.real),
                           line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell(line.ratio),
                           verdict_of(line)});
@@ -39,18 +38,24 @@ Document fidelity_report(const Summary& summary, const std::vector<FidelityLine>
                          ". A line agrees if its ratio's whole interval is within its factor, and "
                          "disagrees if all of it is outside. \"Too noisy\" is neither: raise "
                          "measure.repeats. \"Flat\" means that neither time changes by over 10%."});
+}
+
+Document fidelity_report(const Summary& summary) {
+  Document document{summary.scenario().name};
+  document.add(Paragraph{summary.scenario().description});
+  add_verdicts(summary, document);
   for (const Strings& items : {problems_of(summary), warnings_of(summary)}) {
     if (!items.empty()) document.add(Bullets{items, true});
   }
   add_method(summary, document);
   document.add(Paragraph{"To repeat this run:"});
-  document.add(Command{summary.run.header.command});
+  document.add(ShellCommand{summary.run.header.command});
   return document;
 }
 
-Workbook fidelity_workbook(const Summary& summary, const std::vector<FidelityLine>& lines) {
+Sheet verdicts_sheet(const Summary& summary) {
   Sheet sheet;
-  for (const FidelityLine& line : lines) {
+  for (const FidelityLine& line : judge_fidelity(summary)) {
     Cells cells = {{"line", line.name}};
     append_estimate(cells, "emulated", line.emulated, "_ns");
     append_estimate(cells, "real", line.real, "_ns");
@@ -58,8 +63,12 @@ Workbook fidelity_workbook(const Summary& summary, const std::vector<FidelityLin
     append(cells, {{"tolerance", line.tolerance}, {"verdict", lower(verdict_of(line))}});
     sheet.add(cells);
   }
+  return sheet;
+}
+
+Workbook fidelity_workbook(const Summary& summary) {
   Workbook workbook{.facts = {{"name", summary.scenario().name}},
-                    .sheets = {{"rows", sheet}},
+                    .sheets = {{"rows", verdicts_sheet(summary)}},
                     .warnings = problems_of(summary)};
   for (std::string& warning : warnings_of(summary)) workbook.warnings.push_back(std::move(warning));
   return workbook;

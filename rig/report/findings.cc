@@ -22,9 +22,10 @@ std::string basis_in_words(Basis basis) {
   return kWords[static_cast<int>(basis)];
 }
 
-std::string bases_in_words(const std::vector<Topic>& topics) {
+std::string bases_in_words(const std::vector<OperationRows>& operations) {
   std::map<Basis, Strings> names;
-  for (const Topic& topic : topics) names[topic.basis].push_back(topic.name);
+  for (const OperationRows& operation : operations)
+    names[operation.basis].push_back(operation.name);
   if (names.size() == 1) return "These are judged " + basis_in_words(names.begin()->first) + ".";
   Strings parts;
   for (const auto& each : names)
@@ -45,21 +46,21 @@ class Findings {
   }
 
   // Variants are put into words at the far end of each line. The tables have the other points.
-  void add(const Topic& topic, Strings& items) const {
-    const std::string mark = marks_basis_ ? fmt::format(" [{}]", name_of(topic.basis)) : "";
+  void add(const OperationRows& operation, Strings& items) const {
+    const std::string mark = marks_basis_ ? fmt::format(" [{}]", name_of(operation.basis)) : "";
     const auto say = [&](int row, int axis, const std::string& words) {
       items.push_back(
-          fmt::format("{}: {}{}", topic.name_with_keys(summary_, row, axis), words, mark));
+          fmt::format("{}: {}{}", operation.name_with_keys(summary_, row, axis), words, mark));
     };
     for (const Ratio& ratio : summary_.ratios) {
-      if (topic.has(ratio.row) && !short_of_the_end_.contains(ratio.row))
+      if (operation.has(ratio.row) && !short_of_the_end_.contains(ratio.row))
         say(ratio.row, ratio.axis, finding(summary_, ratio));
     }
     for (const Fit& fit : summary_.fits) {
       const int first = fit.series.rows.front();
-      if (topic.has(first)) say(first, fit.series.axis, finding(summary_, fit));
+      if (operation.has(first)) say(first, fit.series.axis, finding(summary_, fit));
     }
-    for (const int row : topic.rows) {
+    for (const int row : operation.rows) {
       if (!compared_.contains(row)) say(row, -1, finding(summary_, row));
     }
   }
@@ -76,23 +77,24 @@ std::string idle_sentence(const Summary& summary, std::size_t index) {
   const Point& point = summary.scenario().points[index];
   const std::vector<const Repetition*>& repetitions = summary.outcomes[index].repetitions;
   if (repetitions.empty() || point.active_backends() > 0) return "";
-  const Amounts& usage = repetitions.front()->usage;
-  return fmt::format(
-      "{}: {} and no active group, so nothing is timed{}.",
-      describe(point, summary.scenario().axes), count_of(point.backends(), "idle backend"),
-      usage.contains("idle_cpu_ns")
-          ? "; together they used " + format_time(usage.at("idle_cpu_ns")) + " of CPU"
-          : "");
+  const NumberMap& usage = repetitions.front()->usage;
+  return fmt::format("{}: {} and no active group, so nothing is timed{}.",
+                     describe(point, summary.scenario().axes),
+                     count_of(point.backends(), "idle backend"),
+                     usage.contains(kIdleCpu)
+                         ? "; together they used " + format_time(usage.at(kIdleCpu)) + " of CPU"
+                         : "");
 }
 
 }  // namespace
 
 void add_findings(const Summary& summary, Document& document) {
-  const std::vector<Topic> topics = topics_of(summary);
-  const Findings findings(summary, std::ranges::adjacent_find(topics, std::not_equal_to(),
-                                                              &Topic::basis) != topics.end());
+  const std::vector<OperationRows> operations = rows_by_operation(summary);
+  const Findings findings(
+      summary, std::ranges::adjacent_find(operations, std::not_equal_to(), &OperationRows::basis) !=
+                   operations.end());
   Strings items;
-  for (const Topic& topic : topics) findings.add(topic, items);
+  for (const OperationRows& operation : operations) findings.add(operation, items);
   for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
     if (std::string sentence = idle_sentence(summary, point); !sentence.empty())
       items.push_back(std::move(sentence));
@@ -100,10 +102,11 @@ void add_findings(const Summary& summary, Document& document) {
   if (items.empty()) return;
   document.add(Heading{"Findings"});
   document.add(Bullets{items});
-  if (topics.empty()) return;
-  document.add(Paragraph{bases_in_words(topics) + " Ranges in brackets are 95% intervals."});
+  if (operations.empty()) return;
+  document.add(Paragraph{bases_in_words(operations) + " Ranges in brackets are 95% intervals."});
   add_build_tables(summary, document);
-  for (const Topic& topic : topics) add_headline_charts(summary, topic, document);
+  for (const OperationRows& operation : operations)
+    add_headline_charts(summary, operation, document);
 }
 
 }  // namespace rig

@@ -50,7 +50,7 @@ struct HtmlWriter {
     return html + "</ul>";
   }
 
-  std::string operator()(Command block) const {
+  std::string operator()(ShellCommand block) const {
     for (std::string& word : block.words) word = shell_quoted(word);
     return element("pre", join(block.words, " "));
   }

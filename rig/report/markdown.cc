@@ -49,7 +49,7 @@ struct MarkdownWriter {
   }
 
   // The one line starts with the program's name, so nothing in it can close the fence.
-  std::string operator()(Command block) const {
+  std::string operator()(ShellCommand block) const {
     for (std::string& word : block.words) word = shell_quoted(word);
     return "\n```sh\n" + join(block.words, " ") + "\n```\n";
   }

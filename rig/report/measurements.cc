@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "procarray/laps.h"
 #include "rig/base/units.h"
 #include "rig/report/charts.h"
 #include "rig/report/sections.h"
@@ -20,29 +19,29 @@ struct Column {
   std::function<std::string(const Row&)> cell;
 };
 
-void add_table(const Summary& summary, const Topic& topic, const std::string& caption,
+void add_table(const Summary& summary, const OperationRows& operation, const std::string& caption,
                std::vector<Column> columns, Document& document) {
   std::erase_if(columns, [&](const Column& column) {
-    return std::ranges::all_of(topic.rows, [&](int row) {
+    return std::ranges::all_of(operation.rows, [&](int row) {
       const std::string cell = column.cell(summary.rows[row]);
       return cell.empty() || cell == "0";
     });
   });
   if (columns.empty()) return;
-  const Keys keys(summary, topic);
+  const KeyColumns keys(summary, operation);
   Strings names;
   for (const Column& column : columns) {
     names.push_back(column.name);
     if (!column.meaning.empty()) document.explain(column.name, column.meaning);
   }
-  for (const int axis : topic.axes) {
+  for (const int axis : operation.axes) {
     const std::string& key = summary.scenario().axes[axis].key;
     const std::string name = short_name(summary.scenario().axes, axis);
-    if (key.ends_with(".count"))
+    if (is_group_count(key))
       document.explain(name, "the number of backends in the group of that name; see \"What ran\"");
   }
-  Table table = keys.table(topic.name + ": " + caption, names);
-  for (const int row : topic.rows) {
+  Table table = keys.table(operation.name + ": " + caption, names);
+  for (const int row : operation.rows) {
     Strings cells;
     for (const Column& column : columns) cells.push_back(column.cell(summary.rows[row]));
     if (!std::ranges::all_of(cells, &std::string::empty))
@@ -51,7 +50,7 @@ void add_table(const Summary& summary, const Topic& topic, const std::string& ca
   document.add(std::move(table));
 }
 
-std::string time_or_nothing(const Amounts& times, const std::string& name) {
+std::string time_or_nothing(const NumberMap& times, const std::string& name) {
   return times.contains(name) ? format_time(times.at(name), "") : "";
 }
 
@@ -66,9 +65,9 @@ Column mean_column() {
 }
 
 // The figure that the findings go by comes first, with its interval.
-std::vector<Column> main_columns(const Summary& summary, const Topic& topic) {
-  const bool leads_with_rate = topic.leads_with_rate(summary);
-  const bool is_fastest = topic.basis == Basis::kFastestSlice;
+std::vector<Column> main_columns(const Summary& summary, const OperationRows& operation) {
+  const bool leads_with_rate = operation.leads_with_rate(summary);
+  const bool is_fastest = operation.basis == Basis::kFastestSlice;
   const Column rate{"per second", "operations of the whole group", [=](const Row& row) {
                       return rate_cell(leads_with_rate ? row.rate : Estimate{row.rate.value});
                     }};
@@ -95,9 +94,7 @@ std::vector<Column> main_columns(const Summary& summary, const Topic& topic) {
          "the mean time from when an operation was due until it ended; think time is not in it",
          cost},
         {"offered", "the group's rate, in operations a second",
-         [](const Row& row) {
-           return row.group.contains("rate") ? format_rate(row.group.number("rate")) : "";
-         }},
+         [](const Row& row) { return row.group.rate > 0 ? format_rate(row.group.rate) : ""; }},
         rate};
   }
   columns.push_back({"p99",
@@ -128,13 +125,13 @@ std::vector<Column> total_columns() {
   };
 }
 
-std::vector<Column> latency_columns(const Topic& topic) {
+std::vector<Column> latency_columns(const OperationRows& operation) {
   std::vector<Column> columns = {
       percentile("p50"), percentile("p90"),
       percentile(
           "max",
           "no operation took longer; where several were timed together, it is their whole time")};
-  if (topic.basis == Basis::kThroughput) columns.insert(columns.begin(), mean_column());
+  if (operation.basis == Basis::kThroughput) columns.insert(columns.begin(), mean_column());
   return columns;
 }
 
@@ -154,7 +151,7 @@ std::vector<Column> batch_columns() {
 }
 
 std::vector<Column> counter_columns(const Summary& summary) {
-  const auto counter = [](const char* title, const char* name, const char* meaning) {
+  const auto counter = [](const std::string& title, const std::string& name, const char* meaning) {
     return Column{title, meaning, [=](const Row& row) {
                     return row.counters.contains(name) ? format_count(row.counters.at(name)) : "";
                   }};
@@ -167,10 +164,10 @@ std::vector<Column> counter_columns(const Summary& summary) {
     return format_percent(reused->second / taken->second);
   };
   const auto shared_memory = [&](const Row& row) {
-    const Amounts& usage = summary.outcomes[row.point].repetitions.front()->usage;
-    return usage.contains("shared_bytes") ? format_bytes(usage.at("shared_bytes")) : "";
+    const NumberMap& usage = summary.outcomes[row.point].repetitions.front()->usage;
+    return usage.contains(kSharedBytes) ? format_bytes(usage.at(kSharedBytes)) : "";
   };
-  return {
+  std::vector<Column> columns = {
       counter("snapshots", "snapshots", "calls of GetSnapshotData"),
       {"reused", "the share of those that needed no scan, since no transaction had ended", reuse},
       counter("procs", "procs_scanned", "ProcArray entries that snapshots visited"),
@@ -181,57 +178,60 @@ std::vector<Column> counter_columns(const Summary& summary) {
       counter("waits", "lock_waits", "times that a backend slept on a lock"),
       {"shared memory", "the emulator's own, which holds no pages and so is far below a server's",
        shared_memory}};
+  for (std::size_t i = kFixedCounters.size(); i < summary.counters.size(); ++i)
+    columns.push_back(counter(summary.counters[i], summary.counters[i],
+                              "a count that this design keeps for itself"));
+  return columns;
 }
 
-double phase_of(const Row& row, std::string_view phase) {
-  const auto found = row.split.find(std::string(phase));
+double phase_of(const Row& row, const std::string& phase) {
+  const auto found = row.split.find(phase);
   return found == row.split.end() ? 0 : found->second;
 }
 
-void add_split(const Summary& summary, const Topic& topic, Document& document) {
-  constexpr std::size_t kMostBars = 60;
+void add_split(const Summary& summary, const OperationRows& operation, Document& document) {
+  constexpr std::size_t kMaxBars = 60;
   std::vector<Column> columns;
-  Bars bars{topic.name + ": where the mean time goes, emulated"};
-  for (const std::string_view phase : procarray::kPhaseNames) {
+  Bars bars{operation.name + ": where the mean time goes, emulated"};
+  for (const std::string& phase : summary.phases) {
     bars.parts.push_back(join(split(phase, '_'), " "));
     columns.push_back({bars.parts.back(), "", [=](const Row& row) {
                          return row.split.empty() ? "" : format_time(phase_of(row, phase), "");
                        }});
   }
-  for (const int index : topic.rows) {
+  for (const int index : operation.rows) {
     const Row& row = summary.rows[index];
     if (row.split.empty()) continue;
     std::vector<double>& parts =
-        bars.bars.emplace_back(Keys(summary, topic).label(index), 0).second;
-    for (const std::string_view phase : procarray::kPhaseNames)
-      parts.push_back(phase_of(row, phase));
+        bars.bars.emplace_back(KeyColumns(summary, operation).label(index), 0).second;
+    for (const std::string& phase : summary.phases) parts.push_back(phase_of(row, phase));
   }
-  if (!bars.bars.empty() && bars.bars.size() <= kMostBars) document.add(bars);
+  if (!bars.bars.empty() && bars.bars.size() <= kMaxBars) document.add(bars);
   if (!bars.bars.empty())
     document.explain(join(bars.parts, ", "),
                      "a drop's time in relation locks, in sending invalidations, in finding its "
                      "buffers, in catalog scans, and in the rest");
-  add_table(summary, topic, "the mean time, split", columns, document);
+  add_table(summary, operation, "the mean time, split", columns, document);
 }
 
 }  // namespace
 
 void add_measurements(const Summary& summary, Detail detail, Document& document) {
-  const std::vector<Topic> topics = topics_of(summary);
-  if (topics.empty()) return;
+  const std::vector<OperationRows> operations = rows_by_operation(summary);
+  if (operations.empty()) return;
   document.add(Heading{"Measurements"});
-  for (const Topic& topic : topics) {
-    add_table(summary, topic,
-              origin_of(summary, topic.rows) + ", judged by " +
-                  join(split(name_of(topic.basis), '_'), " "),
-              main_columns(summary, topic), document);
-    add_table(summary, topic, "the whole count", total_columns(), document);
+  for (const OperationRows& operation : operations) {
+    add_table(summary, operation,
+              origin_of(summary, operation.rows) + ", judged by " +
+                  join(split(name_of(operation.basis), '_'), " "),
+              main_columns(summary, operation), document);
+    add_table(summary, operation, "the whole count", total_columns(), document);
     if (detail == Detail::kMain) continue;
-    add_table(summary, topic, "more on latency", latency_columns(topic), document);
-    add_table(summary, topic, "means of batches", batch_columns(), document);
-    add_split(summary, topic, document);
-    add_table(summary, topic, "exact counts per operation", counter_columns(summary), document);
-    add_further_charts(summary, topic, document);
+    add_table(summary, operation, "more on latency", latency_columns(operation), document);
+    add_table(summary, operation, "means of batches", batch_columns(), document);
+    add_split(summary, operation, document);
+    add_table(summary, operation, "exact counts per operation", counter_columns(summary), document);
+    add_further_charts(summary, operation, document);
   }
 }
 

@@ -49,7 +49,7 @@ class TextWriter {
   }
 
   // The lines can be pasted into a shell. A word is never broken, however long it is.
-  void operator()(const Command& block) {
+  void operator()(const ShellCommand& block) {
     std::string text = " ";
     for (const std::string& word : block.words) {
       const std::string piece = " " + shell_quoted(word);

@@ -13,7 +13,7 @@ namespace {
 
 Table top_symbols(const Profile& profile, const std::string& point) {
   constexpr std::size_t kShown = 6;
-  Amounts own;
+  NumberMap own;
   double total = 0;
   for (const auto& [stack, samples] : profile.stacks) {
     own[stack.substr(stack.rfind(';') + 1)] += samples;
@@ -68,8 +68,7 @@ void add_profiles(const Summary& summary, Document& document) {
     if (profile.stacks.empty()) continue;
     document.add(top_symbols(profile, point));
     document.explain("share", "of perf's samples, those taken in that function itself");
-    const bool is_real =
-        summary.scenario().points[profile.point].settings.text("engine") == "postgres";
+    const bool is_real = summary.scenario().points[profile.point].origin == kReal;
     if (const double share = share_with_unknown_frames(profile); is_real && share >= 0.2) {
       document.add(Paragraph{
           format_percent(share) +

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "rig/base/units.h"
-#include "rig/report/phrases.h"
+#include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
 
 namespace rig {
@@ -16,15 +16,15 @@ std::string per_unit(double amount, double divisor) {
   return divisor > 0 ? format_time(amount / divisor, "") : "-";
 }
 
-void add_chart(const Summary& summary, const Topic& topic, const Contrast& contrast,
+void add_chart(const Summary& summary, const OperationRows& operation, const Contrast& contrast,
                const std::vector<const Contrasted*>& found, int varied, Document& document) {
   const std::vector<Axis>& axes = summary.scenario().axes;
   const int axis = std::ranges::find(axes, contrast.per, &Axis::key) - axes.begin();
   // One curve each, so nothing else may vary.
   if (contrast.kind == "gain" ||
-      !std::ranges::is_permutation(topic.axes, std::vector{varied, axis}))
+      !std::ranges::is_permutation(operation.axes, std::vector{varied, axis}))
     return;
-  Curve ours{origin_of(summary, topic.rows)};
+  Curve ours{origin_of(summary, operation.rows)};
   Curve published{"published, on other hardware", {}, true};
   for (const Contrasted* each : found) {
     ours.dots.push_back({each->our_divisor, each->ours});
@@ -34,22 +34,23 @@ void add_chart(const Summary& summary, const Topic& topic, const Contrast& contr
   if (published.dots.empty()) return;
   std::ranges::sort(ours.dots, {}, &Curve::Dot::x);
   std::ranges::sort(published.dots, {}, &Curve::Dot::x);
-  document.add(Chart{topic.name + ": " + contrast.title,
-                     scale_of(contrast.per, summary.point_of(found.front()->to)),
+  document.add(Chart{operation.name + ": " + contrast.title,
+                     scale_of(summary, contrast.per, found.front()->to),
                      {"", Scale::kTime},
                      {ours, published}});
 }
 
-void add_contrast(const Summary& summary, const Topic& topic, int index, Document& document) {
+void add_contrast(const Summary& summary, const OperationRows& operation, int index,
+                  Document& document) {
   const Contrast& contrast = summary.scenario().published.contrasts[index];
   std::vector<const Contrasted*> found;
   for (const Contrasted& each : summary.contrasts) {
-    if (each.contrast == index && topic.has(each.to)) found.push_back(&each);
+    if (each.contrast == index && operation.has(each.to)) found.push_back(&each);
   }
   if (found.empty()) return;
   const std::vector<Axis>& axes = summary.scenario().axes;
   const int varied = std::ranges::find(axes, contrast.key, &Axis::key) - axes.begin();
-  const Keys keys(summary, topic, varied);
+  const KeyColumns keys(summary, operation, varied);
   const bool is_gain = contrast.kind == "gain";
   const bool has_published = !std::ranges::all_of(
       found, [](const Contrasted* each) { return std::isnan(each->published); });
@@ -64,9 +65,9 @@ void add_contrast(const Summary& summary, const Topic& topic, int index, Documen
     return cells;
   };
   const std::string unit =
-      has_unit ? "; each: per " + unit_of(contrast.per, summary.point_of(found.front()->to)) : "";
-  Table table = keys.table(topic.name + ": " + contrast.title + unit,
-                           pick(origin_of(summary, topic.rows), "each", "published", "each"));
+      has_unit ? "; each: per " + unit_of(summary, contrast.per, found.front()->to) : "";
+  Table table = keys.table(operation.name + ": " + contrast.title + unit,
+                           pick(origin_of(summary, operation.rows), "each", "published", "each"));
   for (const Contrasted* each : found) {
     const auto cell = is_gain ? ratio_cell : time_cell;
     table.rows.push_back(keys.cells(
@@ -78,25 +79,25 @@ void add_contrast(const Summary& summary, const Topic& topic, int index, Documen
   if (has_unit)
     document.explain("each, beside a published contrast",
                      "the figure on its left, divided as the caption says");
-  add_chart(summary, topic, contrast, found, varied, document);
+  add_chart(summary, operation, contrast, found, varied, document);
 }
 
 // A figure is shown as it stands if no contrast uses it, or if it gives more than a mean.
-void add_figures(const Summary& summary, const Topic& topic, Document& document) {
-  const Keys keys(summary, topic);
-  Table table = keys.table(topic.name + ": time per operation",
+void add_figures(const Summary& summary, const OperationRows& operation, Document& document) {
+  const KeyColumns keys(summary, operation);
+  Table table = keys.table(operation.name + ": time per operation",
                            {"source", "mean", "p50", "p90", "p99", "max"});
   ++table.key_columns;
-  const auto add_row = [&](int row, const std::string& source, const Amounts& values) {
+  const auto add_row = [&](int row, const std::string& source, const NumberMap& values) {
     Strings cells = {source};
     for (const char* name : {"mean", "p50", "p90", "p99", "max"})
       cells.push_back(values.contains(name) ? format_time(values.at(name), "") : "-");
     table.rows.push_back(keys.cells(row, cells));
   };
-  for (const int row : topic.rows) {
+  for (const int row : operation.rows) {
     const Figure* figure = summary.figure_for(row);
     if (figure == nullptr || (figure->values.size() == 1 && !summary.contrasts.empty())) continue;
-    Amounts ours = summary.rows[row].percentiles;
+    NumberMap ours = summary.rows[row].percentiles;
     ours["mean"] = summary.rows[row].mean_ns;
     add_row(row, origin_of(summary, {row}), ours);
     add_row(row, "published", figure->values);
@@ -123,8 +124,7 @@ void add_published(const Summary& summary, Document& document) {
   document.add(Heading{"Beside the published figures"});
   document.add(Paragraph{"Published by " + published.credit + " " + published.caveat});
   const std::vector<Point>& points = summary.scenario().points;
-  if (std::ranges::any_of(
-          points, [](const Point& point) { return point.settings.text("engine") == "emulator"; })) {
+  if (std::ranges::any_of(points, [](const Point& point) { return point.origin == kEmulated; })) {
     document.add(
         Paragraph{"The emulator has no parser, WAL or files: compare the time added or saved, not "
                   "percentages."});
@@ -134,11 +134,12 @@ void add_published(const Summary& summary, Document& document) {
         {"This run differs from the published set-up: " + join(differences, "; ") + "."}, true});
   }
   const std::size_t blocks_before = document.blocks.size();
-  const std::vector<Topic> topics = topics_of(summary);
+  const std::vector<OperationRows> operations = rows_by_operation(summary);
   for (int index = 0; index < std::ssize(published.contrasts); ++index) {
-    for (const Topic& topic : topics) add_contrast(summary, topic, index, document);
+    for (const OperationRows& operation : operations)
+      add_contrast(summary, operation, index, document);
   }
-  for (const Topic& topic : topics) add_figures(summary, topic, document);
+  for (const OperationRows& operation : operations) add_figures(summary, operation, document);
   if (document.blocks.size() == blocks_before)
     document.add(Paragraph{"None of the measured points has a published counterpart."});
 }

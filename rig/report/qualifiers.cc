@@ -29,13 +29,12 @@ double share_reused(const Summary& summary, const Row& row) {
   if (row.counters.contains("snapshots") && row.counters.contains("snapshots_reused"))
     return row.counters.at("snapshots_reused") / row.counters.at("snapshots");
   const Repetition& first = *summary.outcomes[row.point].repetitions.front();
-  if ((row.workload != "snapshot" && row.workload != "sql") ||
-      !first.server.contains("server_version") ||
+  if (!row.group.workload.may_rest_on_reuse || !first.server.contains("server_version") ||
       std::atoi(first.server.at("server_version").c_str()) < kFirstWithReuse)
     return 0;
-  if (!first.usage.contains("xids_completed"))
-    return row.workload == "snapshot" && beside(summary, row).size() == 1 ? 1 : 0;
-  return 1 - first.usage.at("xids_completed") * row.group.count() / row.ops;
+  if (!first.usage.contains(kXidsCompleted))  // an older run, in which only a script could commit
+    return row.group.workload.is_uniform && beside(summary, row).size() == 1 ? 1 : 0;
+  return 1 - first.usage.at(kXidsCompleted) * row.group.count / row.ops;
 }
 
 // Each gives its sentence, with {} where it names the rows that it is about; or nothing.
@@ -72,7 +71,7 @@ std::string few_operations(const Summary& summary, const Row& row) {
 std::string starvation(const Summary& summary, const Row& row) {
   for (const Row& other : beside(summary, row)) {
     if (row.group.is_paced() ||
-        !is_starved(row.cpu_share, row.group.count(), other.cpu_share, other.group.count()))
+        !is_starved(row.cpu_share, row.group.count, other.cpu_share, other.group.count))
       continue;
     return fmt::format("The group {} was starved by {}{{}}: its backends got {} as much CPU.",
                        row.group.name, other.group.name,
@@ -134,9 +133,11 @@ std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
 
 std::string on_other_sql(const Summary& first, int row, const Summary& second, int other_row) {
   const auto form = [](const Summary& summary, int index) -> std::string {
-    const Facts& server = summary.outcomes[summary.rows[index].point].repetitions.front()->server;
-    if (summary.rows[index].workload != "snapshot" || !server.contains("server_version")) return "";
-    return server.contains(kSqlForm) ? server.at(kSqlForm) : "a plain loop";
+    const StringMap& server =
+        summary.outcomes[summary.rows[index].point].repetitions.front()->server;
+    const std::string& usual = summary.rows[index].group.workload.usual_sql_form;
+    if (usual.empty() || !server.contains("server_version")) return "";
+    return server.contains(kSqlForm) ? server.at(kSqlForm) : usual;
   };
   const std::string ours = form(first, row);
   const std::string theirs = form(second, other_row);

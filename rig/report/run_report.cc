@@ -6,6 +6,7 @@
 #include <set>
 
 #include "rig/base/units.h"
+#include "rig/report/fidelity_report.h"
 #include "rig/report/sections.h"
 #include "rig/scenario/write.h"
 
@@ -17,7 +18,7 @@ std::string engines_in_words(const Summary& summary) {
   std::set<std::string> versions;
   for (const Outcome& outcome : summary.outcomes) {
     if (outcome.repetitions.empty()) continue;
-    const Facts& server = outcome.repetitions.front()->server;
+    const StringMap& server = outcome.repetitions.front()->server;
     if (server.contains("server_version")) versions.insert(server.at("server_version"));
     if (server.contains("server.release")) releases.insert(server.at("server.release"));
   }
@@ -43,7 +44,7 @@ std::string engines_in_words(const Summary& summary) {
 std::string slow_spells(const Summary& summary) {
   double waited = 0;
   for (const Repetition& repetition : summary.run.repetitions) {
-    if (repetition.usage.contains("waited_ns")) waited += repetition.usage.at("waited_ns");
+    if (repetition.usage.contains(kWaitedForQuiet)) waited += repetition.usage.at(kWaitedForQuiet);
   }
   if (summary.slow_share == 0)
     return "A fixed loop, timed after every slice, found no slow spell of the host.";
@@ -84,7 +85,7 @@ void add_repeating(const Summary& summary, Document& document) {
   document.add(Paragraph{"Save this scenario as a file, and give that to `connrig run`:"});
   document.add(Listing{scenario, scenario.find("\"\"\"") == std::string::npos});
   document.add(Paragraph{"The command that was used, on its author's files:"});
-  document.add(Command{summary.run.header.command});
+  document.add(ShellCommand{summary.run.header.command});
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ void add_legend(Document& document) {
 Estimate core_to_core(const Summary& summary) {
   std::vector<double> times;
   for (const Repetition& repetition : summary.run.repetitions) {
-    for (const char* name : {"core_to_core_ns", "core_to_core_after_ns"}) {
+    for (const char* name : {kCoreToCore, kCoreToCoreAfter}) {
       if (repetition.usage.contains(name)) times.push_back(repetition.usage.at(name));
     }
   }
@@ -141,6 +142,7 @@ Document run_report(const Summary& summary, Detail detail) {
     document.add(Bullets{items, true});
   };
 
+  if (!summary.scenario().checks.empty()) add_verdicts(summary, document);
   add_findings(summary, document);
   add_warnings("Not measured", problems_of(summary));
   add_warnings("Warnings", warnings_of(summary));

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
-#include "procarray/counters.h"
-#include "procarray/laps.h"
-#include "rig/report/phrases.h"
+#include "rig/report/fidelity_report.h"
+#include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
 #include "rig/scenario/write.h"
@@ -19,16 +19,14 @@ namespace {
 constexpr std::size_t kFirstCounters = 7;
 constexpr std::size_t kCountersBeforeBasis = 22;
 
-double or_nan(const Amounts& amounts, std::string_view name) {
+double or_nan(const NumberMap& amounts, std::string_view name) {
   const auto found = amounts.find(std::string(name));
   return found == amounts.end() ? NAN : found->second;
 }
 
-void append_counters(Cells& cells, const Row& row, std::size_t first, std::size_t end) {
-  for (std::size_t i = first; i < end; ++i) {
-    const std::string_view name = procarray::kCounterFields[i].name;
-    cells.emplace_back(fmt::format("{}_per_op", name), or_nan(row.counters, name));
-  }
+void append_numbers(Cells& cells, const NumberMap& numbers, std::span<const std::string> names,
+                    const char* suffix) {
+  for (const std::string& name : names) cells.emplace_back(name + suffix, or_nan(numbers, name));
 }
 
 double usage_of(const Outcome& outcome, const char* name) {
@@ -43,8 +41,9 @@ Cells row_cells(const Summary& summary, const Row& row) {
   const Point& point = summary.scenario().points[row.point];
   const Outcome& outcome = summary.outcomes[row.point];
   const double repeats = row.fastest.size();
-  const bool is_partial =
-      outcome.status == kOk && repeats < point.settings.number("measure.repeats");
+  const bool is_partial = outcome.status == kOk && repeats < point.measure.repeats;
+  const std::span<const std::string> counters = summary.counters;
+  const std::span<const std::string> phases = summary.phases;
   Cells cells = identity_cells(summary, row);
   append(cells,
          {{"status", outcome.status == kFailed ? "failed: " + outcome.cause : outcome.status},
@@ -57,24 +56,24 @@ Cells row_cells(const Summary& summary, const Row& row) {
           {"ops_per_s", row.rate.value}});
   for (const char* name : {"p50", "p90", "p99", "max"})
     cells.emplace_back(fmt::format("{}_ns", name), or_nan(row.percentiles, name));
-  append_counters(cells, row, 0, kFirstCounters);
-  for (const std::string_view phase : procarray::kPhaseNames)
-    cells.emplace_back(fmt::format("{}_ns", phase), or_nan(row.split, phase));
+  append_numbers(cells, row.counters, counters.first(kFirstCounters), "_per_op");
+  append_numbers(cells, row.split, phases.first(kFixedPhases.size()), "_ns");
   append(cells, {{"reuse_rate",
                   or_nan(row.counters, "snapshots_reused") / or_nan(row.counters, "snapshots")},
                  {"ops", row.ops},
                  {"ops_per_sample", row.ops_per_sample},
-                 {"offered_ops_per_s", row.group.contains("rate") ? row.group.number("rate") : NAN},
+                 {"offered_ops_per_s", row.group.rate > 0 ? row.group.rate : NAN},
                  {"total_ns", row.total.value},
                  {"total_is", std::isnan(row.total.value) ? ""
                               : row.is_extrapolated()     ? "extrapolated"
                                                           : "measured"},
                  {"slow_share", row.slow_share},
-                 {"shared_bytes", usage_of(outcome, "shared_bytes")},
-                 {"idle_cpu_ns", usage_of(outcome, "idle_cpu_ns")},
+                 {"shared_bytes", usage_of(outcome, kSharedBytes)},
+                 {"idle_cpu_ns", usage_of(outcome, kIdleCpu)},
                  {"detail", is_partial ? "partial" : outcome.cause}});
-  append_counters(cells, row, kFirstCounters, kCountersBeforeBasis);
-  const bool is_emulated = row.is_ok() && point.settings.text("engine") == "emulator";
+  append_numbers(cells, row.counters, counters.first(kCountersBeforeBasis).subspan(kFirstCounters),
+                 "_per_op");
+  const bool is_emulated = row.is_ok() && point.origin == kEmulated;
   append(cells, {{"basis", row.is_ok() ? name_of(row.basis) : ""},
                  {"fastest_ns", median(values_of(row.fastest))},
                  {"ops_per_s_low", row.rate.low},
@@ -87,9 +86,10 @@ Cells row_cells(const Summary& summary, const Row& row) {
                  {"total_high_ns", row.total.high}});
   for (const char* name : {"p50", "p90", "p99", "max"})
     cells.emplace_back(fmt::format("batch_{}_ns", name), or_nan(row.batch_percentiles, name));
-  append(cells, {{"core_to_core_ns", usage_of(outcome, "core_to_core_ns")},
-                 {"server.label", point.settings.text_or_nothing("server.label")}});
-  append_counters(cells, row, kCountersBeforeBasis, procarray::kCounterFields.size());
+  append(cells, {{"core_to_core_ns", usage_of(outcome, kCoreToCore)},
+                 {"server.label", point.server.label}});
+  append_numbers(cells, row.counters, counters.subspan(kCountersBeforeBasis), "_per_op");
+  append_numbers(cells, row.split, phases.subspan(kFixedPhases.size()), "_ns");
   return cells;
 }
 
@@ -116,9 +116,7 @@ Sheet rows_sheet(const Summary& summary) {
     sheet.add(cells);
   }
   if (summary.rows.empty()) {  // only idle groups: the header alone
-    Row blank{};
-    blank.group["count"] = {};
-    sheet.add(row_cells(summary, blank));
+    sheet.add(row_cells(summary, {}));
     sheet.rows.clear();
   }
   return sheet;
@@ -184,9 +182,9 @@ Sheet points_sheet(const Summary& summary) {
                    {"where", describe(summary.scenario().points[point], summary.scenario().axes)},
                    {"status", outcome.status},
                    {"cause", outcome.cause},
-                   {"idle_cpu_ns", usage_of(outcome, "idle_cpu_ns")}};
-    const Facts server =
-        outcome.repetitions.empty() ? Facts() : outcome.repetitions.front()->server;
+                   {"idle_cpu_ns", usage_of(outcome, kIdleCpu)}};
+    const StringMap server =
+        outcome.repetitions.empty() ? StringMap() : outcome.repetitions.front()->server;
     for (const std::string& name : names)
       cells.emplace_back(name, server.contains(name) ? Cell(server.at(name)) : Cell(NAN));
     sheet.add(cells);
@@ -195,17 +193,6 @@ Sheet points_sheet(const Summary& summary) {
 }
 
 }  // namespace
-
-void append(Cells& cells, const Cells& more) {
-  cells.insert(cells.end(), more.begin(), more.end());
-}
-
-void append_estimate(Cells& cells, const std::string& name, const Estimate& estimate,
-                     const std::string& unit) {
-  append(cells, {{name + unit, estimate.value},
-                 {name + "_low" + unit, estimate.low},
-                 {name + "_high" + unit, estimate.high}});
-}
 
 Cells identity_cells(const Summary& summary, const Row& row) {
   const Point& point = summary.scenario().points[row.point];
@@ -217,9 +204,8 @@ Cells identity_cells(const Summary& summary, const Row& row) {
     const bool is_plain_number = value.text == fmt::format("{}", value.number);
     cells.emplace_back(axis.key, is_plain_number ? Cell(value.number) : Cell(value.text));
   }
-  append(cells, {{"engine", point.settings.text("engine")},
-                 {"group", row.group.name},
-                 {"operation", row.operation}});
+  append(cells,
+         {{"engine", point.engine}, {"group", row.group.name}, {"operation", row.operation}});
   return cells;
 }
 
@@ -257,6 +243,8 @@ Workbook run_workbook(const Summary& summary) {
                                {"contrasts", contrasts_sheet(summary)},
                                {"points", points_sheet(summary)}},
                     .warnings = problems_of(summary)};
+  if (!header.scenario.checks.empty())
+    workbook.sheets.emplace_back("verdicts", verdicts_sheet(summary));
   for (std::string& warning : warnings_of(summary)) workbook.warnings.push_back(std::move(warning));
   return workbook;
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "rig/base/units.h"
-#include "rig/report/phrases.h"
+#include "rig/report/operation_rows.h"
 #include "rig/report/qualifiers.h"
 
 namespace rig {
@@ -39,8 +39,8 @@ class LineInWords {
         first_(fit.series.rows.front()),
         last_(fit.series.rows.back()),
         key_(summary.scenario().axes[fit.series.axis].key),
-        unit_(unit_of(key_, summary.point_of(last_))),
-        scale_(scale_of(key_, summary.point_of(last_))) {}
+        unit_(unit_of(summary, key_, last_)),
+        scale_(scale_of(summary, key_, last_)) {}
 
   std::string time() const {
     const FittedLine& line = fit_.line;
@@ -144,7 +144,7 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
   const std::string they = side_name(summary, ratio, other);
   const Estimate gain = swaps ? ratio.ratio : ratio.ratio.inverse();
 
-  const bool counts_differ = ours.group.count() != theirs.group.count();
+  const bool counts_differ = ours.group.count != theirs.group.count;
   const bool by_rate = ours.runs_flat_out() && theirs.runs_flat_out() && !counts_differ;
   const std::string figures =
       by_rate ? fmt::format("{} a second against {}", rate_in_words(ours.rate.value),
@@ -154,18 +154,18 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
   std::string text;
   if (ratio.verdict == Verdict::kInconclusive) {
     text = fmt::format("{} is not shown to differ from {} ({}): {}", we, they, figures,
-                       by_rate ? still_possible(gain, "fewer", ("more " + plural_of(ours)).c_str())
+                       by_rate ? still_possible(gain, "fewer", ("more " + ours.operations).c_str())
                                : still_possible(ratio.ratio, "less time", "more"));
   } else if (by_rate) {
     text =
-        fmt::format("{} does {} the {} of {}: {}", we, times(gain), plural_of(ours), they, figures);
+        fmt::format("{} does {} the {} of {}: {}", we, times(gain), ours.operations, they, figures);
   } else {
     text = fmt::format("{} is {} as fast as {}{}: {}", we, times(gain), they,
                        counts_differ ? " per backend" : "", figures);
   }
   if (counts_differ) {
     text += fmt::format(". But they have {} and {} backends, which do {} and {} a second",
-                        ours.group.count(), theirs.group.count(), rate_in_words(ours.rate.value),
+                        ours.group.count, theirs.group.count, rate_in_words(ours.rate.value),
                         rate_in_words(theirs.rate.value));
   }
   if (ratio.basis == Basis::kFastestSlice || ratio.p99_verdict == Verdict::kInconclusive)
@@ -179,7 +179,7 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
 
 std::string in_words(const Row& row) {
   const std::string rate =
-      fmt::format("{} {} a second", rate_in_words(row.rate.value), plural_of(row));
+      fmt::format("{} {} a second", rate_in_words(row.rate.value), row.operations);
   if (row.basis == Basis::kFastestSlice)
     return time_in_words(row.cost) + " each at best, and " + rate + " on average";
   std::string text = fmt::format(
@@ -209,9 +209,7 @@ std::string finding(const Summary& summary, int row) {
 }
 
 std::string side_name(const Summary& summary, const Ratio& ratio, int row) {
-  const auto label_of = [&](int side) {
-    return summary.point_of(side).settings.text_or_nothing("server.label");
-  };
+  const auto label_of = [&](int side) { return summary.point_of(side).server.label; };
   return !label_of(row).empty() && label_of(ratio.baseline) != label_of(ratio.row)
              ? label_of(row)
              : variant_name(summary, row, ratio.axis);

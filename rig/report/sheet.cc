@@ -24,8 +24,7 @@ std::string csv_cell(const Cell& cell) {
   return '"' + join(split(text, '"'), "\"\"") + '"';
 }
 
-template <typename Cells>
-std::string csv_line(const Cells& cells) {
+std::string csv_line(const auto& cells) {
   Strings texts;
   for (const auto& cell : cells) texts.push_back(csv_cell(cell));
   return join(texts, ",") + "\n";
@@ -39,7 +38,18 @@ Json json_cell(const Cell& cell) {
 
 }  // namespace
 
-void Sheet::add(const std::vector<std::pair<std::string, Cell>>& row) {
+void append(Cells& cells, const Cells& more) {
+  cells.insert(cells.end(), more.begin(), more.end());
+}
+
+void append_estimate(Cells& cells, const std::string& name, const Estimate& estimate,
+                     const std::string& unit) {
+  append(cells, {{name + unit, estimate.value},
+                 {name + "_low" + unit, estimate.low},
+                 {name + "_high" + unit, estimate.high}});
+}
+
+void Sheet::add(const Cells& row) {
   columns.clear();
   rows.emplace_back();
   for (const auto& [name, cell] : row) {

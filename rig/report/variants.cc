@@ -1,7 +1,7 @@
 // Each variant against its baseline, at every point.
 
 #include "rig/report/change_table.h"
-#include "rig/report/phrases.h"
+#include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
 
@@ -15,15 +15,15 @@ std::vector<ChangeTable> tables_of(const Summary& summary, bool of_builds) {
   }
   std::vector<ChangeTable> tables;
   std::map<Strings, std::size_t> places;
-  for (const Topic& topic : topics_of(summary)) {
-    for (const int row : topic.rows) {
+  for (const OperationRows& operation : rows_by_operation(summary)) {
+    for (const int row : operation.rows) {
       for (auto [each, end] = of_row.equal_range(row); each != end; ++each) {
         const Ratio& ratio = *each->second;
         const Strings sides = {side_name(summary, ratio, ratio.baseline),
                                side_name(summary, ratio, row)};
         const auto [place, is_new] = places.try_emplace(sides, tables.size());
         if (is_new) tables.emplace_back(sides[0], sides[1]);
-        tables[place->second].add(topic.name_with_keys(summary, row, ratio.axis),
+        tables[place->second].add(operation.name_with_keys(summary, row, ratio.axis),
                                   summary.rows[ratio.baseline], &summary.rows[row], ratio);
       }
     }

@@ -7,7 +7,6 @@
 
 #include "rig/base/units.h"
 #include "rig/report/sections.h"
-#include "rig/workloads/workloads.h"
 
 namespace rig {
 namespace {
@@ -37,10 +36,10 @@ class Values {
  public:
   void add(const std::string& value) { seen_[value] = 1; }
   std::string in_words() const {
-    constexpr std::size_t kMostListed = 6;
+    constexpr std::size_t kMaxListed = 6;
     Strings all;
     for (const auto& each : seen_) all.push_back(each.first);
-    return all.size() > kMostListed
+    return all.size() > kMaxListed
                ? fmt::format("{} to {} ({} values)", all.front(), all.back(), all.size())
                : list_in_words(all, "or");
   }
@@ -67,19 +66,17 @@ void add_groups(const Scenario& scenario, Strings& items, InOrder<std::string>& 
   std::set<std::string> cases;
   InOrder<GroupAsRun> groups;
   for (const Point& point : scenario.points) {
-    cases.insert(point.case_name());
-    for (const auto& [key, count] : point.settings) {
-      if (!key.starts_with("groups.") || !key.ends_with(".count")) continue;
-      const std::string prefix = key.substr(0, key.rfind('.') + 1);
-      const Settings keys = point.settings.under(prefix);
-      if (count.number == 0 && std::ranges::count(scenario.axes, key, &Axis::key) == 0) continue;
-      const std::string workload = keys.text_or_nothing("workload");
-      GroupAsRun& group = groups[prefix + workload];
-      group.name = split(prefix, '.')[1];
-      group.summary = find_workload(workload).summary + " (workload = " + workload;
-      group.counts.add(count.text);
-      group.cases[point.case_name()] = 1;
-      for (const auto& [name, value] : keys) {
+    cases.insert(point.case_name);
+    for (const auto& workload : point.workloads) {
+      const Group own = point.read_group(workload.first);
+      const std::string count_key = "groups." + own.name + ".count";
+      if (own.count == 0 && std::ranges::count(scenario.axes, count_key, &Axis::key) == 0) continue;
+      GroupAsRun& group = groups[own.name + "." + own.workload.name];
+      group.name = own.name;
+      group.summary = own.workload.summary + " (workload = " + own.workload.name;
+      group.counts.add(std::to_string(own.count));
+      group.cases[point.case_name] = 1;
+      for (const auto& [name, value] : own.keys) {
         if (!value.content.empty()) {
           scripts[fmt::format("The {} of {}{}:", name, group.name,
                               value.text == value.content ? "" : ", " + value.text) +
@@ -107,12 +104,12 @@ void add_groups(const Scenario& scenario, Strings& items, InOrder<std::string>& 
 }
 
 // "patched, a throwaway PostgreSQL 18.1 from /src/patched/bin", or "Emulated release 13".
-std::string server_name(const Point& point, const Facts& server) {
-  const std::string label = point.settings.text_or_nothing("server.label");
+std::string server_name(const Point& point, const StringMap& server) {
+  const std::string label = point.server.label;
   std::string name;
   if (server.contains("server_version")) {
-    const std::string bindir = point.settings.text_or_nothing("server.bindir");
-    const std::string dsn = point.settings.text_or_nothing("server.dsn");
+    const std::string& bindir = point.server.bindir.text;
+    const std::string& dsn = point.server.dsn.text;
     name =
         "PostgreSQL " + server.at("server_version") +
         (!dsn.empty() ? ", an existing server at " + dsn
@@ -171,7 +168,7 @@ void add_what_ran(const Summary& summary, Document& document) {
   Values durations;
   for (const Point& point : summary.scenario().points) {
     repeats.add(point.settings.text("measure.repeats"));
-    durations.add(point.settings.text_or_nothing("measure.duration"));
+    durations.add(point.settings.text("measure.duration"));
   }
   items.push_back(
       fmt::format("{}. Repetitions of each, with fresh processes: {}. A group with no count of "

@@ -1,64 +1,41 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(default_visibility = [
-    "//rig:__subpackages__",
-    "//tests:__subpackages__",
-])
-
-rig_library(
-    name = "samples",
-    deps = [
-        "//rig/base:clock",
-        "//rig/scenario",
-    ],
-)
-
 rig_library(
     name = "histogram",
+    exported = True,
     deps = ["//third_party:boost"],
 )
 
 rig_library(
-    name = "recorder",
-    deps = [
-        ":histogram",
-        ":samples",
-    ],
+    name = "statistics",
+    exported = True,
+    deps = ["//third_party:boost"],
+)
+
+rig_library(
+    name = "fitted_line",
+    deps = [":statistics"],
+)
+
+rig_library(
+    name = "samples",
+    exported = True,
+    deps = ["//rig/scenario"],
+)
+
+rig_library(
+    name = "older_runs",
+    deps = [":samples"],
 )
 
 rig_library(
     name = "codec",
+    exported = True,
     deps = [
         ":samples",
         "//rig/base:errors",
         "//third_party:json",
     ],
-)
-
-rig_library(
-    name = "reader",
-    deps = [
-        ":codec",
-        ":histogram",
-    ],
-)
-
-rig_library(
-    name = "store",
-    deps = [
-        ":reader",
-        "//rig/base:files",
-    ],
-)
-
-rig_library(
-    name = "statistics",
-    deps = ["//third_party:boost"],
-)
-
-rig_library(
-    name = "line",
-    deps = [":statistics"],
 )
 
 rig_library(
@@ -70,27 +47,47 @@ rig_library(
 )
 
 rig_library(
-    name = "summary",
-    srcs = [
-        "builds.cc",
-        "builds.h",
-        "rows.cc",
-        "summary.cc",
-    ],
-    hdrs = [
-        "rows.h",
-        "summary.h",
-    ],
+    name = "reader",
     deps = [
+        ":codec",
         ":histogram",
-        ":line",
-        ":row",
-        "//rig/workloads",
+        ":older_runs",
+        "//rig/scenario:limits",
     ],
 )
 
 rig_library(
+    name = "summary",
+    srcs = [
+        "builds.cc",
+        "host_noise.cc",
+        "rows.cc",
+        "summary.cc",
+    ],
+    hdrs = [
+        "builds.h",
+        "host_noise.h",
+        "rows.h",
+        "summary.h",
+    ],
+    exported = True,
+    deps = [
+        ":fitted_line",
+        ":histogram",
+        ":older_runs",
+        ":row",
+    ],
+)
+
+rig_library(
+    name = "fidelity",
+    exported = True,
+    deps = [":summary"],
+)
+
+rig_library(
     name = "comparison",
+    exported = True,
     deps = [
         ":summary",
         "//rig/base:errors",
@@ -98,6 +95,10 @@ rig_library(
 )
 
 rig_library(
-    name = "fidelity",
-    deps = [":summary"],
+    name = "store",
+    exported = True,
+    deps = [
+        ":reader",
+        "//rig/base:files",
+    ],
 )

@@ -9,22 +9,22 @@ namespace rig {
 namespace {
 
 // Nothing unless the axis's values and the labels go one to one.
-Facts labels_along(const Scenario& scenario, int axis) {
-  Facts names;
+StringMap labels_along(const Scenario& scenario, int axis) {
+  StringMap names;
   std::set<std::string> labels;
   for (const Point& point : scenario.points) {
-    const std::string label = point.settings.text_or_nothing("server.label");
+    const std::string label = point.server.label;
     if (point.coordinates[axis].text.empty()) continue;
     if (label.empty() ||
         names.try_emplace(point.coordinates[axis].label(), label).first->second != label)
       return {};
     labels.insert(label);
   }
-  return names.size() > 1 && labels.size() == names.size() ? names : Facts();
+  return names.size() > 1 && labels.size() == names.size() ? names : StringMap();
 }
 
 // "before" and "after", for /src/before/bin and /src/after/bin.
-Facts differing_parts(const Scenario& scenario, int axis, char separator) {
+StringMap differing_parts(const Scenario& scenario, int axis, char separator) {
   std::map<std::string, Strings> parts;
   for (const Point& point : scenario.points) {
     const Value& value = point.coordinates[axis];
@@ -39,7 +39,7 @@ Facts differing_parts(const Scenario& scenario, int axis, char separator) {
     }
     for (auto& each : parts) std::ranges::reverse(each.second);
   }
-  Facts names;
+  StringMap names;
   for (const auto& [value, rest] : parts) names[value] = join(rest, std::string(1, separator));
   return names;
 }
@@ -53,7 +53,7 @@ void name_builds(Summary& summary) {
       const std::string& key = scenario.axes[axis].key;
       if (by_label && key.starts_with("server.") && !scenario.axes[axis].is_numeric) {
         summary.build_names = labels_along(scenario, axis);
-      } else if (!by_label && (key == "server.bindir" || key == "server.dsn")) {
+      } else if (!by_label && names_a_server(key)) {
         summary.build_names = differing_parts(scenario, axis, key == "server.dsn" ? ' ' : '/');
       }
       if (summary.build_names.empty()) continue;
@@ -65,7 +65,7 @@ void name_builds(Summary& summary) {
 
 bool differ_only_in_build(const Point& first, const Point& second) {
   const auto differs = [&](const std::string& key) {
-    return first.settings.text_or_nothing(key) != second.settings.text_or_nothing(key);
+    return first.settings.text(key) != second.settings.text(key);
   };
   const auto is_other_work = [&](const auto& setting) {
     return setting.first != "case" && !setting.first.starts_with("server.") &&

@@ -34,19 +34,6 @@ void from_json(const Json& json, Settings& settings) {
   for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) settings[key] = value;
 }
 
-// A coordinate's content is in the settings, where a password is kept out.
-void to_json(Json& json, const Point& point) {
-  json = {{"settings", point.settings}, {"coordinates", point.coordinates}};
-  for (Json& coordinate : json["coordinates"]) coordinate.erase("content");
-  if (point.is_busy) json["is_busy"] = true;
-}
-
-void from_json(const Json& json, Point& point) {
-  json.at("settings").get_to(point.settings);
-  json.at("coordinates").get_to(point.coordinates);
-  point.is_busy = json.value("is_busy", false);
-}
-
 void to_json(Json& json, const Slice& slice) { json = {slice.ops, slice.ns, slice.reference_ns}; }
 
 void from_json(const Json& json, Slice& slice) { slice = {json.at(0), json.at(1), json.at(2)}; }
@@ -54,7 +41,7 @@ void from_json(const Json& json, Slice& slice) { slice = {json.at(0), json.at(1)
 // An added field is written only if it has a value, so an older run is written as it was read.
 template <typename T>
 void write_added(Json& json, const char* name, const T& value) {
-  if (static const T nothing{}; value != nothing) json[name] = value;
+  if (Json saved = value; saved != Json(T{})) json[name] = std::move(saved);
 }
 
 #define ADDED_TO(field) write_added(nlohmann_json_j, #field, nlohmann_json_t.field);
@@ -71,12 +58,36 @@ void write_added(Json& json, const char* name, const T& value) {
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ADDED_FROM, added))                             \
   }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperationName, name, plural)
+SAVED_AS_JSON(WorkloadFacts, FIELDS(summary, operations, is_uniform, backend_noun),
+              FIELDS(may_rest_on_reuse, usual_sql_form))
+
+// A coordinate's content is in the settings, where a password is kept out.
+void to_json(Json& json, const Point& point) {
+  json = {{"settings", point.settings}, {"coordinates", point.coordinates}};
+  for (Json& coordinate : json["coordinates"]) coordinate.erase("content");
+  write_added(json, "is_busy", point.is_busy);
+  write_added(json, "origin", point.origin);
+  write_added(json, "workloads", point.workloads);
+}
+
+void from_json(const Json& json, Point& point) {
+  json.at("settings").get_to(point.settings);
+  json.at("coordinates").get_to(point.coordinates);
+  point.is_busy = json.value("is_busy", false);
+  point.origin = json.value("origin", "");
+  point.workloads = json.value("workloads", point.workloads);
+  point.read_settings();
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyUnit, step, scale)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlopeCheck, case_name, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, key, is_numeric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, operation, where, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contrast, title, kind, key, from, to, per)
 SAVED_AS_JSON(Published, FIELDS(credit, caveat, setup, figures, contrasts), FIELDS(source))
 SAVED_AS_JSON(Scenario, FIELDS(name, description, axes, points, published),
-              FIELDS(baselines, warnings))
+              FIELDS(baselines, warnings, units, checks))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, cpu, kernel, cores, cpu_quota, memory_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, revision, compiler, optimised)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, build)
@@ -136,10 +147,10 @@ Header decode_header(std::string_view text) {
   });
 }
 
-Record decode_record(std::string_view text) {
+SavedLine decode_record(std::string_view text) {
   return decode(text, [](const Json& json) {
-    return json.contains("profile") ? Record(json["profile"].get<Profile>())
-                                    : Record(json.at("repetition").get<Repetition>());
+    return json.contains("profile") ? SavedLine(json["profile"].get<Profile>())
+                                    : SavedLine(json.at("repetition").get<Repetition>());
   });
 }
 

@@ -19,10 +19,10 @@ std::string encode(const Repetition& repetition);
 std::string encode(const Profile& profile);
 std::string encode(const Point& point);
 
-using Record = std::variant<Repetition, Profile>;
+using SavedLine = std::variant<Repetition, Profile>;
 
 Header decode_header(std::string_view text);
-Record decode_record(std::string_view text);
+SavedLine decode_record(std::string_view text);
 Point decode_point(std::string_view text);
 
 }  // namespace rig

@@ -7,9 +7,9 @@
 namespace rig {
 namespace {
 
-Facts identity_of(const Summary& summary, int row) {
-  Facts identity = {{" group", summary.rows[row].group.name},
-                    {" operation", summary.rows[row].operation}};
+StringMap identity_of(const Summary& summary, int row) {
+  StringMap identity = {{" group", summary.rows[row].group.name},
+                        {" operation", summary.rows[row].operation}};
   const std::vector<Value>& coordinates = summary.point_of(row).coordinates;
   for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
     identity[summary.scenario().axes[axis].key] = coordinates[axis].label();
@@ -62,7 +62,7 @@ bool is_over(const Change& change, double limit) {
 
 Comparison::Comparison(const Summary& first, const Summary& second, double limit)
     : before(first), after(second), gate(limit) {
-  std::map<Facts, int> later_rows;
+  std::map<StringMap, int> later_rows;
   for (int row = 0; row < std::ssize(after.rows); ++row) later_rows[identity_of(after, row)] = row;
   bool any_match = false;
   for (int row = 0; row < std::ssize(before.rows); ++row) {
@@ -88,7 +88,7 @@ Comparison::Comparison(const Summary& first, const Summary& second, double limit
     }
     change.second = after.rows[change.after];
     // A server does so much besides that the distance is a small part of its time.
-    if (after.point_of(change.after).settings.text("engine") == "emulator")
+    if (after.point_of(change.after).origin == kEmulated)
       change.likeness = keep_alike(change.first, change.second);
     static_cast<Difference&>(change) = {change.first, change.second, Difference::kUnpaired,
                                         kRisk / changes.size()};

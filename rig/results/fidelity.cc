@@ -10,11 +10,11 @@ struct Slopes {
   bool is_flat = true;
 };
 
-Slopes summed_slopes(const Summary& summary, const std::string& name, const std::string& engine) {
+Slopes summed_slopes(const Summary& summary, const std::string& name, const std::string& origin) {
   Slopes slopes;
   for (const Fit& fit : summary.fits) {
-    const Settings& settings = summary.point_of(fit.series.rows.front()).settings;
-    if (settings.text("case") != name || settings.text("engine") != engine) continue;
+    const Point& point = summary.point_of(fit.series.rows.front());
+    if (point.case_name != name || point.origin != origin) continue;
     for (const auto& [round, slope] : fit.line.slopes) slopes.sums[round] += slope;
     slopes.is_flat &= fit.line.shape == FittedLine::kFlat;
   }
@@ -51,13 +51,16 @@ FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double t
   return line;
 }
 
-FidelityLine judge_fidelity(const Summary& summary, const std::string& name, double tolerance) {
-  const Slopes emulated = summed_slopes(summary, name, "emulator");
-  const Slopes real = summed_slopes(summary, name, "postgres");
-  FidelityLine line =
-      judge_slopes(emulated.sums, real.sums, tolerance, emulated.is_flat && real.is_flat);
-  line.name = name;
-  return line;
+std::vector<FidelityLine> judge_fidelity(const Summary& summary) {
+  std::vector<FidelityLine> lines;
+  for (const auto& [name, tolerance] : summary.scenario().checks) {
+    const Slopes emulated = summed_slopes(summary, name, kEmulated);
+    const Slopes real = summed_slopes(summary, name, kReal);
+    lines.push_back(
+        judge_slopes(emulated.sums, real.sums, tolerance, emulated.is_flat && real.is_flat));
+    lines.back().name = name;
+  }
+  return lines;
 }
 
 }  // namespace rig

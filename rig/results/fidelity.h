@@ -22,8 +22,9 @@ struct FidelityLine {
   Verdict verdict = kNotMeasured;
 };
 
-FidelityLine judge_fidelity(const Summary& summary, const std::string& name, double tolerance);
-// The same, from each round's slope. `both_flat` is what the fits found.
+// One line for each check that was saved with the run.
+std::vector<FidelityLine> judge_fidelity(const Summary& summary);
+// One of them, from each round's slope. `both_flat` is what the fits found.
 FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double tolerance,
                           bool both_flat = false);
 

@@ -8,6 +8,7 @@
 #include "rig/base/text.h"
 #include "rig/results/codec.h"
 #include "rig/results/histogram.h"
+#include "rig/results/older_runs.h"
 #include "rig/scenario/limits.h"
 
 namespace rig {
@@ -21,13 +22,12 @@ void check(const Scenario& scenario) {
   require(!scenario.points.empty(), "it has no points");
   for (const Point& point : scenario.points) {
     require(point.coordinates.size() == scenario.axes.size(), "a point does not fit the axes");
-    require(point.settings.contains("engine") && point.settings.contains("measure.repeats"),
-            "a point lacks its engine or its repeats");
-    const double repeats = point.settings.number("measure.repeats");
-    require(repeats >= 1 && repeats <= kMostRepeats, "a point's repeats are out of range");
-    for (const Group& group : point.groups()) {
-      require(group.contains("workload") && group.number("count") >= 1 &&
-                  group.number("count") <= kMostBackends,
+    require(!point.engine.empty(), "a point lacks its engine");
+    require(point.measure.repeats >= 1 && point.measure.repeats <= kMaxRepeats &&
+                point.measure.duration > 0,
+            "a point's repeats or duration are out of range");
+    for (const Group& group : point.groups) {
+      require(!group.workload.name.empty() && group.count >= 1 && group.count <= kMaxBackends,
               "a group has no workload, or an impossible count");
     }
   }
@@ -59,7 +59,7 @@ class Assembler {
   explicit Assembler(Run& run) : run_(run) {}
 
   void operator()(Repetition& repetition) {
-    const int repeats = point(repetition.point).settings.integer("measure.repeats");
+    const int repeats = point(repetition.point).measure.repeats;
     require(repetition.round >= 0 && repetition.round < repeats, "its round is out of range");
     require(repetition.status == kOk || repetition.status == kFailed ||
                 repetition.status == kUnsupported,
@@ -106,7 +106,7 @@ Run parse_run(std::string_view header, std::string_view samples, const std::stri
     ++line;
     try {
       if (!trim(samples.substr(0, end)).empty()) {
-        Record record = decode_record(samples.substr(0, end));
+        SavedLine record = decode_record(samples.substr(0, end));
         std::visit(assembler, record);
       }
     } catch (const Refusal& problem) {
@@ -115,11 +115,12 @@ Run parse_run(std::string_view header, std::string_view samples, const std::stri
     }
     samples.remove_prefix(end + 1);
   }
+  describe_if_older(run);
   return run;
 }
 
-Amounts parse_stacks(std::string_view text) {
-  Amounts stacks;
+NumberMap parse_stacks(std::string_view text) {
+  NumberMap stacks;
   for (const std::string& line : split(text, '\n')) {
     const std::size_t space = line.rfind(' ');
     if (space == std::string::npos) continue;
@@ -129,7 +130,7 @@ Amounts parse_stacks(std::string_view text) {
   return stacks;
 }
 
-std::string format_stacks(const Amounts& stacks) {
+std::string format_stacks(const NumberMap& stacks) {
   std::string text;
   for (const auto& [stack, samples] : stacks) {
     text += stack + " " + std::to_string(static_cast<long>(samples)) + "\n";

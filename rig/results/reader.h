@@ -16,7 +16,7 @@ inline constexpr char kSamplesFile[] = "samples.jsonl";
 Run parse_run(std::string_view header, std::string_view samples, const std::string& folder);
 
 // Folded stacks: "main;f;g 12" on each line.
-Amounts parse_stacks(std::string_view text);
-std::string format_stacks(const Amounts& stacks);
+NumberMap parse_stacks(std::string_view text);
+std::string format_stacks(const NumberMap& stacks);
 
 }  // namespace rig

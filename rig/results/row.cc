@@ -24,7 +24,7 @@ const ByRound& Row::times_on(Basis other) const {
 Estimate Row::cost_on(Basis other) const {
   // From the rate's median, so that the two agree exactly with any number of repetitions.
   if (other == Basis::kThroughput && !group.is_paced())
-    return estimate_positive(values_of(rates)).inverse().times(1.0 * kSecond * group.count());
+    return estimate_positive(values_of(rates)).inverse().times(1.0 * kSecond * group.count);
   return estimate_positive(values_of(times_on(other)));
 }
 

@@ -26,8 +26,8 @@ inline bool are_alike(double distance, double other) {
 struct Row {
   int point;
   Group group;
-  std::string workload;
   std::string operation;
+  std::string operations;  // the plural
 
   // Each repetition's figures. The first three are in ns per operation, one for each basis.
   ByRound fastest;
@@ -46,15 +46,15 @@ struct Row {
   double mean_ns = NAN;
   double service_ns = NAN;  // the part of the mean that follows an operation's start
   // p50, p90, p99, p999 and max. A row has either those of operations, or those of batches' means.
-  Amounts percentiles;
-  Amounts batch_percentiles;
+  NumberMap percentiles;
+  NumberMap batch_percentiles;
   Histogram histogram;
   double ops_per_sample = NAN;
   double ops = NAN;          // in one repetition
   double planned_ops = NAN;  // likewise; NaN if time bounds the workload
   double window_ns = NAN;    // likewise
-  Amounts counters;          // per operation
-  Amounts split;             // of service_ns
+  NumberMap counters;        // per operation
+  NumberMap split;           // of service_ns
   double cpu_share = NAN;
   double slow_share = NAN;   // of its slices, that fell in a slow spell
   int slow_repetitions = 0;  // that had no other slices

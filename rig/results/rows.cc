@@ -1,17 +1,13 @@
 #include "rig/results/rows.h"
 
 #include <algorithm>
-#include <optional>
-#include <span>
 
 #include "rig/results/histogram.h"
-#include "rig/workloads/workloads.h"
+#include "rig/results/host_noise.h"
+#include "rig/results/older_runs.h"
 
 namespace rig {
 namespace {
-
-// Times the reference loop's usual best. A spell that slows it by 15% can halve a scan's speed.
-constexpr double kSlowSpell = 1.1;
 
 constexpr double kSamplesForP99 = 100;    // in one repetition
 constexpr double kSamplesForP999 = 1000;  // in all
@@ -34,87 +30,19 @@ void find_outcomes(Summary& summary) {
       outcome.repetitions.clear();
     } else {
       summary.repetitions_done += outcome.repetitions.size();
-      summary.repetitions_wanted += points[point].settings.integer("measure.repeats");
+      summary.repetitions_wanted += points[point].measure.repeats;
     }
   }
-}
-
-// The reference loop's times at these points, in rising order.
-std::vector<double> reference_times(std::span<const Outcome> outcomes) {
-  std::vector<double> times;
-  for (const Outcome& outcome : outcomes) {
-    for (const Repetition* repetition : outcome.repetitions) {
-      for (const Measurement& measurement : repetition->measurements) {
-        for (const Slice& slice : measurement.slices) times.push_back(slice.reference_ns);
-      }
-    }
-  }
-  std::ranges::sort(times);
-  return times;
-}
-
-double usual_best(const std::vector<double>& times) {
-  return times.empty() ? NAN : times[times.size() / 20];
-}
-
-void find_slow_spells(Summary& summary) {
-  const std::vector<double> times = reference_times(summary.outcomes);
-  if (times.empty()) return;
-  summary.reference_ns = usual_best(times);
-  const auto slow = std::ranges::upper_bound(times, kSlowSpell * summary.reference_ns);
-  summary.slow_share = static_cast<double>(times.end() - slow) / times.size();
-  summary.slowdown = median({slow, times.end()}) / summary.reference_ns;
-}
-
-// A repetition runs on only in a slow spell, so it must count no more than one that did not.
-double weight_of(const Summary& summary, const Repetition& repetition,
-                 const Measurement& measurement) {
-  if (!repetition.usage.contains("ran_on_ns")) return 1;
-  const Settings& settings = summary.scenario().points[repetition.point].settings;
-  return std::min(1.0, settings.number("measure.duration") / measurement.window_ns);
 }
 
 Basis own_basis(const Point& point, const Group& group) {
-  const std::string asked = point.settings.text_or_nothing("measure.basis");
+  const std::string& asked = point.measure.basis;
   if (asked == name_of(Basis::kFastestSlice)) return Basis::kFastestSlice;
-  if (group.contains("rate")) return Basis::kLatency;
+  if (group.rate > 0) return Basis::kLatency;
   const bool is_lone_loop = point.active_backends() == 1 && !group.is_paced();
-  return is_lone_loop && workload_of(group).is_uniform && asked != name_of(Basis::kThroughput)
+  return is_lone_loop && group.workload.is_uniform && asked != name_of(Basis::kThroughput)
              ? Basis::kFastestSlice
              : Basis::kThroughput;
-}
-
-std::optional<double> steady_distance(const Amounts& usage) {
-  const auto before = usage.find("core_to_core_ns");
-  const auto after = usage.find("core_to_core_after_ns");
-  if (before == usage.end() || after == usage.end() || !are_alike(before->second, after->second))
-    return std::nullopt;
-  return before->second;
-}
-
-double think_time_in(const Measurement& measurement, const Group& group) {
-  return group.contains("think_time") ? group.number("think_time") * measurement.samples : 0;
-}
-
-// The first runs of format 1 left out the time that a backend waited for a CPU between operations.
-// In a closed loop that is whatever remains of its window.
-Measurement with_waits(Measurement measurement, const Point& point, const Repetition& repetition,
-                       const Group& group) {
-  if (measurement.counts_waits || point.active_backends() == 1 || group.contains("rate"))
-    return measurement;
-  if (measurement.planned_ops == 0) {  // it ran for the duration, or for as long as any count
-    Nanos counted = 0;
-    for (const Measurement& other : repetition.measurements) {
-      if (other.planned_ops > 0) counted = std::max(counted, other.window_ns);
-    }
-    const bool has_duration = counted == 0 && point.settings.contains("measure.duration");
-    measurement.window_ns = std::max(
-        measurement.window_ns, has_duration ? point.settings.integer("measure.duration") : counted);
-  }
-  measurement.latency_ns =
-      std::max(measurement.latency_ns,
-               1.0 * group.count() * measurement.window_ns - think_time_in(measurement, group));
-  return measurement;
 }
 
 // Sums over the repetitions of one row.
@@ -185,12 +113,12 @@ class Totals {
   void add_times(int round, const Measurement& measurement) {
     const Group& group = row_.group;
     const double ops = measurement.ops;
-    const double thinking = think_time_in(measurement, group);
+    const double thinking = 1.0 * group.think_time * measurement.samples;
     const double window =
-        thinking > 0 ? (measurement.latency_ns + thinking) / group.count() : measurement.window_ns;
+        thinking > 0 ? (measurement.latency_ns + thinking) / group.count : measurement.window_ns;
     row_.means[round] = measurement.latency_ns / ops;
     row_.rates[round] = ops / window * kSecond;
-    row_.by_throughput[round] = group.is_paced() ? row_.means[round] : group.count() * window / ops;
+    row_.by_throughput[round] = group.is_paced() ? row_.means[round] : group.count * window / ops;
     if (measurement.planned_ops > 0 && !group.is_paced())
       row_.totals[round] = window * measurement.planned_ops / ops;
     if (measurement.samples >= kSamplesForP99)
@@ -198,7 +126,7 @@ class Totals {
   }
 
   void finish_percentiles() {
-    Amounts& percentiles = is_of_operations_ ? row_.percentiles : row_.batch_percentiles;
+    NumberMap& percentiles = is_of_operations_ ? row_.percentiles : row_.batch_percentiles;
     for (const auto& [name, share] :
          {std::pair{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p999", 0.999}}) {
       percentiles[name] = std::clamp(percentile(row_.histogram, share), min_ns_, max_ns_);
@@ -218,7 +146,7 @@ class Totals {
     if (!row_.is_extrapolated() || row_.total.has_interval()) return;
     const Estimate each = slices_ > 1 ? Estimate{0, row_.fastest.begin()->second, slowest_slice_}
                                       : Estimate{0, min_ns_, max_ns_};
-    row_.total = each.times(row_.planned_ops / row_.group.count()).around(row_.total.value);
+    row_.total = each.times(row_.planned_ops / row_.group.count).around(row_.total.value);
   }
 
   Row& row_;
@@ -258,7 +186,7 @@ void set_headline(Row& row) {
   if (!row.is_ok()) return;
   row.cost = row.cost_on(row.basis);
   const Estimate rate = estimate_positive(values_of(row.rates));
-  row.rate = row.basis == Basis::kFastestSlice && !row.group.contains("think_time")
+  row.rate = row.basis == Basis::kFastestSlice && row.group.think_time == 0
                  ? rate.around(row.rate.value)
                  : rate;
 }
@@ -268,22 +196,19 @@ void tabulate(Summary& summary) {
   find_slow_spells(summary);
   for (int point = 0; point < std::ssize(summary.outcomes); ++point) {
     const Point& at = summary.scenario().points[point];
-    // Backends on sibling threads slow each other's loop, which is no spell of the host's.
-    const double reference_ns = at.active_backends() > 1
-                                    ? usual_best(reference_times({&summary.outcomes[point], 1}))
-                                    : summary.reference_ns;
-    for (const Group& group : at.groups()) {
-      for (const std::string& operation : workload_of(group).operations) {
-        Row& row = summary.rows.emplace_back(Row{point, group, group.text("workload"), operation});
+    const double slow_above = kSlowSpell * usual_reference_ns(summary, point);
+    for (const Group& group : at.groups) {
+      for (const auto& [operation, plural] : group.workload.operations) {
+        Row& row = summary.rows.emplace_back(Row{point, group, operation, plural});
         row.basis = own_basis(at, group);
-        Totals totals(row, kSlowSpell * reference_ns);
+        Totals totals(row, slow_above);
         for (const Repetition* repetition : summary.outcomes[point].repetitions) {
           if (const std::optional<double> distance = steady_distance(repetition->usage))
             row.core_distances[repetition->round] = *distance;
           for (const Measurement& measurement : repetition->measurements) {
             if (measurement.group == group.name && measurement.operation == operation)
               totals.add(repetition->round, with_waits(measurement, at, *repetition, group),
-                         weight_of(summary, *repetition, measurement));
+                         weight_of(at, *repetition, measurement));
           }
         }
         totals.finish();

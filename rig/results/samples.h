@@ -12,10 +12,15 @@
 
 namespace rig {
 
-using Facts = std::map<std::string, std::string>;
-using Amounts = std::map<std::string, double>;
+using StringMap = std::map<std::string, std::string>;
+using NumberMap = std::map<std::string, double>;
 using Histogram = std::map<int, std::uint64_t>;  // operations in each bin of histogram.h
 
+// The host is in a slow spell while the reference loop takes over this many times its usual best. A
+// spell that slows the loop by 15% can halve a scan's speed.
+inline constexpr double kSlowSpell = 1.1;
+
+// A short stretch of one backend's operations: see Recorder.
 struct Slice {
   std::uint64_t ops;
   Nanos ns;
@@ -35,8 +40,8 @@ struct Measurement {
   Nanos window_ns = 0;  // what throughput is counted over
   std::vector<Slice> slices;
   Histogram histogram;
-  Amounts counters;  // exact; the emulator only
-  Amounts split;     // time per phase, in an arbitrary unit
+  NumberMap counters;  // exact; the emulator only
+  NumberMap split;     // time per phase, in an arbitrary unit
 
   // The first runs of format 1 lack these.
   std::uint64_t timed_alone = 0;  // samples whose histogram entry is the time of one operation
@@ -58,6 +63,15 @@ inline constexpr char kOk[] = "ok";
 inline constexpr char kFailed[] = "failed";
 inline constexpr char kUnsupported[] = "unsupported";
 
+// The names in Repetition::usage. docs/results.md says what each means.
+inline constexpr char kSharedBytes[] = "shared_bytes";
+inline constexpr char kIdleCpu[] = "idle_cpu_ns";
+inline constexpr char kXidsCompleted[] = "xids_completed";
+inline constexpr char kCoreToCore[] = "core_to_core_ns";
+inline constexpr char kCoreToCoreAfter[] = "core_to_core_after_ns";
+inline constexpr char kWaitedForQuiet[] = "waited_ns";
+inline constexpr char kRanOn[] = "ran_on_ns";
+
 inline constexpr char kSqlForm[] = "sql_form";  // among a server's facts; see SqlPlan::form
 inline constexpr char kRigBuild[] = "connrig";
 inline constexpr char kServerBuild[] = "the server";
@@ -70,10 +84,10 @@ struct Repetition {
   std::string started_at;
   std::string revision;
   Nanos wall_ns = 0;  // set-up, measuring and teardown
-  Facts server;       // a real server's version and settings, or the emulator's designs
-  Amounts usage;      // see docs/results.md
+  StringMap server;   // a real server's version and settings, or the emulator's designs
+  NumberMap usage;    // see docs/results.md
   std::vector<Measurement> measurements;
-  Facts builds;  // see Engine::builds
+  StringMap builds;  // see Engine::builds
 };
 
 // What perf found in one more run of a point, which enters no statistic.
@@ -82,9 +96,9 @@ struct Profile {
   std::string mode;     // stat or record
   std::string problem;  // if there is no result
   std::uint64_t ops = 0;
-  Amounts events;
+  NumberMap events;
   std::vector<std::string> missing_events;
-  Amounts stacks;  // samples of each folded stack; saved in a file of its own
+  NumberMap stacks;  // samples of each folded stack; saved in a file of its own
 };
 
 struct Host {

@@ -1,6 +1,7 @@
 #include "rig/results/statistics.h"
 
 #include <algorithm>
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <numeric>
 
@@ -26,12 +27,9 @@ double student(double freedom, double risk) {
 
 // How many samples may lie below the median with a chance of at most risk / 2, plus one.
 std::size_t rank_of_bound(std::size_t n, double risk) {
-  double chance = 0;
-  for (std::size_t k = 0;; ++k) {
-    chance += std::exp(std::lgamma(n + 1.0) - std::lgamma(k + 1.0) - std::lgamma(n - k + 1.0) -
-                       n * std::log(2.0));
-    if (chance > risk / 2) return k;
-  }
+  std::size_t rank = 0;
+  while (cdf(boost::math::binomial(n, 0.5), rank) <= risk / 2) ++rank;
+  return rank;
 }
 
 std::vector<double> logarithms(std::vector<double> samples) {

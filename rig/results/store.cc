@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostSavedBytes = std::size_t{4} << 30;
+constexpr std::size_t kMaxSavedBytes = std::size_t{4} << 30;
 constexpr char kStacksFile[] = "stacks.folded";
 
 Path perf_path(const Path& folder, int point) {
@@ -28,7 +28,7 @@ Path perf_path(const Path& folder, int point) {
 
 std::string read_samples(const Path& folder) {
   const Path file = folder / kSamplesFile;
-  return fs::exists(file) ? read_file(file, kMostSavedBytes) : "";
+  return fs::exists(file) ? read_file(file, kMaxSavedBytes) : "";
 }
 
 // Empty if the two would measure the same.
@@ -67,7 +67,7 @@ Run load_run(const Path& folder) {
                   "; name a folder that `connrig run` made");
   }
   Run run =
-      parse_run(read_file(folder / kHeaderFile, kMostSavedBytes), read_samples(folder), folder);
+      parse_run(read_file(folder / kHeaderFile, kMaxSavedBytes), read_samples(folder), folder);
   for (Profile& profile : run.profiles) {
     if (profile.mode != "record") continue;
     profile.stacks = parse_stacks(read_if_there(perf_path(folder, profile.point) / kStacksFile));

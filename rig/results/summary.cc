@@ -28,9 +28,9 @@ std::vector<Fit> find_lines(const Summary& summary) {
 // names, or with an earlier case that gives the same work to another build.
 bool is_baseline_case(const Summary& summary, int earlier, int row) {
   const Point& point = summary.point_of(row);
-  const auto named = summary.scenario().baselines.find(point.case_name());
+  const auto named = summary.scenario().baselines.find(point.case_name);
   return named != summary.scenario().baselines.end()
-             ? named->second == summary.point_of(earlier).case_name()
+             ? named->second == summary.point_of(earlier).case_name
              : differ_only_in_build(summary.point_of(earlier), point);
 }
 
@@ -122,10 +122,21 @@ std::vector<Contrasted> find_contrasts(const Summary& summary) {
   return found;
 }
 
+Strings names_in(const std::vector<Row>& rows, NumberMap Row::*numbers, Strings names) {
+  for (const Row& row : rows) {
+    for (const auto& number : row.*numbers) {
+      if (std::ranges::count(names, number.first) == 0) names.push_back(number.first);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 Summary::Summary(const Run& saved) : run(saved) {
   tabulate(*this);
+  counters = names_in(rows, &Row::counters, {kFixedCounters.begin(), kFixedCounters.end()});
+  phases = names_in(rows, &Row::split, {kFixedPhases.begin(), kFixedPhases.end()});
   name_builds(*this);
   fits = find_lines(*this);
   ratios = find_pairs(*this);
@@ -147,7 +158,7 @@ std::vector<Series> Summary::series_along(int axis) const {
     const Row& row = rows[index];
     const std::vector<Value>& coordinates = point_of(index).coordinates;
     if (!row.is_ok() || coordinates[axis].text.empty()) continue;
-    Strings others = {row.group.name, row.workload, row.operation};
+    Strings others = {row.group.name, row.group.workload.name, row.operation};
     for (int other = 0; other < std::ssize(coordinates); ++other) {
       if (other != axis) others.push_back(coordinates[other].label());
     }
@@ -161,7 +172,7 @@ std::vector<Series> Summary::series_along(int axis) const {
 const Figure* Summary::figure_for(int row) const {
   const Settings& settings = point_of(row).settings;
   const auto holds = [&](const auto& wanted) {
-    return settings.contains(wanted.first) && settings.text(wanted.first) == wanted.second.text;
+    return settings.text(wanted.first) == wanted.second.text;
   };
   for (const Figure& figure : scenario().published.figures) {
     if (figure.operation == rows[row].operation && std::ranges::all_of(figure.where, holds))

@@ -2,15 +2,44 @@
 
 // Everything that a report says, worked out from saved samples alone.
 
+#include <array>
 #include <string>
 #include <vector>
 
-#include "rig/results/line.h"
+#include "rig/base/text.h"
+#include "rig/results/fitted_line.h"
 #include "rig/results/row.h"
 
 namespace rig {
 
 inline constexpr char kMissing[] = "missing";  // the status of a point that has not run yet
+
+// Every CSV has a column for each of these, measured or not.
+inline constexpr std::array kFixedCounters = {"snapshots",
+                                              "snapshots_reused",
+                                              "procs_scanned",
+                                              "buffers_scanned",
+                                              "buffers_invalidated",
+                                              "messages",
+                                              "lock_waits",
+                                              "visibility_tests",
+                                              "subtrans_lookups",
+                                              "group_clears",
+                                              "catalog_scans",
+                                              "pool_scans",
+                                              "binary_searches",
+                                              "buffers_loaded",
+                                              "buffers_evicted",
+                                              "buffers_written",
+                                              "pin_waits",
+                                              "queue_slots_visited",
+                                              "catchup_signals",
+                                              "queue_resets",
+                                              "strong_locks",
+                                              "lock_slots_visited",
+                                              "lock_waiters_visited",
+                                              "children_counted"};
+inline constexpr std::array kFixedPhases = {"locks", "messages", "pool_scan", "catalog", "other"};
 
 struct Outcome {
   std::string status = kMissing;
@@ -69,8 +98,12 @@ struct Summary {
   std::vector<Fit> fits;
   std::vector<Ratio> ratios;
   std::vector<Contrasted> contrasts;
+  // The names in Row::counters and Row::split: kFixedCounters and kFixedPhases, and then any others
+  // that the samples have.
+  Strings counters;
+  Strings phases;
   int build_axis = -1;       // the swept key whose values are builds, if there is one
-  Facts build_names;         // for its values: server.label, or what tells the paths apart
+  StringMap build_names;     // for its values: server.label, or what tells the paths apart
   int repetitions_done = 0;  // of the points that have neither failed nor been refused
   int repetitions_wanted = 0;
   double reference_ns = NAN;  // the reference loop's time outside slow spells

@@ -1,42 +1,20 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(default_visibility = ["//tests:__subpackages__"])
-
-# The plain values that later stages take.
+rig_library(name = "key")
 
 rig_library(
-    name = "point",
-    visibility = [
-        "//rig:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    name = "limits",
+    exported = True,
+)
+
+rig_library(
+    name = "settings",
     deps = ["//rig/base:text"],
 )
 
 rig_library(
-    name = "scenario",
-    hdrs = [
-        "key.h",
-        "limits.h",
-        "published.h",
-        "scenario.h",
-    ],
-    visibility = [
-        "//rig:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [":point"],
-)
-
-# How they are read.
-
-rig_library(
-    name = "parse",
-    deps = [
-        ":scenario",
-        "//rig/base:errors",
-        "//third_party:fmt",
-    ],
+    name = "workload",
+    deps = [":key"],
 )
 
 rig_library(
@@ -49,39 +27,74 @@ rig_library(
 )
 
 rig_library(
+    name = "published",
+    deps = [":settings"],
+)
+
+rig_library(
+    name = "parse",
+    deps = [
+        ":key",
+        ":limits",
+        ":settings",
+        "//rig/base:errors",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "point",
+    exported = True,
+    deps = [
+        ":settings",
+        ":workload",
+        "//rig/base:clock",
+    ],
+)
+
+rig_library(
     name = "toml_file",
-    srcs = [
-        "toml_file.cc",
+    srcs = ["toml_file.cc"],
+    hdrs = [
+        "toml_file.h",
         "toml_library.h",
     ],
-    hdrs = ["toml_file.h"],
     deps = [
         ":parse",
+        "//third_party:fmt",
         "//third_party:toml",
     ],
 )
 
 rig_library(
-    name = "write",
-    visibility = [
-        "//rig/cli:__pkg__",
-        "//rig/report:__pkg__",
-        "//tests:__subpackages__",
+    name = "scenario",
+    exported = True,
+    deps = [
+        ":point",
+        ":published",
     ],
-    deps = [":toml_file"],
+)
+
+rig_library(
+    name = "write",
+    exported = True,
+    deps = [
+        ":scenario",
+        ":toml_file",
+        "//third_party:fmt",
+    ],
 )
 
 rig_library(
     name = "schema",
-    visibility = [
-        "//rig/cli:__pkg__",
-        "//tests:__subpackages__",
-    ],
+    exported = True,
     deps = [
-        ":scenario",
-        "//procarray",
+        ":limits",
+        ":settings",
+        ":workload",
+        "//procarray:releases",
+        "//rig/base:clock",
         "//rig/base:errors",
-        "//rig/workloads",
     ],
 )
 
@@ -89,7 +102,9 @@ rig_library(
     name = "draft",
     deps = [
         ":parse",
+        ":scenario",
         ":schema",
+        "//third_party:fmt",
     ],
 )
 
@@ -97,13 +112,10 @@ rig_library(
     name = "load",
     srcs = [
         "load.cc",
-        "published.cc",
+        "load_published.cc",
     ],
     hdrs = ["load.h"],
-    visibility = [
-        "//rig/cli:__pkg__",
-        "//tests:__subpackages__",
-    ],
+    exported = True,
     deps = [
         ":draft",
         ":dsn",

@@ -13,8 +13,6 @@
 #include "rig/base/text.h"
 #include "rig/scenario/limits.h"
 #include "rig/scenario/parse.h"
-#include "rig/scenario/schema.h"
-#include "rig/workloads/workloads.h"
 
 namespace rig {
 namespace {
@@ -46,14 +44,14 @@ const Key* key_in(const std::vector<const Key*>& keys, const std::string& full_n
 }
 
 // A group's key must mean something to one of the workloads that the group is ever given.
-void check_groups(const std::vector<const Assignment*>& assignments) {
+void check_groups(const Schema& schema, const std::vector<const Assignment*>& assignments) {
   std::map<std::string, std::set<std::string>> workloads_of;
   for (const Assignment* assignment : assignments) {
     const std::string group = group_of(assignment->key);
     if (group.empty() || !assignment->key.ends_with(".workload")) continue;
     for (const Value& value : assignment->values) workloads_of[group].insert(value.text);
-    if (workloads_of.size() > kMostGroups) {
-      throw refusal(*assignment, fmt::format("there are over {} groups; use fewer", kMostGroups));
+    if (workloads_of.size() > kMaxGroups) {
+      throw refusal(*assignment, fmt::format("there are over {} groups; use fewer", kMaxGroups));
     }
   }
   for (const Assignment* assignment : assignments) {
@@ -68,13 +66,13 @@ void check_groups(const std::vector<const Assignment*>& assignments) {
                       groups.empty() ? "" : "; or " + suggest(group, groups)));
     }
     const auto takes_it = [&](const std::string& workload) {
-      return key_in(keys_of_workload(workload), assignment->key) != nullptr;
+      return key_in(schema.keys_of(schema.workload(workload)), assignment->key) != nullptr;
     };
     const std::set<std::string>& given = workloads_of[group];
     if (std::ranges::any_of(given, takes_it)) continue;
     Strings takers;
-    for (const Workload& workload : workloads()) {
-      if (takes_it(workload.name)) takers.push_back(workload.name);
+    for (const WorkloadDescription& workload : schema.workloads) {
+      if (takes_it(workload.facts.name)) takers.push_back(workload.facts.name);
     }
     throw refusal(*assignment, fmt::format("the workload {} has no such key; remove it, or use {}",
                                            *given.begin(), list_in_words(takers, "or")));
@@ -88,10 +86,9 @@ std::vector<Axis> find_axes(const std::vector<const Assignment*>& assignments, c
     if (!assignment->is_swept || assignment->key == kLabel ||
         std::ranges::count(axes, assignment->key, &Axis::key) != 0)
       continue;
-    axes.push_back({assignment->key, find_key(assignment->key).is_numeric()});
-    if (axes.size() > kMostSweptKeys) {
-      throw refusal(*assignment,
-                    fmt::format("over {} keys are swept; sweep fewer", kMostSweptKeys));
+    axes.push_back({assignment->key, assignment->spec->is_numeric()});
+    if (axes.size() > kMaxSweptKeys) {
+      throw refusal(*assignment, fmt::format("over {} keys are swept; sweep fewer", kMaxSweptKeys));
     }
   }
   return axes;
@@ -104,8 +101,8 @@ void add_default(Settings& settings, const std::string& name, const Key& key) {
 }
 
 // Adds the defaults, and takes out the keys that are meant for the group's other workloads.
-void complete(Settings& settings) {
-  for (const Key& key : point_keys()) add_default(settings, key.name, key);
+void complete(const Schema& schema, Settings& settings) {
+  for (const Key& key : schema.point_keys) add_default(settings, key.name, key);
   std::set<std::string> groups;
   for (const auto& setting : settings) groups.insert(group_of(setting.first));
   groups.erase("");
@@ -113,7 +110,7 @@ void complete(Settings& settings) {
     const std::string prefix = "groups." + group + ".";
     std::vector<const Key*> keys;
     if (const Value* workload = settings.given(prefix + "workload")) {
-      keys = keys_of_workload(workload->text);
+      keys = schema.keys_of(schema.workload(workload->text));
     }
     for (const auto& [name, value] : settings.under(prefix)) {
       const bool is_no_pause = name == "think_time" && value.number == 0;
@@ -123,35 +120,56 @@ void complete(Settings& settings) {
   }
 }
 
-void check_point(const Point& point, const Winners& winners, const std::string& file) {
+std::string backend_noun(const WorkloadFacts& workload, const Needs& needs) {
+  if (!workload.operations.empty()) return "active backend";
+  return needs.keeps_xid        ? "open transaction"
+         : needs.keeps_snapshot ? "open snapshot"
+                                : "idle backend";
+}
+
+// From complete settings to all the rest.
+void fill_in(const Schema& schema, Point& point) {
+  for (const auto& setting : point.settings) {
+    if (!is_group_count(setting.first)) continue;
+    const Group group = point.read_group(group_of(setting.first));
+    const WorkloadDescription& workload = schema.workload(group.workload.name);
+    WorkloadFacts& facts = point.workloads[group.name] = workload.facts;
+    facts.backend_noun = backend_noun(facts, workload.needs(group));
+  }
+  point.read_settings();
+  point.origin = schema.engine(point.engine).origin;
+  for (Group& group : point.groups) group.needs = schema.workload(group.workload.name).needs(group);
+}
+
+void check_point(const Point& point, const Winners& winners, const Draft& draft) {
   const auto refuse = [&](const std::string& key, const std::string& problem) {
     return winners.contains(key) ? refusal(*winners.at(key), problem)
-                                 : Refusal(fmt::format("{}: {}: {}", file, key, problem));
+                                 : Refusal(fmt::format("{}: {}: {}", draft.file, key, problem));
   };
   std::int64_t backends = 0;
-  for (const Group& group : point.groups()) {
+  for (const Group& group : point.groups) {
     const std::string prefix = "groups." + group.name + ".";
-    backends += group.count();
-    if (backends > kMostBackends) {
+    backends += group.count;
+    if (backends > kMaxBackends) {
       throw refuse(prefix + "count", fmt::format("the point has over {} backends, which is the "
                                                  "limit; lower the counts",
-                                                 kMostBackends));
+                                                 kMaxBackends));
     }
-    if (group.contains("rate") && group.contains("think_time")) {
+    if (group.rate > 0 && group.think_time > 0) {
       throw refuse(prefix + "rate", "it cannot be combined with think_time; keep one");
     }
-    if (const Problem problem = workload_of(group).check(group); !problem.key.empty()) {
+    if (const Problem problem = draft.schema.workload(group.workload.name).check(group);
+        !problem.key.empty()) {
       throw refuse(prefix + problem.key, problem.text);
     }
   }
-  const Value* slots = point.settings.given("server.max_connections");
-  if (slots != nullptr && slots->number < backends) {
+  if (const std::int64_t slots = point.server.max_connections; slots > 0 && slots < backends) {
     throw refuse(
         "server.max_connections",
-        fmt::format("{} is too few for a point with {} backends; raise it, or leave it out",
-                    slots->text, backends));
+        fmt::format("{} is too few for a point with {} backends; raise it, or leave it out", slots,
+                    backends));
   }
-  if (point.settings.contains("server.dsn") && point.settings.contains("server.bindir")) {
+  if (point.server.is_existing() && !point.server.bindir.text.empty()) {
     throw refuse("server.dsn", "it cannot be combined with server.bindir; keep one");
   }
 }
@@ -163,7 +181,7 @@ std::string labelled_key(const Winners& winners) {
   Strings keys;
   for (const auto& [key, assignment] : winners) {
     if (key.starts_with("server.") && key != kLabel && assignment->values.size() > 1 &&
-        !find_key(key).is_numeric())
+        !assignment->spec->is_numeric())
       keys.push_back(key);
   }
   if (std::ranges::any_of(keys, names_a_server)) std::erase_if(keys, std::not_fn(names_a_server));
@@ -202,12 +220,13 @@ void add_points(const Case& which, const Winners& winners, std::size_t count, co
         point.settings[kLabel] = winners.at(kLabel)->values[rest % values.size()];
       rest /= values.size();
     }
-    complete(point.settings);
+    complete(draft.schema, point.settings);
+    fill_in(draft.schema, point);
     for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
       const auto found = point.settings.find(scenario.axes[axis].key);
       if (found != point.settings.end()) point.coordinates[axis] = found->second;
     }
-    check_point(point, winners, draft.file);
+    check_point(point, winners, draft);
   }
 }
 
@@ -219,23 +238,24 @@ void mark_if_busy(std::span<Point> points) {
     point.is_busy = true;
     // Throughput has no quiet slice to fall back on, and an emulated repetition is cheap.
     Value& repeats = point.settings.at("measure.repeats");
-    if (repeats.is_default && point.settings.text("engine") == "emulator")
-      repeats = {std::to_string(kBusyRepeats), kBusyRepeats, "", true};
+    if (!repeats.is_default || point.origin != kEmulated) continue;
+    repeats = {.text = std::to_string(kBusyRepeats), .number = kBusyRepeats, .is_default = true};
+    point.measure.repeats = kBusyRepeats;
   }
 }
 
 // A key without effect must not look as if it had been measured.
 void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenario& scenario) {
   const auto any_point = [&](auto test) { return std::ranges::any_of(scenario.points, test); };
-  const bool has_postgres =
-      any_point([](const Point& point) { return point.settings.text("engine") == "postgres"; });
+  const bool has_a_server = any_point([](const Point& point) { return point.origin == kReal; });
   std::set<const Assignment*> seen;
   for (const Winners& winners : cases) {
     for (const auto& winner : winners) {
       const std::string& key = winner.first;
       if (!seen.insert(winner.second).second) continue;
+      const bool needs_a_server = winner.second->spec->scope == Key::kOnAServer;
       std::string problem;
-      if (is_for_postgres_only(key) && !has_postgres) {
+      if (needs_a_server && !has_a_server) {
         // Whoever names a server and forgets the engine must not get the emulator's figures.
         if (names_a_server(key) && !winners.contains("engine")) {
           throw refusal(
@@ -252,16 +272,24 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
       }
       const Refusal complaint = refusal(*winner.second, problem);
       if (winner.second->values.size() > 1) throw Refusal(complaint);
-      if (has_every_case || is_for_postgres_only(key))
-        scenario.warnings.emplace_back(complaint.what());
+      if (has_every_case || needs_a_server) scenario.warnings.emplace_back(complaint.what());
     }
   }
+}
+
+void add_unit(const Schema& schema, const std::string& name, Scenario& scenario) {
+  const Key& key = schema.find_key(name);
+  scenario.units[name] = {.step = key.unit.empty() ? split(name, '.').back() : key.unit,
+                          .scale = key.kind == Kind::kPages      ? "pages"
+                                   : key.kind == Kind::kShare    ? "share"
+                                   : key.kind == Kind::kDuration ? "time"
+                                                                 : "count"};
 }
 
 }  // namespace
 
 void expand(Draft draft, Scenario& scenario) {
-  check_groups(all_assignments(draft));
+  check_groups(draft.schema, all_assignments(draft));
   const bool has_every_case =
       std::erase_if(draft.cases, [](const Case& each) { return !each.is_wanted; }) == 0;
   scenario.axes = find_axes(all_assignments(draft), draft);
@@ -282,11 +310,11 @@ void expand(Draft draft, Scenario& scenario) {
     for (const auto& [key, winner] : winning) count *= key == kLabel ? 1 : winner->values.size();
     points += count;
     values += count * winning.size();
-    if (points > kMostPoints || values > kMostValues) {
+    if (points > kMaxPoints || values > kMaxValues) {
       throw Refusal(
           fmt::format("{}: the sweep has {:.0f} points or more, and the limit is {} points "
                       "or {} values in all; sweep fewer values, or split it into several runs",
-                      draft.file, points, kMostPoints, kMostValues));
+                      draft.file, points, kMaxPoints, kMaxValues));
     }
     counts.push_back(count);
   }
@@ -302,6 +330,12 @@ void expand(Draft draft, Scenario& scenario) {
                   ": no group has a backend; add [groups.probe] with workload = \"snapshot\"");
   }
   check_effect(winners, has_every_case, scenario);
+  for (const Axis& axis : scenario.axes) {
+    if (axis.is_numeric) add_unit(draft.schema, axis.key, scenario);
+  }
+  for (const Contrast& contrast : scenario.published.contrasts) {
+    if (!contrast.per.empty()) add_unit(draft.schema, contrast.per, scenario);
+  }
 }
 
 }  // namespace rig

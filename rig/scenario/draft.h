@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "rig/scenario/scenario.h"
+#include "rig/scenario/schema.h"
 
 namespace rig {
 
 struct Assignment {
   std::string key;
+  const Key* spec;
   std::vector<Value> values;  // exactly one, unless it is swept
   bool is_swept = false;
   std::string place;
@@ -25,13 +27,14 @@ struct Case {
 
 // Later assignments replace earlier ones: the file's, then a case's, then the command line's.
 struct Draft {
+  const Schema& schema;
   std::string file;
   std::vector<Assignment> base;
   std::vector<Case> cases;
   std::vector<Assignment> overrides;
 };
 
-// Fills in the axes, the points and the warnings. Throws Refusal.
+// Fills in the axes, the points, the units and the warnings. Throws Refusal.
 void expand(Draft draft, Scenario& scenario);
 
 }  // namespace rig

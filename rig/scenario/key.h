@@ -22,16 +22,26 @@ enum class Kind {
   kSetting,  // of a real server, which checks it
 };
 
-// What a scenario key accepts.
+// A scenario key: what it accepts, and where it applies.
 struct Key {
+  enum Scope {
+    kEverywhere,
+    kNotOnAServer,         // a real server decides this itself
+    kOnAServer,            // only a real server has any use for it
+    kNotOnAnothersServer,  // it needs files or processes that are not ours on an existing server
+  };
+
   std::string name;
   Kind kind;
   std::string help;
   std::string default_value;  // empty for none
-  double least = 0;
-  double most = 0;
+  double min = 0;
+  double max = 0;
+  std::string unit;  // of a number: reports say "each UNIT adds 2 ns"
   std::vector<std::string> choices;
   bool values_are_variants = false;  // numbers that no line should be fitted through
+  Scope scope = kEverywhere;
+  std::string servers_value;  // what a server outside that scope does anyway, if that is a value
 
   bool takes_ranges() const {
     return kind == Kind::kCount || kind == Kind::kCountOrAll || kind == Kind::kPages ||

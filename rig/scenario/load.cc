@@ -8,7 +8,6 @@
 #include "rig/scenario/draft.h"
 #include "rig/scenario/dsn.h"
 #include "rig/scenario/limits.h"
-#include "rig/scenario/schema.h"
 #include "rig/scenario/toml_file.h"
 
 namespace rig {
@@ -44,7 +43,7 @@ void resolve(Value& value, Kind kind, const Path& folder) {
     value.content = fs::absolute(folder / value.text).lexically_normal();
   } else if (kind == Kind::kScript) {
     const bool names_a_file = lower(value.text).ends_with(".sql") || is_file(folder / value.text);
-    value.content = names_a_file ? read_file(folder / value.text, kMostFileBytes) : value.text;
+    value.content = names_a_file ? read_file(folder / value.text, kMaxFileBytes) : value.text;
     if (value.content.starts_with("\xEF\xBB\xBF")) value.content.erase(0, 3);
     if (trim(value.content).empty() || value.content.find('\0') != std::string::npos) {
       throw Refusal(in_quotes(value.text) + " is empty or not UTF-8; save SQL in it, as UTF-8");
@@ -60,7 +59,7 @@ std::vector<Value> tell_copies_apart(std::vector<Value> values, const Key& key) 
   return values;
 }
 
-Assignment assign(const Entry& entry, bool is_swept, const Path& folder) {
+Assignment assign(const Schema& schema, const Entry& entry, bool is_swept, const Path& folder) {
   const auto explained = [&](auto step) {
     try {
       return step();
@@ -68,15 +67,16 @@ Assignment assign(const Entry& entry, bool is_swept, const Path& folder) {
       throw entry.refusal(problem.what());
     }
   };
-  const Key& key = *explained([&] { return &find_key(entry.key); });
+  const Key& key = *explained([&] { return &schema.find_key(entry.key); });
   if (is_swept && is_run_wide(entry.key)) throw entry.refusal("it cannot be swept; set it once");
   std::vector<Value> values = is_swept ? entry.several(key) : std::vector{entry.single(key)};
   for (Value& value : values) explained([&] { resolve(value, key.kind, folder); });
-  return {entry.key, tell_copies_apart(std::move(values), key), is_swept, entry.place};
+  return {entry.key, &key, tell_copies_apart(std::move(values), key), is_swept, entry.place};
 }
 
 // The swept keys come last, so that they win.
-std::vector<Assignment> assign_all(const std::vector<Entry>& entries, const Path& folder) {
+std::vector<Assignment> assign_all(const Schema& schema, const std::vector<Entry>& entries,
+                                   const Path& folder) {
   const std::set<std::string> tables = {"server", "server.settings", "server.scans",
                                         "groups", "measure",         "sweep"};
   std::vector<Assignment> assignments;
@@ -88,7 +88,7 @@ std::vector<Assignment> assign_all(const std::vector<Entry>& entries, const Path
     }
     const bool is_swept = entry.key.starts_with(kSweep);
     if (is_swept) entry.key.erase(0, kSweep.size());
-    assignments.push_back(assign(entry, is_swept, folder));
+    assignments.push_back(assign(schema, entry, is_swept, folder));
   }
   std::stable_partition(assignments.begin(), assignments.end(),
                         [](const Assignment& a) { return !a.is_swept; });
@@ -104,15 +104,15 @@ void refuse_arrays(const TomlTable& table, const std::string& allowed) {
   }
 }
 
-Case read_case(const TomlTable& table, const Path& folder) {
+Case read_case(const Schema& schema, const TomlTable& table, const Path& folder) {
   refuse_arrays(table, "");
   Case result;
   std::vector<Entry> entries;
   for (const Entry& entry : table.entries) {
     if (entry.key == "name") {
-      result.name = entry.single(find_key("name")).text;
+      result.name = entry.single(schema.find_key("name")).text;
     } else if (entry.key == "baseline") {
-      result.baseline = entry.single(find_key("name")).text;
+      result.baseline = entry.single(schema.find_key("name")).text;
     } else if (is_run_wide(entry.key)) {
       throw entry.refusal("it holds for the whole run; move it out of the case");
     } else {
@@ -121,17 +121,18 @@ Case read_case(const TomlTable& table, const Path& folder) {
   }
   if (result.name.empty())
     throw Refusal(table.place + ": the case has no name; add name = \"...\"");
-  result.assignments = assign_all(entries, folder);
+  result.assignments = assign_all(schema, entries, folder);
   return result;
 }
 
-std::vector<Case> read_cases(const TomlTable& file, const Path& folder, const Strings& wanted) {
+std::vector<Case> read_cases(const Schema& schema, const TomlTable& file, const Path& folder,
+                             const Strings& wanted) {
   refuse_arrays(file, "cases");
   std::vector<Case> cases;
   std::set<std::string> names;
   if (file.arrays.contains("cases")) {
     for (const TomlTable& table : file.arrays.at("cases")) {
-      Case each = read_case(table, folder);
+      Case each = read_case(schema, table, folder);
       if (!each.baseline.empty() && !names.contains(each.baseline)) {
         throw Refusal(table.place + ": baseline: no earlier case is called " +
                       in_quotes(each.baseline) + "; " +
@@ -182,17 +183,18 @@ Entry read_option(const std::string& word, bool is_swept) {
 }
 
 // --set comes last, since it pins a swept key.
-std::vector<Assignment> read_options(const Overrides& overrides) {
+std::vector<Assignment> read_options(const Schema& schema, const Overrides& overrides) {
   std::vector<Assignment> assignments;
   for (const bool is_swept : {true, false}) {
     for (const std::string& word : is_swept ? overrides.sweeps : overrides.sets) {
-      assignments.push_back(assign(read_option(word, is_swept), is_swept, ""));
+      assignments.push_back(assign(schema, read_option(word, is_swept), is_swept, ""));
     }
   }
   return assignments;
 }
 
-void read_run_wide(const Assignment& assignment, const Path& folder, Scenario& scenario) {
+void read_run_wide(const Schema& schema, const Assignment& assignment, const Path& folder,
+                   Scenario& scenario) {
   const Value& value = assignment.values.front();
   if (assignment.key == "name") scenario.name = value.text;
   if (assignment.key == "description") scenario.description = value.text;
@@ -200,11 +202,21 @@ void read_run_wide(const Assignment& assignment, const Path& folder, Scenario& s
   if (assignment.key != "published") return;
   try {
     const Path file = find_toml(value.text, folder, "published", "a shipped set of figures");
-    scenario.published = parse_published(read_file(file, kMostFileBytes), file);
+    scenario.published = parse_published(schema, read_file(file, kMaxFileBytes), file);
     scenario.published.source = value.text;
   } catch (const Refusal& problem) {
     throw Refusal(assignment.place + ": published: " + problem.what());
   }
+}
+
+Scenario finish(const Draft& draft, const Path& file) {
+  Scenario scenario{file.stem()};
+  for (const Assignment& assignment : draft.base)
+    read_run_wide(draft.schema, assignment, file.parent_path(), scenario);
+  for (const Assignment& assignment : draft.overrides)
+    read_run_wide(draft.schema, assignment, "", scenario);
+  expand(draft, scenario);
+  return scenario;
 }
 
 }  // namespace
@@ -225,21 +237,29 @@ Strings Overrides::words() const {
   return all;
 }
 
-Scenario parse_scenario(const std::string& text, const Path& file, const Overrides& overrides) {
+Scenario parse_scenario(const Schema& schema, const std::string& text, const Path& file,
+                        const Overrides& overrides) {
   const TomlTable table = parse_toml(text, file);
   const Path folder = file.parent_path();
-  const Draft draft{file, assign_all(table.entries, folder),
-                    read_cases(table, folder, overrides.cases), read_options(overrides)};
-  Scenario scenario{file.stem()};
-  for (const Assignment& assignment : draft.base) read_run_wide(assignment, folder, scenario);
-  for (const Assignment& assignment : draft.overrides) read_run_wide(assignment, "", scenario);
-  expand(draft, scenario);
-  return scenario;
+  return finish(
+      {schema, file, assign_all(schema, table.entries, folder),
+       read_cases(schema, table, folder, overrides.cases), read_options(schema, overrides)},
+      file);
 }
 
-Scenario load_scenario(const std::string& source, const Overrides& overrides) {
+Scenario build_scenario(const Schema& schema, const std::string& name, const Overrides& base,
+                        const std::vector<std::pair<std::string, Overrides>>& cases,
+                        const Overrides& overrides) {
+  Draft draft{schema, name, read_options(schema, base), {}, read_options(schema, overrides)};
+  for (const auto& [case_name, keys] : cases)
+    draft.cases.push_back({case_name, read_options(schema, keys)});
+  return finish(draft, name);
+}
+
+Scenario load_scenario(const Schema& schema, const std::string& source,
+                       const Overrides& overrides) {
   const Path file = find_toml(source, "", "", "a shipped scenario");
-  return parse_scenario(read_file(file, kMostFileBytes), file, overrides);
+  return parse_scenario(schema, read_file(file, kMaxFileBytes), file, overrides);
 }
 
 Strings names_in_folder(const Path& folder) {

@@ -7,6 +7,7 @@
 
 #include "rig/base/files.h"
 #include "rig/scenario/scenario.h"
+#include "rig/scenario/schema.h"
 
 namespace rig {
 
@@ -20,9 +21,17 @@ struct Overrides {
 };
 
 // `source` is a file, or the name of a shipped scenario.
-Scenario load_scenario(const std::string& source, const Overrides& overrides);
+Scenario load_scenario(const Schema& schema, const std::string& source, const Overrides& overrides);
 // Paths in the text are relative to the file's folder. The file itself is not read.
-Scenario parse_scenario(const std::string& text, const Path& file, const Overrides& overrides);
+Scenario parse_scenario(const Schema& schema, const std::string& text, const Path& file,
+                        const Overrides& overrides);
+// For a study, which has no file: its keys and those of each case are written as on the command
+// line.
+Scenario build_scenario(const Schema& schema, const std::string& name, const Overrides& base,
+                        const std::vector<std::pair<std::string, Overrides>>& cases,
+                        const Overrides& overrides);
+
+Published parse_published(const Schema& schema, const std::string& text, const std::string& name);
 
 // The names of the TOML files in a folder.
 std::vector<std::string> names_in_folder(const Path& folder);

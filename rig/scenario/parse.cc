@@ -98,9 +98,9 @@ std::string spell(Kind kind, double number) {
 Value numeric_value(const Key& key, double amount, std::string_view typed) {
   const bool fractional = key.kind == Kind::kShare || key.kind == Kind::kRate;
   const double number = (fractional ? std::round(amount * 1e9) / 1e9 : std::round(amount)) + 0.0;
-  if (!(number >= key.least && number <= key.most)) {
+  if (!(number >= key.min && number <= key.max)) {
     throw Refusal(fmt::format("{} is out of range; use {} to {}", in_quotes(typed),
-                              spell(key.kind, key.least), spell(key.kind, key.most)));
+                              spell(key.kind, key.min), spell(key.kind, key.max)));
   }
   return {spell(key.kind, number), number};
 }
@@ -125,7 +125,7 @@ Value parse_choice(const Key& key, std::string_view text) {
 }
 
 Value parse_cpus(std::string_view text) {
-  const Key cpu{.kind = Kind::kCount, .most = 1023};
+  const Key cpu{.kind = Kind::kCount, .max = 1023};
   std::string spaced(text);
   std::ranges::replace(spaced, ',', ' ');
   Strings cpus;
@@ -181,9 +181,9 @@ std::vector<Value> parse_range(const Key& key, std::string_view text) {
                           : multiplies ? first * std::pow(stride, i)
                                        : first + stride * i;
     if (amount > last * (1 + 1e-12)) return values;
-    if (i == kMostPoints) {
+    if (i == kMaxPoints) {
       throw Refusal(fmt::format("the range {} has more than {} values; use a larger step",
-                                in_quotes(text), kMostPoints));
+                                in_quotes(text), kMaxPoints));
     }
     Value value = numeric_value(key, std::min(amount, last), text);
     if (values.empty() || values.back().text != value.text) values.push_back(std::move(value));

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rig/scenario/key.h"
-#include "rig/scenario/point.h"
+#include "rig/scenario/settings.h"
 
 namespace rig {
 

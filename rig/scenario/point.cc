@@ -1,70 +1,78 @@
 #include "rig/scenario/point.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
-#include <stdexcept>
 
 #include "rig/base/text.h"
 
 namespace rig {
+namespace {
 
-std::string Value::label() const { return copy > 1 ? text + " #" + std::to_string(copy) : text; }
+// A damaged run may hold any number, and is refused only once it has been read.
+int as_int(double number) { return std::clamp<double>(number, INT32_MIN, INT32_MAX); }
 
-const Value* Settings::given(std::string_view key) const {
-  const auto found = find(key);
-  return found == end() || found->second.is_default ? nullptr : &found->second;
-}
+}  // namespace
 
-const Value& Settings::value(std::string_view key) const {
-  const auto found = find(key);
-  if (found == end()) throw std::out_of_range("the point has no " + std::string(key));
-  return found->second;
-}
-
-Settings Settings::under(std::string_view prefix) const {
-  Settings part;
-  for (auto at = lower_bound(prefix); at != end() && at->first.starts_with(prefix); ++at) {
-    part.emplace(at->first.substr(prefix.size()), at->second);
+Group Point::read_group(const std::string& name) const {
+  Group group{.name = name, .keys = settings.under("groups." + name + ".")};
+  const Settings& keys = group.keys;
+  group.count = as_int(keys.number("count"));
+  group.think_time = keys.number("think_time");
+  group.rate = keys.number("rate");
+  for (const std::string& cpu : split(keys.text("cpus"), ' ')) {
+    if (!cpu.empty()) group.cpus.push_back(std::atoi(cpu.c_str()));
   }
-  return part;
+  if (workloads.contains(name)) group.workload = workloads.at(name);
+  group.workload.name = keys.text("workload");
+  return group;
 }
 
-std::vector<int> Group::cpus() const {
-  std::vector<int> list;
-  if (!contains("cpus")) return list;
-  for (const std::string& cpu : split(text("cpus"), ' ')) list.push_back(std::atoi(cpu.c_str()));
-  return list;
-}
-
-std::vector<Group> Point::groups() const {
-  constexpr std::string_view kPrefix = "groups.";
-  std::vector<Group> all;
+void Point::read_settings() {
+  const auto integer = [&](const char* key) {
+    return static_cast<std::int64_t>(settings.number(key));
+  };
+  case_name = settings.text("case");
+  engine = settings.text("engine");
+  server = {.release = settings.text("server.release"),
+            .default_release = settings.text("server.default_release"),
+            .label = settings.text("server.label"),
+            .bindir = settings.value("server.bindir"),
+            .dsn = settings.value("server.dsn"),
+            .shared_buffers = integer("server.shared_buffers"),
+            .max_connections = integer("server.max_connections"),
+            .fill = settings.number("server.fill"),
+            .huge_pages = integer("server.huge_pages") != 0,
+            .settings = settings.under("server.settings.")};
+  measure = {.basis = settings.text("measure.basis"),
+             .repeats = as_int(settings.number("measure.repeats")),
+             .duration = integer("measure.duration"),
+             .patience = integer("measure.patience"),
+             .timeout = integer("measure.timeout"),
+             .timeout_text = settings.text("measure.timeout")};
+  groups.clear();
   for (const auto& [key, value] : settings) {
-    if (!key.starts_with(kPrefix) || !key.ends_with(".count") || value.number == 0) continue;
-    const std::size_t dot = key.rfind('.');
-    all.push_back(
-        {settings.under(key.substr(0, dot + 1)), key.substr(kPrefix.size(), dot - kPrefix.size())});
+    if (is_group_count(key) && value.number != 0) groups.push_back(read_group(group_of(key)));
   }
-  return all;
 }
 
 std::int64_t Point::backends() const {
   std::int64_t sum = 0;
-  for (const Group& group : groups()) sum += group.count();
+  for (const Group& group : groups) sum += group.count;
   return sum;
 }
 
 std::int64_t Point::active_backends() const {
   std::int64_t sum = 0;
-  for (const Group& group : groups()) sum += group.is_idle() ? 0 : group.count();
+  for (const Group& group : groups) sum += group.is_idle() ? 0 : group.count;
   return sum;
 }
 
 bool Point::pins_two_to_one_cpu() const {
   std::set<int> taken;
-  for (const Group& group : groups()) {
-    const std::vector<int> cpus = group.cpus();
-    for (int i = 0; i < group.count() && !group.is_idle() && !cpus.empty(); ++i) {
+  for (const Group& group : groups) {
+    const std::vector<int> cpus = group.cpus;
+    for (int i = 0; i < group.count && !group.is_idle() && !cpus.empty(); ++i) {
       if (!taken.insert(cpus[i % cpus.size()]).second) return true;
     }
   }

@@ -5,57 +5,88 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "rig/base/clock.h"
+#include "rig/scenario/key.h"
+#include "rig/scenario/settings.h"
+#include "rig/scenario/workload.h"
 
 namespace rig {
 
-struct Value {
-  std::string text;     // the canonical spelling, which is safe to show
-  double number = 0;    // durations in nanoseconds, pool sizes in 8 kB pages, booleans 0 or 1
-  std::string content;  // what `text` stands for: a script's SQL, a DSN with its password
-  bool is_default = false;
-  int copy = 1;  // 2 for the second time that a sweep lists a variant, and so on
-
-  std::string label() const;
-};
-
-class Settings : public std::map<std::string, Value, std::less<>> {
- public:
-  // Null if the key has no value, and also if it has only its default.
-  const Value* given(std::string_view key) const;
-  // These throw std::out_of_range for a key without a value.
-  const Value& value(std::string_view key) const;
-  const std::string& text(std::string_view key) const { return value(key).text; }
-  double number(std::string_view key) const { return value(key).number; }
-  std::int64_t integer(std::string_view key) const { return number(key); }
-  bool flag(std::string_view key) const { return number(key) != 0; }
-  std::string text_or_nothing(std::string_view key) const { return contains(key) ? text(key) : ""; }
-  // The keys that start with `prefix`, without it.
-  Settings under(std::string_view prefix) const;
-};
+// Where an engine's figures come from, in the word that reports label them with.
+inline constexpr char kEmulated[] = "emulated";
+inline constexpr char kReal[] = "real";
 
 // One [groups.NAME] table.
-struct Group : Settings {
+struct Group {
   std::string name;
+  int count = 0;
+  std::vector<int> cpus;  // that its backends are pinned to in turn; empty if they are not
+  Nanos think_time = 0;
+  double rate = 0;  // operations a second, of the whole group
+  WorkloadFacts workload;
+  Needs needs;  // not saved, so a report cannot use it
+  Settings keys;
 
-  int count() const { return integer("count"); }
-  bool is_idle() const { return text("workload") == "idle"; }
-  bool is_paced() const { return contains("rate") || contains("think_time"); }
-  // The CPUs that its backends are pinned to in turn; empty if they are not.
-  std::vector<int> cpus() const;
+  // For the workload's own keys.
+  const Value& operator[](const Key& key) const { return keys.value(key.name); }
+  bool has(const Key& key) const { return keys.contains(key.name); }
+  std::int64_t integer(const Key& key) const { return keys.number(key.name); }
+  bool flag(const Key& key) const { return keys.number(key.name) != 0; }
+
+  bool is_idle() const { return workload.operations.empty(); }
+  bool is_paced() const { return rate > 0 || think_time > 0; }
+  // Whether a time ends its work, and not a count of operations.
+  bool is_timed() const { return needs.operations == 0; }
+};
+
+// The keys under [server], apart from the options of procarray/options.h.
+struct ServerKeys {
+  std::string release;  // empty unless the scenario names one
+  std::string default_release;
+  std::string label;
+  Value bindir;
+  Value dsn;
+  std::int64_t shared_buffers = 0;   // pages
+  std::int64_t max_connections = 0;  // 0 for just enough
+  double fill = 0;
+  bool huge_pages = false;
+  Settings settings;  // a real server's
+
+  bool is_existing() const { return !dsn.text.empty(); }
+};
+
+// The keys under [measure].
+struct MeasureKeys {
+  std::string basis;
+  int repeats = 0;
+  Nanos duration = 0;
+  Nanos patience = 0;
+  Nanos timeout = 0;
+  std::string timeout_text;
 };
 
 struct Point {
+  // What is saved.
   Settings settings;
   std::vector<Value> coordinates;  // one per axis; without text where the axis does not apply
   // It, or another point of its case, has several active backends. All of those points are then run
   // alike, so that a line from one backend to many shows nothing but their number.
   bool is_busy = false;
+  std::string origin;
+  std::map<std::string, WorkloadFacts> workloads;  // by group, also for one with no backends
 
-  // The groups that have backends, by name.
-  std::vector<Group> groups() const;
-  std::string case_name() const { return settings.text_or_nothing("case"); }
+  // Fills in the fields below from those above.
+  void read_settings();
+  Group read_group(const std::string& name) const;
+
+  std::string case_name;
+  std::string engine;
+  ServerKeys server;
+  MeasureKeys measure;
+  std::vector<Group> groups;  // those that have backends, by name
+
   std::int64_t backends() const;
   std::int64_t active_backends() const;
   bool pins_two_to_one_cpu() const;  // of the active backends

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "rig/scenario/point.h"
+#include "rig/scenario/settings.h"
 
 namespace rig {
 
@@ -35,7 +35,5 @@ struct Published {
   std::vector<Contrast> contrasts;
   std::string source;  // as the scenario names it
 };
-
-Published parse_published(const std::string& text, const std::string& name);
 
 }  // namespace rig

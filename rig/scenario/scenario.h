@@ -11,6 +11,18 @@
 
 namespace rig {
 
+// How reports write the values of a numeric key.
+struct KeyUnit {
+  std::string step;   // see Key::unit
+  std::string scale;  // count, pages, time or share
+};
+
+// A study's demand on one case: that its emulated and real slopes are within this factor.
+struct SlopeCheck {
+  std::string case_name;
+  double tolerance;
+};
+
 // A checked scenario, with its sweep spelt out.
 struct Scenario {
   std::string name;
@@ -21,6 +33,8 @@ struct Scenario {
   std::optional<std::uint32_t> seed;
   std::vector<std::string> warnings;
   std::map<std::string, std::string> baselines;  // for a case, the one that it is compared with
+  std::map<std::string, KeyUnit> units;  // of the numeric axes, and of the contrasts' divisors
+  std::vector<SlopeCheck> checks;
 };
 
 }  // namespace rig

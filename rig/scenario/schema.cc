@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cctype>
+#include <functional>
 
-#include "procarray/designs.h"
+#include "procarray/option_values.h"
 #include "procarray/releases.h"
 #include "rig/base/clock.h"
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
 #include "rig/scenario/limits.h"
-#include "rig/workloads/workloads.h"
+#include "rig/scenario/settings.h"
 
 namespace rig {
 namespace {
@@ -17,106 +18,70 @@ namespace {
 constexpr std::string_view kSettings = "server.settings.";
 constexpr double kDay = 86400.0 * kSecond;
 
-template <typename Table>
-Strings names_in(const Table& table) {
+template <typename Table, typename Name>
+Strings names_in(const Table& table, Name name_of) {
   Strings names;
-  for (const auto& row : table) names.emplace_back(row.name);
+  for (const auto& row : table) names.emplace_back(std::invoke(name_of, row));
   return names;
 }
 
-Key choice(std::string name, std::string help, Strings choices, std::string default_value = "") {
-  return {std::move(name),   Kind::kChoice, std::move(help), std::move(default_value), 0, 0,
-          std::move(choices)};
+const std::string& workload_name(const WorkloadDescription& workload) {
+  return workload.facts.name;
 }
 
-Key scans(const std::string& name, const std::string& what, int count) {
-  return {"server.scans." + name,
-          Kind::kCount,
-          "catalog scans per " + what,
-          std::to_string(count),
-          0,
-          100'000};
+Key choice(const std::string& name, const std::string& help, const Strings& choices,
+           const std::string& default_value = "") {
+  return {.name = name,
+          .kind = Kind::kChoice,
+          .help = help,
+          .default_value = default_value,
+          .choices = choices};
 }
 
-bool is_word(std::string_view text, std::string_view punctuation) {
-  constexpr std::size_t kLongest = 63;
-  return !text.empty() && text.size() <= kLongest &&
-         std::ranges::all_of(text, [&](unsigned char c) {
-           return std::isalnum(c) != 0 || punctuation.find(c) != std::string_view::npos;
-         });
+// The release gives an option its value, so most have no default of their own.
+Key key_of(const procarray::Option& option) {
+  Key key =
+      choice("server." + std::string(option.name), std::string(option.help), choices_of(option));
+  if (option.is_emulator_only()) key.scope = Key::kNotOnAServer;
+  if (!key.choices.empty()) return key;
+  key.kind =
+      std::holds_alternative<bool procarray::Config::*>(option.field) ? Kind::kFlag : Kind::kCount;
+  if (key.kind == Kind::kFlag) return key;
+  key.min = option.min;
+  key.max = option.max;
+  key.unit = option.unit;
+  if (option.is_emulator_only()) key.default_value = value_of(option, {});
+  return key;
 }
 
-const std::vector<const Key*>& all_group_keys() {
-  static const std::vector<const Key*> keys = [] {
-    std::vector<const Key*> all;
-    for (const Workload& workload : workloads()) {
-      for (const Key* key : keys_of_workload(workload.name)) all.push_back(key);
-    }
-    return all;
-  }();
-  return keys;
-}
-
-[[noreturn]] void refuse_unknown(const std::string& name) {
-  Strings known = names_in(point_keys());
-  for (const Key* key : all_group_keys()) {
-    const Strings parts = split(name, '.');
-    known.push_back("groups." + (parts.size() == 3 ? parts[1] : "NAME") + "." + key->name);
-  }
-  std::string guess = closest(name, known);
-  // The right key in the wrong table.
-  const std::string last = "." + lower(name.substr(name.rfind('.') + 1));
-  for (const std::string& candidate : known) {
-    if (guess.empty() && ("." + candidate).ends_with(last)) guess = candidate;
-  }
-  throw Refusal("there is no such key; " +
-                (guess.empty() ? "" : "did you mean " + in_quotes(guess) + "? ") +
-                "`connrig list keys` shows them all");
-}
-
-}  // namespace
-
-const std::vector<Key>& point_keys() {
-  using namespace procarray;
-  static const std::vector<std::string_view> release_names = releases();
-  static const Strings release_list(release_names.begin(), release_names.end());
-  static const ScanCounts counted;
-  static const std::vector<Key> keys = {
+// clang-format off
+std::vector<Key> make_point_keys(const Strings& engines) {
+  const Strings releases = names_in(procarray::releases(), std::identity());
+  std::vector<Key> keys = {
       {"name", Kind::kText, "the title of the report; by default the file's name"},
       {"description", Kind::kText, "a sentence for the report and for `connrig list`"},
       {"published", Kind::kText, "published figures to compare with: a shipped name, or a file"},
-      choice("engine", "what runs the scenario", {"emulator", "postgres"}, "emulator"),
-      choice("server.release", "picks every design; a real server must be this one", release_list),
-      choice("server.default_release", "what the emulator runs if no release is set", release_list,
-             "18"),
-      choice("server.procarray", "how snapshots are taken", names_in(procarray_designs())),
-      {"server.snapshot_reuse", Kind::kFlag, "skip the scan if no transaction has ended"},
-      choice("server.simd", "the kernel of the simd design", {"auto", "avx512", "avx2", "scalar"}),
-      choice("server.catalog_snapshots", "when catalog scans take a snapshot",
-             {"none", "per_scan", "cached"}),
-      choice("server.buffer_drop", "how a drop finds its pages", names_in(buffer_drop_designs())),
-      choice("server.invalidation", "the message queue", names_in(invalidation_designs())),
-      choice("server.relation_locks", "the lock manager", names_in(relation_lock_designs())),
-      choice("server.lwlock", "the form of LWLocks", {"spinlock", "atomic"}),
-      choice("server.lwlock_dequeue",
-             "how an atomic LWLock's waiter leaves the queue; constant is from 16, and was "
-             "back-patched to 12.18, 13.14, 14.11 and 15.6",
-             {"linear", "constant"}),
-      {"server.group_clear", Kind::kFlag, "committers that wait clear their xids as a group"},
-      {"server.vector_search", Kind::kFlag, "visibility tests search 16 xids at a time"},
-      {"server.shared_buffers", Kind::kPages, "the pool's size", "128MB", 16, 1 << 30},
-      {"server.fill", Kind::kShare, "share of the pool preloaded with other pages", "0", 0, 1},
-      {"server.max_connections", Kind::kCount, "backend slots; by default just enough", "", 1,
-       kMostBackends},
+      choice("engine", "what runs the scenario", engines, engines.front()),
+      choice("server.release", "picks every design; a real server must be this one", releases),
+      choice("server.default_release", "what the emulator runs if no release is set", releases,
+             "18")};
+  for (const procarray::Option& option : procarray::kOptions) {
+    if (option.is_scenario_key()) keys.push_back(key_of(option));
+  }
+  keys.insert(keys.end(), {
+      {.name = "server.shared_buffers", .kind = Kind::kPages, .help = "the pool's size",
+       .default_value = "128MB", .min = 16, .max = 1 << 30, .unit = "buffer"},
+      {.name = "server.fill", .kind = Kind::kShare,
+       .help = "share of the pool preloaded with other pages", .default_value = "0", .max = 1,
+       .unit = "full pool"},
+      {.name = "server.max_connections", .kind = Kind::kCount,
+       .help = "backend slots; by default just enough", .min = 1, .max = kMaxBackends,
+       .unit = "connection slot"},
       {"server.huge_pages", Kind::kFlag, "put shared memory in huge pages", "false"},
-      scans("start", "backend start", counted.start),
-      scans("start_without_init_file", "start without the file", counted.start_without_init_file),
-      scans("create_function", "CREATE FUNCTION", counted.create_function),
-      scans("drop_function", "dropped function", counted.drop_function),
-      scans("drop_table", "DROP TABLE", counted.drop_table),
-      scans("truncate", "TRUNCATE", counted.truncate),
-      {"server.bindir", Kind::kFolder, "postgres engine: the binaries of a throwaway cluster"},
-      {"server.dsn", Kind::kDsn, "postgres engine: an existing server to use instead"},
+      {.name = "server.bindir", .kind = Kind::kFolder,
+       .help = "postgres engine: the binaries of a throwaway cluster", .scope = Key::kOnAServer},
+      {.name = "server.dsn", .kind = Kind::kDsn,
+       .help = "postgres engine: an existing server to use instead", .scope = Key::kOnAServer},
       {"server.label", Kind::kText,
        "the build's name in reports; swept, it names the values of server.bindir, server.dsn or "
        "the one other swept server key, in order"},
@@ -124,101 +89,110 @@ const std::vector<Key>& point_keys() {
              "what ns_per_op is made from; auto takes the fastest slice only for one unpaced "
              "backend that runs a built-in workload",
              {"auto", "throughput", "fastest_slice"}, "auto"),
-      {"measure.repeats",
-       Kind::kCount,
-       "repetitions, each with fresh processes; unset, an emulated case with several active "
-       "backends gets 15",
-       "5",
-       1,
-       kMostRepeats,
-       {},
-       true},
-      {"measure.duration", Kind::kDuration, "timed length of a repetition", "200ms", kMillisecond,
-       kDay},
-      {"measure.timeout",
-       Kind::kDuration,
-       "a point fails after this long without progress",
-       "2min",
-       10 * kMillisecond,
-       kDay,
-       {},
-       true},
-      {"measure.patience",
-       Kind::kDuration,
-       "how much longer a repetition may take, to outlast a slow spell of the host",
-       "5s",
-       0,
-       kDay,
-       {},
-       true},
-      {"measure.seed", Kind::kCount, "seeds the order and the workloads; by default random", "", 0,
-       4294967295.0},
-  };
+      {.name = "measure.repeats", .kind = Kind::kCount,
+       .help = "repetitions, each with fresh processes; unset, an emulated case with several "
+               "active backends gets 15",
+       .default_value = "5", .min = 1, .max = kMaxRepeats, .values_are_variants = true},
+      {.name = "measure.duration", .kind = Kind::kDuration, .help = "timed length of a repetition",
+       .default_value = "200ms", .min = kMillisecond, .max = kDay, .unit = "ns of duration"},
+      {.name = "measure.timeout", .kind = Kind::kDuration,
+       .help = "a point fails after this long without progress", .default_value = "2min",
+       .min = 10 * kMillisecond, .max = kDay, .values_are_variants = true},
+      {.name = "measure.patience", .kind = Kind::kDuration,
+       .help = "how much longer a repetition may take, to outlast a slow spell of the host",
+       .default_value = "5s", .max = kDay, .values_are_variants = true},
+      {.name = "measure.seed", .kind = Kind::kCount,
+       .help = "seeds the order and the workloads; by default random", .max = UINT32_MAX}});
   return keys;
 }
 
-const std::vector<Key>& group_keys() {
-  static const std::vector<Key> keys = {
-      choice("workload", "what its backends do", names_in(workloads())),
-      {"count", Kind::kCount, "how many backends", "1", 0, kMostBackends},
-      {"cpus", Kind::kCpus, "pins the backends to these CPUs in turn, as in 1 or 2-5"},
-  };
-  return keys;
+std::vector<Key> make_group_keys(const Strings& workloads) {
+  return {choice("workload", "what its backends do", workloads),
+          {.name = "count", .kind = Kind::kCount, .help = "how many backends", .default_value = "1",
+           .max = kMaxBackends, .unit = "backend"},
+          {"cpus", Kind::kCpus, "pins the backends to these CPUs in turn, as in 1 or 2-5"}};
 }
 
-const std::vector<Key>& pacing_keys() {
-  static const std::vector<Key> keys = {
-      {"think_time", Kind::kDuration, "a pause after each transaction", "", 0, kDay},
-      {"rate", Kind::kRate, "operations per second that arrive for the whole group", "", 0.001,
-       1e9},
-  };
-  return keys;
+std::vector<Key> make_pacing_keys() {
+  return {{.name = "think_time", .kind = Kind::kDuration, .help = "a pause after each transaction",
+           .max = kDay, .unit = "ns of think_time"},
+          {.name = "rate", .kind = Kind::kRate,
+           .help = "operations per second that arrive for the whole group", .min = 0.001,
+           .max = 1e9, .unit = "offered operation a second"}};
+}
+// clang-format on
+
+bool is_settings_name(std::string_view text) {
+  constexpr std::size_t kLongest = 63;
+  return !text.empty() && text.size() <= kLongest && std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '.';
+  });
 }
 
-std::vector<const Key*> keys_of_workload(const std::string& name) {
-  const Workload& workload = find_workload(name);
+}  // namespace
+
+Schema::Schema(std::vector<EngineDescription> all_engines,
+               std::vector<WorkloadDescription> all_workloads)
+    : engines(std::move(all_engines)),
+      workloads(std::move(all_workloads)),
+      point_keys(make_point_keys(names_in(engines, &EngineDescription::name))),
+      group_keys(make_group_keys(names_in(workloads, workload_name))),
+      pacing_keys(make_pacing_keys()) {
+  for (const WorkloadDescription& each : workloads) {
+    for (const Key* key : keys_of(each)) all_group_keys_.push_back(key);
+  }
+}
+
+const EngineDescription& Schema::engine(const std::string& name) const {
+  return *std::ranges::find(engines, name, &EngineDescription::name);
+}
+
+const WorkloadDescription& Schema::workload(const std::string& name) const {
+  return *std::ranges::find(workloads, name, workload_name);
+}
+
+std::vector<const Key*> Schema::keys_of(const WorkloadDescription& workload) const {
   std::vector<const Key*> keys;
-  for (const Key& key : group_keys()) keys.push_back(&key);
-  for (const Key& key : workload.keys) keys.push_back(&key);
-  if (workload.operations.empty()) return keys;
-  for (const Key& key : pacing_keys()) keys.push_back(&key);
+  for (const std::vector<Key>* some : {&group_keys, &workload.keys, &pacing_keys}) {
+    if (some == &pacing_keys && workload.facts.operations.empty()) continue;
+    for (const Key& key : *some) keys.push_back(&key);
+  }
   return keys;
 }
 
-const Key& find_key(const std::string& name) {
-  static const Key setting{"", Kind::kSetting};
+const Key& Schema::find_key(const std::string& name) const {
+  static const Key setting{.kind = Kind::kSetting, .scope = Key::kOnAServer};
   if (name.starts_with(kSettings)) {
-    if (is_word(name.substr(kSettings.size()), "_.")) return setting;
+    if (is_settings_name(name.substr(kSettings.size()))) return setting;
     throw Refusal("that is no name of a PostgreSQL setting; use letters, digits, _ and .");
   }
-  if (const std::string group = group_of(name); !group.empty()) {
-    const std::string last = name.substr(name.rfind('.') + 1);
-    for (const Key* key : all_group_keys()) {
-      if (key->name == last) return *key;
-    }
+  if (!group_of(name).empty()) {
+    const auto found =
+        std::ranges::find(all_group_keys_, name.substr(name.rfind('.') + 1), &Key::name);
+    if (found != all_group_keys_.end()) return **found;
   }
-  for (const Key& key : point_keys()) {
-    if (key.name == name) return key;
-  }
-  refuse_unknown(name);
+  const auto found = std::ranges::find(point_keys, name, &Key::name);
+  if (found == point_keys.end()) refuse_unknown(name);
+  return *found;
 }
 
-std::string group_of(const std::string& name) {
-  if (!name.starts_with("groups.")) return "";
+void Schema::refuse_unknown(const std::string& name) const {
+  Strings known = names_in(point_keys, &Key::name);
   const Strings parts = split(name, '.');
-  return parts.size() == 3 ? parts[1] : "";
+  for (const Key* key : all_group_keys_)
+    known.push_back("groups." + (parts.size() == 3 ? parts[1] : "NAME") + "." + key->name);
+  std::string guess = closest(name, known);
+  // The right key in the wrong table.
+  for (const std::string& candidate : known) {
+    if (guess.empty() && ("." + candidate).ends_with("." + lower(parts.back()))) guess = candidate;
+  }
+  throw Refusal("there is no such key; " +
+                (guess.empty() ? "" : "did you mean " + in_quotes(guess) + "? ") +
+                "`connrig list keys` shows them all");
 }
 
 bool is_run_wide(const std::string& name) {
   return name == "name" || name == "description" || name == "published" || name == "measure.seed";
-}
-
-bool names_a_server(const std::string& name) {
-  return name == "server.bindir" || name == "server.dsn";
-}
-
-bool is_for_postgres_only(const std::string& name) {
-  return names_a_server(name) || name.starts_with(kSettings);
 }
 
 }  // namespace rig

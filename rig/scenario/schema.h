@@ -1,30 +1,47 @@
 #pragma once
 
-// Every key that a scenario may set.
-
 #include <string>
 #include <vector>
 
-#include "rig/scenario/key.h"
+#include "rig/scenario/workload.h"
 
 namespace rig {
 
-// The keys outside groups, under their full names. server.settings.* are not listed.
-const std::vector<Key>& point_keys();
-// The keys of every group, and those that every active group has too.
-const std::vector<Key>& group_keys();
-const std::vector<Key>& pacing_keys();
-// All the keys of a group that runs this workload.
-std::vector<const Key*> keys_of_workload(const std::string& workload);
+struct EngineDescription {
+  std::string name;
+  std::string origin;  // see kEmulated
+};
 
-// Throws Refusal, with a guess at what was meant. Workloads that share a key share its type.
-const Key& find_key(const std::string& name);
+// Every key that a scenario may set. It is given the engines and the workloads, so that scenarios
+// depend on the code of neither: rig/engines/table/ makes the one that the program uses.
+class Schema {
+ public:
+  // The first engine is the default.
+  Schema(std::vector<EngineDescription> all_engines,
+         std::vector<WorkloadDescription> all_workloads);
+  Schema(const Schema&) = delete;
 
-// "crowd" for groups.crowd.count; empty for a key outside groups.
-std::string group_of(const std::string& name);
+  // Throws Refusal, with a guess at what was meant. Workloads that share a key share its type.
+  const Key& find_key(const std::string& name) const;
+  // These take a name that find_key() has let through.
+  const EngineDescription& engine(const std::string& name) const;
+  const WorkloadDescription& workload(const std::string& name) const;
+  // All the keys of a group that runs this workload.
+  std::vector<const Key*> keys_of(const WorkloadDescription& workload) const;
+
+  const std::vector<EngineDescription> engines;
+  const std::vector<WorkloadDescription> workloads;
+  const std::vector<Key> point_keys;   // outside groups, by full name; without server.settings.*
+  const std::vector<Key> group_keys;   // of every group
+  const std::vector<Key> pacing_keys;  // of every active group
+
+ private:
+  [[noreturn]] void refuse_unknown(const std::string& name) const;
+
+  std::vector<const Key*> all_group_keys_;
+};
+
 // Whether a key describes the whole run, so that no sweep or case may vary it.
 bool is_run_wide(const std::string& name);
-bool names_a_server(const std::string& name);
-bool is_for_postgres_only(const std::string& name);
 
 }  // namespace rig

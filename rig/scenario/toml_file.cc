@@ -17,7 +17,7 @@ namespace {
 
 Refusal too_deep(const std::string& place) {
   return Refusal(
-      fmt::format("{}: keys and lists nest more than {} deep; flatten them", place, kMostNesting));
+      fmt::format("{}: keys and lists nest more than {} deep; flatten them", place, kMaxNesting));
 }
 
 // The parser recurses once per part of a dotted key, with no limit of its own.
@@ -39,7 +39,7 @@ void check_nesting(std::string_view text, const std::string& name) {
     } else {
       dots += c == '.';
       brackets += (c == '[' || c == '{') - (c == ']' || c == '}');
-      if (dots > kMostNesting || brackets > kMostNesting) {
+      if (dots > kMaxNesting || brackets > kMaxNesting) {
         throw too_deep(fmt::format("{}:{}", name, 1 + std::ranges::count(text.substr(0, i), '\n')));
       }
     }
@@ -79,7 +79,7 @@ class Flattener {
 
   void collect(const toml::table& table, const std::string& prefix, int depth, TomlTable& flat,
                std::multimap<toml::source_position, Entry>& entries) const {
-    if (depth > kMostNesting) throw too_deep(place_of(table));
+    if (depth > kMaxNesting) throw too_deep(place_of(table));
     for (const auto& [name, node] : table) {
       Entry entry{prefix + std::string(name.str()), {}, node.is_array(), place_of(node)};
       if (const toml::table* inner = node.as_table()) {
@@ -139,8 +139,8 @@ std::vector<Value> Entry::several(const Key& spec) const {
     for (const Scalar& scalar : values) {
       for (Value& value : parse_range(spec, text_for(spec, scalar)))
         all.push_back(std::move(value));
-      if (all.size() > kMostPoints) {
-        throw Refusal(fmt::format("it has more than {} values; list fewer", kMostPoints));
+      if (all.size() > kMaxPoints) {
+        throw Refusal(fmt::format("it has more than {} values; list fewer", kMaxPoints));
       }
     }
     return all;

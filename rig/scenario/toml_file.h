@@ -9,7 +9,7 @@
 
 #include "rig/base/errors.h"
 #include "rig/scenario/key.h"
-#include "rig/scenario/point.h"
+#include "rig/scenario/settings.h"
 
 namespace rig {
 

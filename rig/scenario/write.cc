@@ -77,7 +77,7 @@ std::string to_toml(const Scenario& scenario) {
   Strings names;
   std::map<std::string, std::vector<const Point*>> points;
   for (const Point& point : scenario.points) {
-    const std::string name = point.case_name();
+    const std::string name = point.case_name;
     if (!points.contains(name)) names.push_back(name);
     points[name].push_back(&point);
   }

@@ -1,6 +1,18 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(default_visibility = ["//tests:__subpackages__"])
+rig_library(
+    name = "progress",
+    deps = [
+        "//rig/base:clock",
+        "//rig/base:log",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "perf_output",
+    deps = ["//rig/results:samples"],
+)
 
 rig_library(
     name = "machine",
@@ -8,56 +20,6 @@ rig_library(
         "//rig/base:cpus",
         "//rig/results:samples",
     ],
-)
-
-rig_library(
-    name = "plan",
-    deps = [
-        ":machine",
-        "//rig/base:units",
-        "//rig/engines:engine",
-        "//rig/workloads",
-    ],
-)
-
-rig_library(
-    name = "progress",
-    deps = [
-        "//rig/base:clock",
-        "//rig/base:log",
-    ],
-)
-
-rig_library(
-    name = "scout",
-    deps = [
-        "//rig/base:cpus",
-        "//rig/base:event_loop",
-        "//rig/results:recorder",
-    ],
-)
-
-rig_library(
-    name = "core_distance",
-    linkopts = ["-pthread"],
-    deps = [
-        "//rig/base:cpus",
-        "//rig/scenario:point",
-    ],
-)
-
-rig_library(
-    name = "attempt",
-    deps = [
-        ":core_distance",
-        ":plan",
-        ":scout",
-    ],
-)
-
-rig_library(
-    name = "perf_output",
-    deps = ["//rig/results:samples"],
 )
 
 rig_library(
@@ -71,20 +33,32 @@ rig_library(
 )
 
 rig_library(
-    name = "sweep",
-    visibility = [
-        "//rig/cli:__pkg__",
-        "//tests:__subpackages__",
-    ],
+    name = "plan",
     deps = [
-        ":attempt",
-        ":perf",
+        ":machine",
+        "//rig/base:units",
+        "//rig/engines:engine",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "order",
+    deps = [
         ":plan",
+        "//rig/sweep/noise:turns",
+    ],
+)
+
+rig_library(
+    name = "sweep",
+    exported = True,
+    deps = [
+        ":order",
+        ":perf",
         ":progress",
-        ":scout",
         "//rig/base:version",
-        "//rig/engines/emulator",
-        "//rig/engines/postgres",
+        "//rig/engines/table:engines",
         "//rig/results:store",
     ],
 )

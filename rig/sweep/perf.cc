@@ -71,7 +71,7 @@ Profile profile_trial(EventLoop& loop, Trial& trial, const std::string& mode, co
 
   write_all(control.get(), "enable\n");
   await(true);
-  trial.take_turn(kForever, false);
+  trial.run();
   write_all(control.get(), "disable\n");
   await(true);
   kill(perf.pid(), SIGINT);

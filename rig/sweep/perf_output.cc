@@ -38,8 +38,8 @@ std::string short_symbol(const std::string& symbol) {
   return name.empty() ? symbol : name;
 }
 
-Amounts fold_stacks(const std::string& text) {
-  Amounts stacks;
+NumberMap fold_stacks(const std::string& text) {
+  NumberMap stacks;
   Strings frames;
   for (const std::string& line : split(text + "\n", '\n')) {
     if (line.starts_with('\t')) {

@@ -12,7 +12,7 @@ namespace rig {
 void read_perf_stat(const std::string& text, Profile& profile);
 
 // From `perf script -F comm,ip,sym`, with the outermost frame first.
-Amounts fold_stacks(const std::string& text);
+NumberMap fold_stacks(const std::string& text);
 
 // A C++ symbol without its namespaces of no interest, template arguments and parameters.
 std::string short_symbol(const std::string& symbol);

@@ -3,25 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <random>
 
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
 #include "rig/base/units.h"
-#include "rig/workloads/workloads.h"
 
 namespace rig {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kLargestCohort = 8;
 constexpr double kBytesPerRepetition = 8192;
 
 struct Quantity {
-  double Demand::*amount;
+  double Resources::*amount;
   const char* noun;
   bool is_bytes;
 };
@@ -29,17 +25,17 @@ struct Quantity {
 Quantity quantity_of(Resource resource) {
   switch (resource) {
     case Resource::kProcesses:
-      return {&Demand::processes, "processes", false};
+      return {&Resources::processes, "processes", false};
     case Resource::kDescriptors:
-      return {&Demand::descriptors, "descriptors", false};
+      return {&Resources::descriptors, "descriptors", false};
     case Resource::kMemory:
-      return {&Demand::memory, "of memory", true};
+      return {&Resources::memory, "of memory", true};
     case Resource::kAddressSpace:
-      return {&Demand::address_space, "of address space", true};
+      return {&Resources::address_space, "of address space", true};
     case Resource::kPromised:
-      return {&Demand::promised, "in one mapping", true};
+      return {&Resources::promised, "in one mapping", true};
     default:
-      return {&Demand::huge_pages, "in huge pages", true};
+      return {&Resources::huge_pages, "in huge pages", true};
   }
 }
 
@@ -51,8 +47,8 @@ double free_bytes(Path folder) {
 }
 
 void check_cpus(const Point& point, const std::vector<int>& allowed) {
-  for (const Group& group : point.groups()) {
-    for (const int cpu : group.cpus()) {
+  for (const Group& group : point.groups) {
+    for (const int cpu : group.cpus) {
       if (std::ranges::count(allowed, cpu) != 0) continue;
       Strings names;
       for (const int each : allowed) names.push_back(std::to_string(each));
@@ -62,58 +58,45 @@ void check_cpus(const Point& point, const std::vector<int>& allowed) {
   }
 }
 
-// While one trial pauses, nothing of it may go on running, and nothing may depend on the clock.
-bool can_take_turns(const Point& point) {
-  if (!has_one_closed_loop(point)) return false;
-  return std::ranges::none_of(point.groups(), [&](const Group& group) {
-    return workload_of(group).sends_messages && point.backends() > 1;
+}  // namespace
+
+bool fit_together(const std::vector<int>& points, const std::vector<PointPlan>& plans,
+                  const std::vector<Limit>& limits) {
+  const auto sum = [&](double Resources::*amount) {
+    double total = 0;
+    for (const int point : points) total += plans[point].resources.*amount;
+    return total;
+  };
+  const std::string& scratch = plans[points.back()].resources.scratch_folder;
+  if (!scratch.empty() && sum(&Resources::scratch) > free_bytes(scratch) / 2) return false;
+  return std::ranges::all_of(limits, [&](const Limit& limit) {
+    const bool is_per_process =
+        limit.resource == Resource::kAddressSpace || limit.resource == Resource::kPromised;
+    return is_per_process || sum(quantity_of(limit.resource).amount) <= limit.available / 2;
   });
 }
 
-bool fit_together(const std::vector<int>& points, const std::vector<Prospect>& prospects,
-                  const std::vector<Limit>& limits) {
-  const auto sum = [&](double Demand::*amount) {
-    double total = 0;
-    for (const int point : points) total += prospects[point].demand.*amount;
-    return total;
-  };
-  const std::string& scratch = prospects[points.back()].demand.scratch_folder;
-  if (!scratch.empty() && sum(&Demand::scratch) > free_bytes(scratch) / 2) return false;
-  return points.size() <= kLargestCohort && std::ranges::all_of(limits, [&](const Limit& limit) {
-           const bool is_per_process =
-               limit.resource == Resource::kAddressSpace || limit.resource == Resource::kPromised;
-           return is_per_process || sum(quantity_of(limit.resource).amount) <= limit.available / 2;
-         });
-}
-
-}  // namespace
-
-bool has_one_closed_loop(const Point& point) {
-  return point.active_backends() == 1 && !point.is_busy && !point.settings.contains("server.dsn") &&
-         std::ranges::none_of(point.groups(), &Group::is_paced);
-}
-
-void preflight(const Scenario& scenario, const std::vector<Prospect>& prospects,
+void preflight(const Scenario& scenario, const std::vector<PointPlan>& plans,
                const std::vector<Limit>& limits, const Path& folder) {
   const auto check = [&](const Quantity& quantity, const auto& limit_for) {
     const auto largest = std::ranges::max_element(
-        prospects, {}, [&](const Prospect& p) { return p.demand.*quantity.amount; });
-    const double needed = largest->demand.*quantity.amount;
+        plans, {}, [&](const PointPlan& p) { return p.resources.*quantity.amount; });
+    const double needed = largest->resources.*quantity.amount;
     if (needed == 0) return;
-    const Limit limit = limit_for(largest->demand);
+    const Limit limit = limit_for(largest->resources);
     if (needed <= limit.available) return;
     const auto spell = quantity.is_bytes ? format_bytes : format_count;
     throw Refusal(fmt::format(
         "the largest point ({}) needs {} {}, and {} leaves {}; {}, or make the point smaller",
-        describe(scenario.points[largest - prospects.begin()], scenario.axes), spell(needed),
+        describe(scenario.points[largest - plans.begin()], scenario.axes), spell(needed),
         quantity.noun, limit.source, spell(limit.available), limit.remedy));
   };
   for (const Limit& limit : limits)
-    check(quantity_of(limit.resource), [&](const Demand&) { return limit; });
-  check({&Demand::scratch, "on disk", true}, [](const Demand& demand) {
+    check(quantity_of(limit.resource), [&](const Resources&) { return limit; });
+  check({&Resources::scratch, "on disk", true}, [](const Resources& resources) {
     return Limit{{},
-                 free_bytes(demand.scratch_folder),
-                 demand.scratch_folder,
+                 free_bytes(resources.scratch_folder),
+                 resources.scratch_folder,
                  "free some, or set TMPDIR to a larger disk"};
   });
 
@@ -121,7 +104,7 @@ void preflight(const Scenario& scenario, const std::vector<Prospect>& prospects,
   double bytes = 0;
   for (const Point& point : scenario.points) {
     check_cpus(point, allowed);
-    bytes += kBytesPerRepetition * (1 + point.settings.number("measure.repeats"));
+    bytes += kBytesPerRepetition * (1 + point.measure.repeats);
   }
   if (const double free = free_bytes(folder); bytes > free) {
     throw Refusal(
@@ -129,48 +112,6 @@ void preflight(const Scenario& scenario, const std::vector<Prospect>& prospects,
                     "another with --out",
                     format_bytes(bytes), folder.string(), format_bytes(free)));
   }
-}
-
-std::vector<std::vector<Cohort>> form_cohorts(const Scenario& scenario,
-                                              const std::vector<Prospect>& prospects,
-                                              const std::vector<Limit>& limits) {
-  std::map<Strings, std::vector<Cohort>> families;
-  for (int index = 0; index < std::ssize(scenario.points); ++index) {
-    if (!prospects[index].unsupported.empty()) continue;
-    const Point& point = scenario.points[index];
-    Strings place;
-    for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
-      if (scenario.axes[axis].is_numeric) place.push_back(point.coordinates[axis].text);
-    }
-    std::vector<Cohort>& family = families[place];
-    const bool takes_turns = can_take_turns(point);
-    if (takes_turns && !family.empty() && family.back().takes_turns) {
-      family.back().points.push_back(index);
-      if (fit_together(family.back().points, prospects, limits)) continue;
-      family.back().points.pop_back();
-    }
-    family.push_back({{index}, takes_turns});
-  }
-  std::vector<std::vector<Cohort>> all;
-  all.reserve(families.size());
-  for (auto& family : families) all.push_back(std::move(family.second));
-  return all;
-}
-
-std::vector<Cohort> shuffled(std::vector<std::vector<Cohort>> families, std::uint32_t seed,
-                             int round) {
-  std::seed_seq seeds{seed, static_cast<std::uint32_t>(round)};
-  std::mt19937 random(seeds);
-  std::ranges::shuffle(families, random);
-  std::vector<Cohort> order;
-  for (std::vector<Cohort>& family : families) {
-    std::ranges::shuffle(family, random);
-    for (Cohort& cohort : family) {
-      std::ranges::shuffle(cohort.points, random);
-      order.push_back(std::move(cohort));
-    }
-  }
-  return order;
 }
 
 }  // namespace rig

@@ -8,9 +8,8 @@
 #include "rig/base/log.h"
 #include "rig/base/text.h"
 #include "rig/base/version.h"
-#include "rig/engines/emulator/emulator.h"
-#include "rig/engines/postgres/postgres.h"
-#include "rig/sweep/attempt.h"
+#include "rig/engines/table/engines.h"
+#include "rig/sweep/noise/turns.h"
 #include "rig/sweep/perf.h"
 #include "rig/sweep/progress.h"
 
@@ -20,7 +19,7 @@ namespace {
 std::uint32_t seed_for(std::uint32_t seed, int round) { return seed + 0x9E3779B9U * (round + 1); }
 
 // Of two answers from Engine::builds, the program that differs; or nothing.
-std::string first_rebuilt(const Facts& before, const Facts& now) {
+std::string first_rebuilt(const StringMap& before, const StringMap& now) {
   for (const auto& [program, build] : now) {
     if (!before.contains(program) || before.at(program) != build) return program;
   }
@@ -49,38 +48,37 @@ std::string timestamp() {
 }
 
 Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
-    : loop_(loop), scenario_(scenario), scout_(loop) {
+    : loop_(loop), scenario_(scenario), picker_(loop) {
   raise_soft_limits();
   limits_ = read_limits();
   for (const Point& point : scenario.points) {
     Engine& engine = engine_for(point);
-    Prospect& prospect = prospects_.emplace_back(Prospect{engine.unsupported(point)});
-    if (prospect.unsupported.empty()) {
-      prospect.demand = engine.demand(point);
-      prospect.builds = engine.builds(point);
+    PointPlan& plan = plans_.emplace_back(PointPlan{engine.unsupported(point)});
+    if (plan.unsupported.empty()) {
+      plan.resources = engine.resources(point);
+      plan.builds = engine.builds(point);
     }
-    states_.push_back({std::vector<bool>(point.settings.integer("measure.repeats"))});
+    states_.push_back({std::vector<bool>(point.measure.repeats)});
   }
-  if (std::ranges::none_of(prospects_, &std::string::empty, &Prospect::unsupported)) {
+  if (std::ranges::none_of(plans_, &std::string::empty, &PointPlan::unsupported)) {
     throw Refusal("no point can run, since each is unsupported: " +
-                  printable(prospects_.front().unsupported));
+                  printable(plans_.front().unsupported));
   }
 }
 
 Sweep::~Sweep() = default;
 
 Engine& Sweep::engine_for(const Point& point) {
-  const std::string& name = point.settings.text("engine");
-  std::unique_ptr<Engine>& engine = engines_[name];
-  if (!engine) engine = name == "postgres" ? make_postgres(loop_) : make_emulator(loop_);
+  std::unique_ptr<Engine>& engine = engines_[point.engine];
+  if (!engine) engine = make_engine(point.engine, loop_);
   return *engine;
 }
 
 void Sweep::check(const Path& results_folder, const std::string& perf_mode) const {
-  preflight(scenario_, prospects_, limits_, results_folder);
+  preflight(scenario_, plans_, limits_, results_folder);
   if (perf_mode.empty()) return;
   if (std::ranges::any_of(scenario_.points,
-                          [](const Point& p) { return p.settings.contains("server.dsn"); })) {
+                          [](const Point& p) { return p.server.is_existing(); })) {
     throw Refusal("--perf cannot reach the backends of an existing server; use server.bindir");
   }
   check_perf(perf_mode);
@@ -90,15 +88,15 @@ void Sweep::check(const Path& results_folder, const std::string& perf_mode) cons
 // is.
 void Sweep::check_can_go_on(const Repetition& saved) {
   State& state = states_[saved.point];
-  const Prospect& prospect = prospects_[saved.point];
+  const PointPlan& plan = plans_[saved.point];
   const bool is_complete = std::ranges::count(state.has_round, false) == 0;
   const std::string point = describe(scenario_.points[saved.point], scenario_.axes);
-  if (!prospect.unsupported.empty()) {
+  if (!plan.unsupported.empty()) {
     if (std::exchange(state.has_ended, true) || is_complete) return;
     return log_warning(
-        point + " stays partial, since it is now unsupported: " + printable(prospect.unsupported));
+        point + " stays partial, since it is now unsupported: " + printable(plan.unsupported));
   }
-  const std::string rebuilt = first_rebuilt(saved.builds, prospect.builds);
+  const std::string rebuilt = first_rebuilt(saved.builds, plan.builds);
   if (is_complete || rebuilt.empty()) return;
   throw Refusal("cannot resume, since " + rebuilt + " is not the build that began " + point +
                 ", and one figure would mix the two; put the old build back, or start again with "
@@ -110,7 +108,7 @@ void Sweep::skip_saved(const Run& saved) {
     State& state = states_[repetition.point];
     if (repetition.status == kOk) state.has_round[repetition.round] = true;
     if (repetition.status == kUnsupported)
-      state.has_ended = !prospects_[repetition.point].unsupported.empty();
+      state.has_ended = !plans_[repetition.point].unsupported.empty();
   }
   for (const Repetition& repetition : saved.repetitions) {
     if (repetition.status == kOk) check_can_go_on(repetition);
@@ -120,14 +118,14 @@ void Sweep::skip_saved(const Run& saved) {
   }
 }
 
-std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::uint32_t seed) {
-  std::vector<Attempt> attempts;
-  for (const int index : cohort.points) {
+std::vector<Repetition> Sweep::run_point_set(const PointSet& set, int round, std::uint32_t seed) {
+  std::vector<RunningRepetition> running;
+  for (const int index : set.points) {
     const State& state = states_[index];
     if (state.has_ended || round >= std::ssize(state.has_round) || state.has_round[round]) continue;
     const Point& point = scenario_.points[index];
     const std::string rebuilt =
-        first_rebuilt(prospects_[index].builds, engine_for(point).builds(point));
+        first_rebuilt(plans_[index].builds, engine_for(point).builds(point));
     if (!rebuilt.empty()) {
       throw std::runtime_error(
           rebuilt +
@@ -138,18 +136,11 @@ std::vector<Repetition> Sweep::run_cohort(const Cohort& cohort, int round, std::
                              .round = round,
                              .started_at = timestamp(),
                              .revision = kRevision,
-                             .builds = prospects_[index].builds};
-    attempts.emplace_back(point, cohort.takes_turns, heading)
+                             .builds = plans_[index].builds};
+    running.emplace_back(point, set.takes_turns, heading)
         .start(engine_for(point), seed_for(seed, round));
   }
-  if (attempts.empty()) return {};
-  const Nanos waited_before = scout_.waited();
-  run_together(attempts, scout_);
-  std::vector<Repetition> results;
-  results.reserve(attempts.size());
-  for (Attempt& attempt : attempts) results.push_back(attempt.finish());
-  results.front().usage["waited_ns"] = scout_.waited() - waited_before;
-  return results;
+  return run_together(running, picker_);
 }
 
 void Sweep::measure(Store& store, std::uint32_t seed) {
@@ -158,23 +149,22 @@ void Sweep::measure(Store& store, std::uint32_t seed) {
   int rounds = 0;
   for (int index = 0; index < std::ssize(states_); ++index) {
     State& state = states_[index];
-    const Prospect& prospect = prospects_[index];
-    if (!prospect.unsupported.empty() && !std::exchange(state.has_ended, true)) {
-      store.append(
-          Repetition{.point = index, .status = kUnsupported, .cause = prospect.unsupported});
+    const PointPlan& plan = plans_[index];
+    if (!plan.unsupported.empty() && !std::exchange(state.has_ended, true)) {
+      store.append(Repetition{.point = index, .status = kUnsupported, .cause = plan.unsupported});
     }
     missing.push_back(
         state.has_ended ? 0 : std::count(state.has_round.begin(), state.has_round.end(), false));
-    guesses.push_back(prospect.demand.seconds);
+    guesses.push_back(plan.resources.seconds);
     rounds = std::max<int>(rounds, state.has_round.size());
   }
   Progress progress(missing, guesses);
   const Ticking ticking(loop_, progress);
 
-  const std::vector<std::vector<Cohort>> families = form_cohorts(scenario_, prospects_, limits_);
+  const std::vector<Variants> variants = form_point_sets(scenario_, plans_, limits_);
   for (int round = 0; round < rounds; ++round) {
-    for (const Cohort& cohort : shuffled(families, seed, round)) {
-      for (const Repetition& repetition : run_cohort(cohort, round, seed)) {
+    for (const PointSet& set : shuffled(variants, seed, round)) {
+      for (const Repetition& repetition : run_point_set(set, round, seed)) {
         store.append(repetition);
         progress.record(repetition.point, static_cast<double>(repetition.wall_ns) / kSecond);
         if (repetition.status == kOk) continue;
@@ -195,7 +185,7 @@ void Sweep::profile(Store& store, std::uint32_t seed, const std::string& mode) {
     const State& state = states_[index];
     missing.push_back(!state.has_ended && std::ranges::count(state.profiled_modes, mode) == 0 &&
                       scenario_.points[index].active_backends() > 0);
-    guesses.push_back(prospects_[index].demand.seconds + 1);
+    guesses.push_back(plans_[index].resources.seconds + 1);
   }
   Progress progress(missing, guesses);
   const Ticking ticking(loop_, progress);

@@ -7,8 +7,8 @@
 
 #include "rig/base/event_loop.h"
 #include "rig/results/store.h"
-#include "rig/sweep/plan.h"
-#include "rig/sweep/scout.h"
+#include "rig/sweep/noise/cpu_picker.h"
+#include "rig/sweep/order.h"
 
 namespace rig {
 
@@ -19,7 +19,7 @@ class Sweep {
   Sweep(EventLoop& loop, const Scenario& scenario);
   ~Sweep();
 
-  const std::vector<Prospect>& prospects() const { return prospects_; }
+  const std::vector<PointPlan>& plans() const { return plans_; }
   // Throws Refusal if the machine cannot hold some point, or if `perf_mode` cannot work.
   void check(const Path& results_folder, const std::string& perf_mode) const;
 
@@ -40,13 +40,13 @@ class Sweep {
 
   Engine& engine_for(const Point& point);
   void check_can_go_on(const Repetition& saved);
-  std::vector<Repetition> run_cohort(const Cohort& cohort, int round, std::uint32_t seed);
+  std::vector<Repetition> run_point_set(const PointSet& set, int round, std::uint32_t seed);
 
   EventLoop& loop_;
   const Scenario& scenario_;
-  Scout scout_;
+  CpuPicker picker_;
   std::map<std::string, std::unique_ptr<Engine>> engines_;
-  std::vector<Prospect> prospects_;
+  std::vector<PointPlan> plans_;
   std::vector<Limit> limits_;
   std::vector<State> states_;
 };

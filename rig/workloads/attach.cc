@@ -15,17 +15,16 @@ SqlPlan plan(const Group& /*group*/, const SqlContext& /*context*/) {
   return {.phases = {{.sql = [](auto, auto) { return ""; }}}};
 }
 
+Needs needs(const Group& /*group*/) { return {.reconnects = true}; }
+
 }  // namespace
 
 Workload attach_workload() {
-  return {
+  const WorkloadFacts facts{
       .name = "attach",
       .summary = "leaves the shared arrays and joins them again, with no fork",
-      .operations = {"attach"},
-      .emulate = emulate,
-      .plan = plan,
-      .reconnects = true,
-  };
+      .operations = {{"attach", "attaches"}}};
+  return {.description = {facts, {}, needs}, .emulate = emulate, .plan = plan};
 }
 
 }  // namespace rig

@@ -5,12 +5,20 @@
 namespace rig {
 namespace {
 
+const Key kSubtransactions = subtransactions_key();
+const Key kTakesSnapshot{.name = "takes_snapshot",
+                         .kind = Kind::kFlag,
+                         .help = "false times the xid and the commit alone",
+                         .default_value = "true",
+                         .scope = Key::kNotOnAServer,
+                         .servers_value = "true"};
+
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
-  const std::int64_t subtransactions = worker.group.integer("subtransactions");
+  const std::int64_t subtransactions = worker.group.integer(kSubtransactions);
   const std::uint64_t period =
       (worker.cluster->proc_array->xids_per_period() + subtransactions) / (1 + subtransactions);
-  const bool takes_snapshot = worker.group.flag("takes_snapshot");
+  const bool takes_snapshot = worker.group.flag(kTakesSnapshot);
   worker.meter->repeat(period, [&] {
     // A statement takes one to be planned and one to run. From 14 the second is nearly always
     // reused.
@@ -25,7 +33,7 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
   SqlPlan plan;
   std::string body = "PERFORM txid_current()";
   std::string statement = "SELECT txid_current()";
-  if (const auto count = group.integer("subtransactions"); count > 0) {
+  if (const auto count = group.integer(kSubtransactions); count > 0) {
     const std::string table = context.backend_prefix + "rows";
     plan.setup = {fmt::format("CREATE UNLOGGED TABLE {} ()", table)};
     body = plpgsql_subtransactions(count, table);
@@ -41,20 +49,17 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
   return plan;
 }
 
+Needs needs(const Group& group) { return {.subxids = group.integer(kSubtransactions)}; }
+
 }  // namespace
 
 Workload commit_workload() {
-  return {
-      .name = "commit",
-      .summary = "takes a statement's two snapshots and an xid, and commits",
-      .operations = {"commit"},
-      .keys = {subtransactions_key(),
-               {"takes_snapshot", Kind::kFlag, "false times the xid and the commit alone", "true"}},
-      .emulate = emulate,
-      .plan = plan,
-      .needs =
-          [](const Group& group) { return Needs{.subxids = group.integer("subtransactions")}; },
-  };
+  const WorkloadFacts facts{.name = "commit",
+                            .summary = "takes a statement's two snapshots and an xid, and commits",
+                            .operations = {{"commit"}}};
+  return {.description = {facts, {kSubtransactions, kTakesSnapshot}, needs},
+          .emulate = emulate,
+          .plan = plan};
 }
 
 }  // namespace rig

@@ -11,6 +11,20 @@
 namespace rig {
 namespace {
 
+const Key kStarts{.name = "starts",
+                  .kind = Kind::kCount,
+                  .help = "per backend of the group",
+                  .default_value = "100",
+                  .min = 1,
+                  .max = 1e7,
+                  .unit = "start"};
+const Key kInitFile{.name = "init_file",
+                    .kind = Kind::kFlag,
+                    .help = "false rebuilds the relation cache each time",
+                    .default_value = "true",
+                    .scope = Key::kNotOnAnothersServer,
+                    .servers_value = "true"};
+
 void start_and_query(Worker& worker, const procarray::Operation& start) {
   procarray::Backend& backend = worker.backend;
   backend.attach();
@@ -27,7 +41,7 @@ void start_and_query(Worker& worker, const procarray::Operation& start) {
 // The worker plays the postmaster, so it gives up its slot to its children.
 void emulate(Worker& worker) {
   const procarray::Operations& all = worker.cluster.operations();
-  const auto& start = worker.group.flag("init_file") ? all.start : all.start_without_init_file;
+  const auto& start = worker.group.flag(kInitFile) ? all.start : all.start_without_init_file;
   procarray::Counters& counters = worker.backend.process().counters;
   const procarray::Segment handover(sizeof(counters));
   auto& childs_counters = *reinterpret_cast<procarray::Counters*>(handover.data());
@@ -37,7 +51,7 @@ void emulate(Worker& worker) {
 
   worker.meter->wait_for_start();
   worker.backend.detach();
-  worker.meter->count({.total = worker.group.integer("starts")}, [&](auto, auto) {
+  worker.meter->count({.total = worker.group.integer(kStarts)}, [&](auto, auto) {
     if (!children.has_room(counters))
       throw std::logic_error("the postmaster has too many children");
     const pid_t child = fork();
@@ -61,25 +75,21 @@ void emulate(Worker& worker) {
 
 SqlPlan plan(const Group& group, const SqlContext& /*context*/) {
   return {.phases = {{.sql = [](auto, auto) { return "SELECT 2+2"; },
-                      .operations = group.integer("starts")}},
-          .removes_init_file = !group.flag("init_file")};
+                      .quota = {.total = group.integer(kStarts)}}},
+          .removes_init_file = !group.flag(kInitFile)};
+}
+
+Needs needs(const Group& group) {
+  return {.operations = group.integer(kStarts), .reconnects = true, .forks = true};
 }
 
 }  // namespace
 
 Workload connect_workload() {
-  return {
-      .name = "connect",
-      .summary = "starts a backend, which runs one query and exits",
-      .operations = {"connect"},
-      .keys = {{"starts", Kind::kCount, "per backend of the group", "100", 1, 1e7},
-               {"init_file", Kind::kFlag, "false rebuilds the relation cache each time", "true"}},
-      .emulate = emulate,
-      .plan = plan,
-      .needs = [](const Group& group) { return Needs{.operations = group.integer("starts")}; },
-      .reconnects = true,
-      .forks = true,
-  };
+  const WorkloadFacts facts{.name = "connect",
+                            .summary = "starts a backend, which runs one query and exits",
+                            .operations = {{"connect", "connections"}}};
+  return {.description = {facts, {kStarts, kInitFile}, needs}, .emulate = emulate, .plan = plan};
 }
 
 }  // namespace rig

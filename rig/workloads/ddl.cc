@@ -5,12 +5,20 @@
 namespace rig {
 namespace {
 
+const Key kObjects{.name = "objects",
+                   .kind = Kind::kCount,
+                   .help = "functions per backend",
+                   .default_value = "1000",
+                   .min = 1,
+                   .max = 1e7,
+                   .unit = "object"};
+
 constexpr std::uint64_t kPeriod = queue_period(3);
 
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
   const procarray::Operations& operations = worker.cluster.operations();
-  const std::int64_t objects = worker.group.integer("objects");
+  const std::int64_t objects = worker.group.integer(kObjects);
   backend.reserve(operations.create_function, 1);
   backend.reserve(operations.drop_function, objects);
 
@@ -23,12 +31,12 @@ void emulate(Worker& worker) {
                         creator = backend.xid();
                         backend.commit();
                       });
-  worker.meter->count({.operation = 1, .total = objects, .per_step = objects}, [&](auto, auto) {
+  worker.meter->count({.total = objects, .per_step = objects}, [&](auto, auto) {
     backend.begin();
     backend.take_snapshot();
     for (std::int64_t object = 0; object < objects; ++object) {
       backend.run(operations.drop_function, object, creator);
-      worker.meter->beat();
+      worker.meter->show_progress();
     }
     backend.commit();
   });
@@ -37,7 +45,7 @@ void emulate(Worker& worker) {
 // One statement drops them all, by dropping what they depend on. That is a schema, except on
 // somebody's own server, where the rig keeps to one schema and uses a return type instead.
 SqlPlan plan(const Group& group, const SqlContext& context) {
-  const std::int64_t objects = group.integer("objects");
+  const std::int64_t objects = group.integer(kObjects);
   const std::string parent = context.backend_prefix + "functions";
   const bool in_schema = context.is_throwaway;
   const auto create = [=](std::int64_t object, auto) {
@@ -50,28 +58,25 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
   };
   return {
       .setup = {in_schema ? "CREATE SCHEMA " + parent : "CREATE DOMAIN " + parent + " AS int"},
-      .phases = {{.sql = create, .operations = objects, .period = kPeriod},
-                 {.sql = drop, .operations = objects, .per_step = objects}},
+      .phases = {{create, {.total = objects, .period = kPeriod}},
+                 {drop, {.total = objects, .per_step = objects}}},
   };
+}
+
+Needs needs(const Group& group) {
+  return {.objects = group.integer(kObjects),
+          .operations = 2 * group.integer(kObjects),
+          .sends_messages = true};
 }
 
 }  // namespace
 
 Workload ddl_workload() {
-  return {
+  const WorkloadFacts facts{
       .name = "ddl",
       .summary = "creates functions, a transaction each, then drops them all in one",
-      .operations = {"create", "drop"},
-      .keys = {{"objects", Kind::kCount, "functions per backend", "1000", 1, 1e7}},
-      .emulate = emulate,
-      .plan = plan,
-      .needs =
-          [](const Group& group) {
-            return Needs{.objects = group.integer("objects"),
-                         .operations = 2 * group.integer("objects")};
-          },
-      .sends_messages = true,
-  };
+      .operations = {{"create"}, {"drop"}}};
+  return {.description = {facts, {kObjects}, needs}, .emulate = emulate, .plan = plan};
 }
 
 }  // namespace rig

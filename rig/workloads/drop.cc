@@ -7,6 +7,48 @@
 namespace rig {
 namespace {
 
+const Key kRelations{.name = "relations",
+                     .kind = Kind::kCount,
+                     .help = "tables per backend",
+                     .default_value = "1000",
+                     .min = 1,
+                     .max = 1e7,
+                     .unit = "relation"};
+const Key kBlocks = blocks_key("the size of each", "10");
+const Key kBatch{.name = "batch",
+                 .kind = Kind::kCount,
+                 .help = "tables per transaction",
+                 .default_value = "1",
+                 .min = 1,
+                 .max = 1e7,
+                 .values_are_variants = true};
+const Key kStatement{.name = "statement",
+                     .kind = Kind::kChoice,
+                     .help = "what it runs",
+                     .default_value = "drop",
+                     .choices = {"drop", "truncate"}};
+const Key kSample{.name = "sample",
+                  .kind = Kind::kCountOrAll,
+                  .help = "transactions to time; the total is then extrapolated",
+                  .default_value = "all",
+                  .max = 1e7,
+                  .values_are_variants = true};
+const Key kForks{.name = "forks",
+                 .kind = Kind::kCount,
+                 .help =
+                     "files per table: main, free space map, visibility map, init, the last three "
+                     "with one cached block each; by default a table of over one block has a free "
+                     "space map that is not cached",
+                 .min = 1,
+                 .max = procarray::kForks,
+                 .unit = "fork",
+                 .scope = Key::kNotOnAServer};
+const Key kSizesKnown{.name = "sizes_known",
+                      .kind = Kind::kFlag,
+                      .help = "false makes the lookup design scan",
+                      .default_value = "true",
+                      .scope = Key::kNotOnAServer};
+
 using procarray::BlockNumber;
 
 constexpr int kMessagesPerDrop = 25;
@@ -16,20 +58,25 @@ constexpr BlockNumber kBlocksPerFreeSpaceMap = 3;
 
 struct Drops {
   explicit Drops(const Group& group)
-      : relations(group.integer("relations")),
-        blocks(group.integer("blocks")),
-        batch(std::min(group.integer("batch"), relations)),
-        timed(group.integer("sample") == 0 ? relations
-                                           : std::min(relations, group.integer("sample") * batch)),
-        truncates(group.text("statement") == "truncate"),
-        period(queue_period(truncates ? kMessagesPerTruncate : kMessagesPerDrop)) {}
+      : relations(group.integer(kRelations)),
+        blocks(group.integer(kBlocks)),
+        batch(std::min(group.integer(kBatch), relations)),
+        timed(group.integer(kSample) == 0 ? relations
+                                          : std::min(relations, group.integer(kSample) * batch)),
+        truncates(group[kStatement].text == "truncate") {}
+
+  Quota quota() const {
+    return {.total = timed,
+            .planned = relations,
+            .per_step = batch,
+            .period = queue_period(truncates ? kMessagesPerTruncate : kMessagesPerDrop)};
+  }
 
   std::int64_t relations;
   std::int64_t blocks;
   std::int64_t batch;
   std::int64_t timed;
   bool truncates;
-  std::uint64_t period;
 };
 
 // One block of every relation in turn. Where they overflow the pool, each keeps an equal share,
@@ -39,7 +86,7 @@ void load(Worker& worker, const Drops& drops, const procarray::Relation& shape) 
     for (BlockNumber block = 0; block < shape.blocks[fork]; ++block) {
       for (procarray::Oid i = 0; i < drops.relations; ++i) {
         worker.backend.read({procarray::locator_of(worker.first_oid + i), fork, block}, true);
-        worker.meter->beat();
+        worker.meter->show_progress();
       }
     }
   }
@@ -50,31 +97,27 @@ void emulate(Worker& worker) {
   const Drops drops(worker.group);
   const procarray::Operations& all = worker.cluster.operations();
   const procarray::Operation& statement = drops.truncates ? all.truncate : all.drop_table;
-  procarray::Relation relation{.sizes_known = worker.group.flag("sizes_known")};
-  const bool has_forks_given = worker.group.contains("forks");
+  procarray::Relation relation{.sizes_known = worker.group.flag(kSizesKnown)};
+  const bool has_forks_given = worker.group.has(kForks);
   if (has_forks_given)
-    std::fill_n(relation.blocks.begin(), worker.group.integer("forks"), kBlocksPerExtraFork);
+    std::fill_n(relation.blocks.begin(), worker.group.integer(kForks), kBlocksPerExtraFork);
   relation.blocks[0] = drops.blocks;
   load(worker, drops, relation);
   // A table gets a free space map as its first page fills. 9.1 scans the pool for that too.
   if (!has_forks_given && drops.blocks > 1) relation.blocks[1] = kBlocksPerFreeSpaceMap;
   backend.reserve(statement, drops.batch);
 
-  worker.meter->count({.total = drops.timed,
-                       .planned = drops.relations,
-                       .per_step = drops.batch,
-                       .period = drops.period},
-                      [&](std::int64_t first, std::int64_t count) {
-                        backend.laps().start();
-                        backend.begin();
-                        for (std::int64_t i = first; i < first + count; ++i) {
-                          relation.locator = procarray::locator_of(worker.first_oid + i);
-                          backend.take_snapshot();
-                          backend.drop(statement, relation, worker.recent_xid);
-                          worker.meter->beat();
-                        }
-                        backend.commit();
-                      });
+  worker.meter->count(drops.quota(), [&](std::int64_t first, std::int64_t count) {
+    backend.laps().start();
+    backend.begin();
+    for (std::int64_t i = first; i < first + count; ++i) {
+      relation.locator = procarray::locator_of(worker.first_oid + i);
+      backend.take_snapshot();
+      backend.drop(statement, relation, worker.recent_xid);
+      worker.meter->show_progress();
+    }
+    backend.commit();
+  });
 }
 
 SqlPlan plan(const Group& group, const SqlContext& context) {
@@ -107,11 +150,7 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
     }
     return statements;
   };
-  plan.phases = {{.sql = sql,
-                  .operations = drops.timed,
-                  .planned = drops.relations,
-                  .per_step = drops.batch,
-                  .period = static_cast<std::int64_t>(drops.period)}};
+  plan.phases = {{sql, drops.quota()}};
   return plan;
 }
 
@@ -122,44 +161,27 @@ Needs needs(const Group& group) {
           .relations = drops.relations,
           .blocks = drops.relations * drops.blocks,
           .operations = drops.timed,
-          .pool_scans = drops.timed / drops.batch};
+          .pool_scans = drops.timed / drops.batch,
+          .sends_messages = true};
+}
+
+Problem check(const Group& group) {
+  if (group.integer(kRelations) * group.count <= 50'000'000) return {};
+  return {kRelations.name, "the group would have over 50 million; lower it, or count"};
 }
 
 }  // namespace
 
 Workload drop_workload() {
-  return {
-      .name = "drop",
-      .summary = "drops or truncates tables whose pages it has loaded",
-      .operations = {"drop"},
-      .keys = {{"relations", Kind::kCount, "tables per backend", "1000", 1, 1e7},
-               blocks_key("the size of each", "10"),
-               {"batch", Kind::kCount, "tables per transaction", "1", 1, 1e7, {}, true},
-               {"statement", Kind::kChoice, "what it runs", "drop", 0, 0, {"drop", "truncate"}},
-               {"sample",
-                Kind::kCountOrAll,
-                "transactions to time; the total is then extrapolated",
-                "all",
-                0,
-                1e7,
-                {},
-                true},
-               {"forks", Kind::kCount,
-                "files per table: main, free space map, visibility map, init, the last three with "
-                "one cached block each; by default a table of over one block has a free space map "
-                "that is not cached",
-                "", 1, procarray::kForks},
-               {"sizes_known", Kind::kFlag, "false makes the lookup design scan", "true"}},
-      .emulate = emulate,
-      .plan = plan,
-      .needs = needs,
-      .check =
-          [](const Group& group) {
-            if (group.number("relations") * group.count() <= 5e7) return Problem();
-            return Problem{"relations", "the group would have over 50 million; lower it, or count"};
-          },
-      .sends_messages = true,
-  };
+  const WorkloadFacts facts{.name = "drop",
+                            .summary = "drops or truncates tables whose pages it has loaded",
+                            .operations = {{"drop"}}};
+  return {.description = {facts,
+                          {kRelations, kBlocks, kBatch, kStatement, kSample, kForks, kSizesKnown},
+                          needs,
+                          check},
+          .emulate = emulate,
+          .plan = plan};
 }
 
 }  // namespace rig

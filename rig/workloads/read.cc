@@ -7,16 +7,18 @@
 namespace rig {
 namespace {
 
+const Key kBlocks = blocks_key("the size of the group's table", "1000");
+
 using procarray::BlockNumber;
 
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
   const procarray::RelFileLocator table = procarray::locator_of(worker.group_oid);
-  const std::uint64_t blocks = worker.group.integer("blocks");
+  const std::uint64_t blocks = worker.group.integer(kBlocks);
   const std::uint64_t pool = worker.cluster.config().nbuffers;
   for (BlockNumber block = 0; block < std::min(blocks, pool); ++block) {
     backend.read({table, 0, block});
-    worker.meter->beat();
+    worker.meter->show_progress();
   }
   std::uint64_t random = worker.seed;
   worker.meter->repeat(
@@ -34,7 +36,7 @@ void emulate(Worker& worker) {
 // A look-up by ctid reads one block, and needs no extension.
 SqlPlan plan(const Group& group, const SqlContext& context) {
   const std::string table = context.group_prefix + "blocks";
-  const std::int64_t blocks = group.integer("blocks");
+  const std::int64_t blocks = group.integer(kBlocks);
   SqlPlan plan{.group_setup = {"CREATE TABLE " + table + sql_one_row_per_block()},
                .setup = {"SET enable_seqscan = off"}};
   add_blocks(plan.group_setup, table, blocks);
@@ -49,27 +51,23 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
   return plan;
 }
 
+Needs needs(const Group& group) {
+  return {.blocks = group.integer(kBlocks) / std::max(group.count, 1)};
+}
+
+Problem check(const Group& group) {
+  if (group.integer(kBlocks) > 0) return {};
+  return {kBlocks.name, "there is nothing to read; use 1 or more"};
+}
+
 }  // namespace
 
 Workload read_workload() {
-  return {
+  const WorkloadFacts facts{
       .name = "read",
       .summary = "looks up, pins and locks a random block, evicting where needed",
-      .operations = {"read"},
-      .keys = {blocks_key("the size of the group's table", "1000")},
-      .emulate = emulate,
-      .plan = plan,
-      .needs =
-          [](const Group& group) {
-            return Needs{.blocks = group.integer("blocks") / group.count()};
-          },
-      .check =
-          [](const Group& group) {
-            return group.integer("blocks") > 0
-                       ? Problem()
-                       : Problem{"blocks", "there is nothing to read; use 1 or more"};
-          },
-  };
+      .operations = {{"read"}}};
+  return {.description = {facts, {kBlocks}, needs, check}, .emulate = emulate, .plan = plan};
 }
 
 }  // namespace rig

@@ -6,9 +6,16 @@
 namespace rig {
 namespace {
 
+const Key kChecks{.name = "checks",
+                  .kind = Kind::kCount,
+                  .help = "visibility tests per snapshot",
+                  .default_value = "0",
+                  .max = 1e6,
+                  .unit = "check"};
+
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
-  const std::int64_t checks = worker.group.integer("checks");
+  const std::int64_t checks = worker.group.integer(kChecks);
   worker.meter->repeat(1, [&] {
     backend.take_snapshot();
     for (std::int64_t i = 0; i < checks; ++i) keep(backend.sees(worker.recent_xid));
@@ -30,7 +37,7 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
   SqlPlan plan{.phases = {{.loops_in_server = true}}};
   auto& sql = plan.phases.front().sql;
   const std::string table = context.group_prefix + "rows";
-  const std::int64_t checks = group.integer("checks");
+  const std::int64_t checks = group.integer(kChecks);
   if (checks > 0)
     plan.group_setup = {
         fmt::format("CREATE TABLE {} AS SELECT generate_series(1, {})", table, checks)};
@@ -61,14 +68,12 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
 }  // namespace
 
 Workload snapshot_workload() {
-  return {
-      .name = "snapshot",
-      .summary = "takes a snapshot, tests rows against it, and releases it",
-      .operations = {"snapshot"},
-      .keys = {{"checks", Kind::kCount, "visibility tests per snapshot", "0", 0, 1e6}},
-      .emulate = emulate,
-      .plan = plan,
-  };
+  const WorkloadFacts facts{.name = "snapshot",
+                            .summary = "takes a snapshot, tests rows against it, and releases it",
+                            .operations = {{"snapshot"}},
+                            .may_rest_on_reuse = true,
+                            .usual_sql_form = "a plain loop"};
+  return {.description = {facts, {kChecks}}, .emulate = emulate, .plan = plan};
 }
 
 }  // namespace rig

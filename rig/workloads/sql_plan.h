@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "rig/measure/schedule.h"
+
 namespace rig {
 
 inline constexpr int kFirstWithCommitInBlocks = 110000;
@@ -27,22 +29,15 @@ struct SqlContext {
 struct SqlPhase {
   // The SQL for `count` operations, of which `first` is the first.
   std::function<std::string(std::int64_t first, std::int64_t count)> sql;
-  std::int64_t operations = 0;  // 0 to go on for measure.duration
-  std::int64_t planned = 0;     // if `operations` is only a sample
-  std::int64_t per_step = 1;
+  Quota quota;
   bool loops_in_server = false;  // steps may grow, until a round trip no longer matters
-  std::int64_t period = 1;       // see Recorder
 };
 
 struct SqlPlan {
   std::vector<std::string> group_setup;  // once, before the group connects
   std::vector<std::string> setup;        // on the backend's own connection
   std::vector<SqlPhase> phases;          // one per operation
-  std::string state = "idle";            // in pg_stat_activity after the set-up,
-  bool holds_xid = false;                // with backend_xid
-  bool holds_xmin = false;               // and backend_xmin
-  bool reconnects = false;               // each step is a new connection; from the Workload
-  bool removes_init_file = false;        // before each of them
+  bool removes_init_file = false;        // before each new connection
   std::string form;  // where the workload has several, and this is not its usual one
 };
 

@@ -21,7 +21,7 @@ SqlPlan plan(const Group& /*group*/, const SqlContext& context) {
                       [=](auto, auto count) {
                         return sql_loop(1, count / kRows, "PERFORM count(*) FROM " + table);
                       },
-                  .per_step = kRows,
+                  .quota = {.per_step = kRows},
                   .loops_in_server = true}},
   };
 }
@@ -29,13 +29,10 @@ SqlPlan plan(const Group& /*group*/, const SqlContext& context) {
 }  // namespace
 
 Workload visibility_workload() {
-  return {
-      .name = "visibility",
-      .summary = "tests a recently written row against one snapshot",
-      .operations = {"visibility"},
-      .emulate = emulate,
-      .plan = plan,
-  };
+  const WorkloadFacts facts{.name = "visibility",
+                            .summary = "tests a recently written row against one snapshot",
+                            .operations = {{"visibility", "visibility tests"}}};
+  return {.description = {facts}, .emulate = emulate, .plan = plan};
 }
 
 }  // namespace rig

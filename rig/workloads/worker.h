@@ -6,7 +6,7 @@
 #include <string>
 
 #include "procarray/backend.h"
-#include "rig/workloads/meter.h"
+#include "rig/measure/meter.h"
 #include "rig/workloads/sql_plan.h"
 #include "rig/workloads/workloads.h"
 
@@ -16,7 +16,6 @@ namespace rig {
 struct Worker {
   const procarray::Cluster& cluster;
   procarray::Backend& backend;
-  Stage& stage;
   const Group& group;
   Meter* meter;  // null for an idle one
   std::uint32_t seed;
@@ -41,11 +40,21 @@ constexpr std::uint64_t queue_period(int messages) {
 
 // Workloads that share a key's name must share its type and range.
 inline Key blocks_key(const char* help, const char* default_value) {
-  return {"blocks", Kind::kCount, help, default_value, 0, UINT32_MAX - 1};
+  return {.name = "blocks",
+          .kind = Kind::kCount,
+          .help = help,
+          .default_value = default_value,
+          .max = UINT32_MAX - 1,
+          .unit = "block"};
 }
 
 inline Key subtransactions_key() {
-  return {"subtransactions", Kind::kCount, "per transaction, each with an xid", "0", 0, 100'000};
+  return {.name = "subtransactions",
+          .kind = Kind::kCount,
+          .help = "per transaction, each with an xid",
+          .default_value = "0",
+          .max = 100'000,
+          .unit = "subtransaction"};
 }
 
 }  // namespace rig

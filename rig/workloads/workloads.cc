@@ -1,38 +1,27 @@
 #include "rig/workloads/workloads.h"
 
-#include "rig/base/errors.h"
-#include "rig/base/text.h"
-
-// A row for the workload whose file defines NAME_workload.
-#define WORKLOAD(name)                 \
-  [] {                                 \
-    extern Workload name##_workload(); \
-    return name##_workload();          \
-  }()
+#include <stdexcept>
 
 namespace rig {
 
+// Each is defined in its workload's file.
+Workload idle_workload(), snapshot_workload(), visibility_workload(), commit_workload(),
+    read_workload(), drop_workload(), ddl_workload(), connect_workload(), attach_workload(),
+    sql_workload();
+
 const std::vector<Workload>& workloads() {
   static const std::vector<Workload> table = {
-      WORKLOAD(idle),        //
-      WORKLOAD(snapshot),    //
-      WORKLOAD(visibility),  //
-      WORKLOAD(commit),      //
-      WORKLOAD(read),        //
-      WORKLOAD(drop),        //
-      WORKLOAD(ddl),         //
-      WORKLOAD(connect),     //
-      WORKLOAD(attach),      //
-      WORKLOAD(sql),
-  };
+      idle_workload(),   snapshot_workload(), visibility_workload(), commit_workload(),
+      read_workload(),   drop_workload(),     ddl_workload(),        connect_workload(),
+      attach_workload(), sql_workload()};
   return table;
 }
 
-const Workload& find_workload(const std::string& name) {
+const Workload& workload_of(const Group& group) {
   for (const Workload& workload : workloads()) {
-    if (workload.name == name) return workload;
+    if (workload.description.facts.name == group.workload.name) return workload;
   }
-  throw Refusal("there is no workload " + in_quotes(name) + "; `connrig list` shows them all");
+  throw std::logic_error("there is no workload " + group.workload.name);
 }
 
 }  // namespace rig

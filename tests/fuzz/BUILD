@@ -7,11 +7,11 @@ rig_test(
         "//tests/rig:format1",
     ],
     deps = [
+        "//rig/engines/table:engines",
         "//rig/report:formats",
         "//rig/report:run_workbook",
         "//rig/results:reader",
         "//rig/scenario:load",
         "//rig/scenario:parse",
-        "//rig/scenario:schema",
     ],
 )

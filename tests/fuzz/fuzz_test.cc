@@ -6,13 +6,14 @@
 #include <random>
 
 #include "rig/base/errors.h"
+#include "rig/engines/table/engines.h"
 #include "rig/report/formats.h"
 #include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
+#include "rig/results/codec.h"
 #include "rig/results/reader.h"
 #include "rig/scenario/load.h"
 #include "rig/scenario/parse.h"
-#include "rig/scenario/schema.h"
 
 namespace rig {
 namespace {
@@ -98,10 +99,10 @@ TEST_F(Fuzz, AValueIsInRangeAndItsSpellingReadsBackTheSame) {
                                                        {"groups.g.sample", "all"}};
   repeat(20, [&] {
     const auto& [name, seed] = seeds[below(std::size(seeds))];
-    const Key& key = find_key(name);
+    const Key& key = schema().find_key(name);
     const std::string text = mutated(seed);
     for (const Value& value : parse_range(key, text)) {
-      EXPECT_TRUE(!key.takes_ranges() || (value.number >= key.least && value.number <= key.most))
+      EXPECT_TRUE(!key.takes_ranges() || (value.number >= key.min && value.number <= key.max))
           << text;
       EXPECT_NO_THROW(EXPECT_EQ(parse_value(key, value.text).number, value.number) << text) << text;
     }
@@ -113,18 +114,22 @@ TEST_F(Fuzz, ScenariosAndPublishedFigures) {
                              read_if_there("configs/pool-size.toml"),
                              read_if_there("configs/drop-backends.toml")};
   repeat(2, [&] {
-    EXPECT_FALSE(
-        parse_scenario(mutated(scenarios[below(scenarios.size())]), "s.toml", {}).points.empty());
+    EXPECT_FALSE(parse_scenario(schema(), mutated(scenarios[below(scenarios.size())]), "s.toml", {})
+                     .points.empty());
   });
   const std::string published = read_if_there("configs/published/hanada-2012.toml");
-  repeat(1, [&] { EXPECT_FALSE(parse_published(mutated(published), "p.toml").credit.empty()); });
+  repeat(1, [&] {
+    EXPECT_FALSE(parse_published(schema(), mutated(published), "p.toml").credit.empty());
+  });
 }
 
 TEST_F(Fuzz, WhateverTheReaderAcceptsCanBeReported) {
   const std::string header = read_if_there("tests/rig/results/format1/run.json");
   const std::string samples = read_if_there("tests/rig/results/format1/samples.jsonl");
+  const Strings headers = {header,
+                           encode(parse_run(header, samples, "r").header)};  // as saved today
   repeat(1, [&] {
-    const rig::Run run = below(2) == 0 ? parse_run(mutated(header), samples, "r")
+    const rig::Run run = below(2) == 0 ? parse_run(mutated(headers[below(2)]), samples, "r")
                                        : parse_run(header, mutated(samples), "r");
     const Summary summary(run);
     const Document document = run_report(summary, Detail::kAll);

@@ -16,6 +16,7 @@ load("//tools:rules.bzl", "rig_library", "rig_test")
         "buffers/buffer_drop_test",
         "catalog/catalog_test",
         "checkers/concurrency_test",
+        "options_test",
         "shm/lwlock_test",
         "snapshots/model_test",
         "snapshots/proc_array_test",
@@ -26,10 +27,15 @@ rig_test(
     name = "checkers/broken_designs_test",
     deps = [
         ":checkers",
-        "//procarray/buffers:designs",
-        "//procarray/snapshots:designs",
+        "//procarray:buffers/designs",
+        "//procarray:snapshots/designs",
         "//tests/support:design_test",
     ],
+)
+
+rig_test(
+    name = "released_headers_test",
+    deps = ["//procarray"],
 )
 
 rig_library(

@@ -13,20 +13,25 @@ rig_test(
     name = "scenario/scenario_test",
     data = ["//configs"],
     deps = [
+        "//rig/engines/table:engines",
+        "//rig/measure:control_block",
         "//rig/scenario:load",
         "//rig/scenario:parse",
-        "//rig/scenario:schema",
         "//rig/scenario:write",
     ],
 )
 
 rig_test(
-    name = "workloads/timing_test",
+    name = "measure/timing_test",
     deps = [
-        "//rig/results:recorder",
+        "//rig/measure:operation_log",
         "//rig/results:summary",
-        "//rig/workloads:pacer",
     ],
+)
+
+rig_test(
+    name = "measure/schedule_test",
+    deps = ["//rig/measure:schedule"],
 )
 
 rig_test(
@@ -50,6 +55,7 @@ rig_test(
     name = "results/format_test",
     data = [":format1"],
     deps = [
+        "//rig/report:formats",
         "//rig/report:run_workbook",
         "//rig/results:store",
         "//tests/support:connrig",
@@ -60,7 +66,7 @@ rig_test(
     name = "report/report_test",
     deps = [
         "//rig/report:formats",
-        "//rig/report:other_reports",
+        "//rig/report:comparison_report",
         "//tests/support:connrig",
         "//tests/support:synthetic",
     ],
@@ -69,19 +75,20 @@ rig_test(
 rig_test(
     name = "sweep/plan_test",
     deps = [
+        "//rig/engines/table:engines",
         "//rig/scenario:load",
+        "//rig/sweep:order",
         "//rig/sweep:perf_output",
-        "//rig/sweep:plan",
         "//rig/sweep:progress",
-        "//rig/sweep:scout",
     ],
 )
 
 rig_test(
-    name = "sweep/attempt_test",
+    name = "sweep/turns_test",
     deps = [
+        "//rig/engines/table:engines",
         "//rig/scenario:load",
-        "//rig/sweep:attempt",
+        "//rig/sweep/noise:turns",
     ],
 )
 
@@ -123,6 +130,7 @@ rig_test(
 rig_test(
     name = "engines/ramp_up_test",
     deps = [
+        "//procarray",
         "//rig/engines/emulator:ramp_up",
         "//tests/support:crew",
     ],
@@ -132,8 +140,7 @@ rig_library(
     name = "engines/postgres_fixture",
     testonly = True,
     deps = [
-        "//rig/engines/postgres",
-        "//rig/engines/postgres:server",
+        "//rig/engines/table:engines",
         "//rig/scenario:load",
         "//tests/support:connrig",
     ],

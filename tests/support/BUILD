@@ -1,21 +1,15 @@
 load("//tools:rules.bzl", "rig_library")
 
-package(
-    default_testonly = True,
-    default_visibility = ["//tests:__subpackages__"],
-)
+package(default_testonly = True)
 
 rig_library(
     name = "crew",
-    deps = ["//procarray/shm:segment"],
+    deps = ["//procarray:shm/segment"],
 )
 
 rig_library(
     name = "configs",
-    deps = [
-        "//procarray",
-        "//procarray/snapshots:designs",
-    ],
+    deps = ["//procarray"],
 )
 
 rig_library(
@@ -42,8 +36,8 @@ rig_library(
 rig_library(
     name = "synthetic",
     deps = [
-        "//rig/results:recorder",
+        "//rig/engines/table:engines",
+        "//rig/measure:recorder",
         "//rig/scenario:load",
-        "//rig/workloads",
     ],
 )

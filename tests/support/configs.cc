@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "procarray/designs.h"
+#include "procarray/option_values.h"
 #include "procarray/releases.h"
-#include "procarray/snapshots/simd.h"
 
 namespace tests {
 namespace {
@@ -17,45 +17,24 @@ Config small(Config config) {
   return config;
 }
 
-template <typename Table>
-std::vector<NamedConfig> every(const Table& table, std::string Config::*choice) {
-  std::vector<NamedConfig> all;
-  for (const auto& design : table) {
-    Config config = small(procarray::release_preset("18"));
-    config.snapshot_reuse = false;
-    config.*choice = design.name;
-    all.push_back({std::string(design.name), config});
-  }
-  return all;
-}
-
 }  // namespace
 
-std::vector<NamedConfig> every_procarray() {
+std::vector<NamedConfig> every_design(std::string_view kind) {
   std::vector<NamedConfig> all;
-  for (NamedConfig& named : every(procarray::procarray_designs(), &Config::procarray)) {
-    if (named.name != "simd") {
+  for (const procarray::DesignInfo& design : procarray::all_designs()) {
+    if (design.kind != kind) continue;
+    NamedConfig named{std::string(design.name), small(procarray::release_preset("18")),
+                      design.traits};
+    named.config.snapshot_reuse = false;
+    set_value(procarray::find_option(kind), named.config, design.name);
+    if (design.traits.kernels.empty()) all.push_back(named);
+    for (const std::string_view kernel : design.traits.kernels) {
+      set_value(procarray::find_option(design.traits.kernel_option), named.config, kernel);
       all.push_back(named);
-      continue;
-    }
-    for (const std::string_view kernel : procarray::available_simd_kernels()) {
-      named.config.simd = kernel;
-      all.push_back({"simd_" + named.config.simd, named.config});
+      all.back().name.append("_").append(kernel);
     }
   }
   return all;
-}
-
-std::vector<NamedConfig> every_buffer_drop() {
-  return every(procarray::buffer_drop_designs(), &Config::buffer_drop);
-}
-
-std::vector<NamedConfig> every_invalidation() {
-  return every(procarray::invalidation_designs(), &Config::invalidation);
-}
-
-std::vector<NamedConfig> every_relation_locks() {
-  return every(procarray::relation_lock_designs(), &Config::relation_locks);
 }
 
 std::vector<NamedConfig> every_release() {

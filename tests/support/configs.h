@@ -4,24 +4,24 @@
 #include <string>
 #include <vector>
 
-#include "procarray/config.h"
+#include "procarray/design.h"
+#include "procarray/options.h"
 
 namespace tests {
 
 struct NamedConfig {
   std::string name;
   procarray::Config config;
+  procarray::Traits traits;  // of the design that it is named after
 
   friend std::ostream& operator<<(std::ostream& out, const NamedConfig& named) {
     return out << named.name;
   }
 };
 
-// Release 18 with a small pool, and with each design of one table in turn. Reuse is off.
-std::vector<NamedConfig> every_procarray();  // and each kernel of simd that this CPU can run
-std::vector<NamedConfig> every_buffer_drop();
-std::vector<NamedConfig> every_invalidation();
-std::vector<NamedConfig> every_relation_locks();
+// Release 18 with a small pool, and with each design of one kind in turn; and with each of a
+// design's kernels that this CPU can run. Reuse is off.
+std::vector<NamedConfig> every_design(std::string_view kind);
 // Each release's preset, with the same pool.
 std::vector<NamedConfig> every_release();
 

@@ -18,6 +18,7 @@ namespace tests {
 class DesignTest : public testing::TestWithParam<NamedConfig> {
  protected:
   procarray::Config config = GetParam().config;
+  const procarray::Traits traits = GetParam().traits;
 };
 
 struct Attached : procarray::Backend {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "rig/results/recorder.h"
+#include "rig/engines/table/engines.h"
+#include "rig/measure/recorder.h"
 #include "rig/scenario/load.h"
-#include "rig/workloads/workloads.h"
 
 namespace tests {
 
@@ -13,25 +13,25 @@ using namespace rig;
 Run synthetic_run(const std::string& scenario, const TrueCost& cost) {
   constexpr int kSlices = 4;
   constexpr std::uint64_t kOps = 1'000'000;
-  Run run{{parse_scenario(scenario, "synthetic.toml", {}),
+  Run run{{parse_scenario(schema(), scenario, "synthetic.toml", {}),
            {"connrig", "run", "synthetic.toml"},
            "2026-01-01T00:00:00Z",
            {"Some CPU", "Linux 6.1", 4, 0, 8e9},
            {"0.1.0", "abc", "gcc"}}};
   const std::vector<Point>& points = run.header.scenario.points;
   for (int index = 0; index < std::ssize(points); ++index) {
-    for (int round = 0; round < points[index].settings.integer("measure.repeats"); ++round) {
+    for (int round = 0; round < points[index].measure.repeats; ++round) {
       Recorder recorder;
       for (int slice = 0; slice < kSlices; ++slice)
         recorder.add({kOps, 0, 0, std::llround(kOps * cost(points[index], round, slice))});
       recorder.finish();
       Repetition& repetition = run.repetitions.emplace_back(Repetition{index, round});
-      for (const Group& group : points[index].groups()) {
-        for (const std::string& operation : workload_of(group).operations) {
+      for (const Group& group : points[index].groups) {
+        for (const OperationName& operation : group.workload.operations) {
           Measurement& measurement =
-              repetition.measurements.emplace_back(Measurement{group.name, operation});
+              repetition.measurements.emplace_back(Measurement{group.name, operation.name});
           recorder.add_to(measurement);
-          measurement.window_ns = recorder.busy_ns() / group.count();
+          measurement.window_ns = recorder.busy_ns() / group.count;
           measurement.samples = measurement.ops;  // as if each had been timed by itself
           measurement.timed_alone = 0;
           for (Slice& slice : measurement.slices) slice.reference_ns = 1000;

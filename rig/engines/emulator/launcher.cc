@@ -13,9 +13,10 @@
 
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
-#include "rig/engines/emulator/crowd.h"
 #include "rig/engines/emulator/protocol.h"
+#include "rig/engines/emulator/worker_pool.h"
 #include "rig/results/codec.h"
+#include "rig/workloads/workloads.h"
 
 namespace rig {
 namespace {
@@ -30,7 +31,7 @@ void say(const std::string& line) {
 }
 
 // The orchestrator sends one line and then waits, so nothing follows it.
-Line read_order() {
+Message read_order() {
   std::string text;
   while (!text.ends_with('\n')) {
     char block[4096];
@@ -38,16 +39,15 @@ Line read_order() {
     if (size <= 0) throw Dismissed();
     text.append(block, size);
   }
-  return Line(trim(text));
+  return Message(trim(text));
 }
 
 class Launcher {
  public:
   Launcher(const Point& point, std::uint32_t seed)
-      : crowd_(point, seed),
-        heartbeat_ms_(std::clamp<int>(point.settings.number("measure.timeout") / kMillisecond / 4,
-                                      1, kHeartbeatMs)),
-        duration_(point.settings.integer("measure.duration")),
+      : pool_(point, seed),
+        heartbeat_ms_(std::clamp<int>(point.measure.timeout / kMillisecond / 4, 1, kHeartbeatMs)),
+        duration_(point.measure.duration),
         has_active_(point.active_backends() > 0) {
     sigset_t signals;
     sigemptyset(&signals);
@@ -58,23 +58,23 @@ class Launcher {
     if (!signals_) throw_errno("cannot open a signalfd (raise ulimit -n)");
   }
 
-  // Says why it failed before the crowd is torn down, which takes a while.
+  // Says why it failed before the workers are torn down, which takes a while.
   void serve() try {
     start();
     for (;;) {
       while (!wait(-1)) {
       }
-      const Line order = read_order();
+      const Message order = read_order();
       if (order.word == "turn" || order.word == "run_on") {
-        take_turn(std::stoll(order.rest), order.word == "run_on" ? kForever : duration_);
+        take_turn(std::stoll(order.rest), order.word == "run_on");
       } else if (order.word == "confine") {
         std::vector<int> cpus;
         for (const std::string& cpu : split(order.rest, ' ')) cpus.push_back(std::stoi(cpu));
-        crowd_.keep_idle_to(cpus);
+        pool_.keep_idle_to(cpus);
         say("confined");
       } else {
-        crowd_.check_attached();
-        say("result " + encode(crowd_.result()));
+        pool_.check_attached();
+        say("result " + encode(pool_.result()));
       }
     }
   } catch (const std::exception& error) {
@@ -82,16 +82,17 @@ class Launcher {
   }
 
  private:
-  // Handles signals and the bell. Returns whether there is input.
+  // Handles signals and arrivals. Returns whether there is input.
   bool wait(int milliseconds) {
-    pollfd sources[] = {{STDIN_FILENO, POLLIN}, {signals_.get(), POLLIN}, {crowd_.bell(), POLLIN}};
+    pollfd sources[] = {
+        {STDIN_FILENO, POLLIN}, {signals_.get(), POLLIN}, {pool_.all_arrived_eventfd(), POLLIN}};
     poll(sources, std::size(sources), milliseconds);
     for (signalfd_siginfo signal; read(signals_.get(), &signal, sizeof(signal)) > 0;) {
       if (signal.ssi_signo != SIGCHLD) throw Dismissed();
-      crowd_.check_workers();
+      pool_.check_workers();
     }
-    eventfd_t rings = 0;
-    eventfd_read(crowd_.bell(), &rings);
+    eventfd_t arrivals = 0;
+    eventfd_read(pool_.all_arrived_eventfd(), &arrivals);
     return sources[0].revents != 0;
   }
 
@@ -100,40 +101,41 @@ class Launcher {
   }
 
   void await_workers() {
-    crowd_.watchdog().restart();
-    while (crowd_.is_awaited()) {
+    pool_.watchdog().restart();
+    while (pool_.is_awaited()) {
       keep_watch(heartbeat_ms_);
-      if (!crowd_.is_awaited()) break;
-      crowd_.watchdog().check();
+      if (!pool_.is_awaited()) break;
+      pool_.watchdog().check();
       say("alive");
     }
   }
 
   void start() {
     for (const bool idle : {true, false}) {
-      crowd_.fork_groups(idle, [&] {
+      pool_.fork_groups(idle, [&] {
         keep_watch(0);
         say("alive");
       });
       await_workers();
     }
-    crowd_.check_attached();
+    pool_.check_attached();
     std::string line = "ready";
-    for (const pid_t pid : crowd_.active_pids()) line += " " + std::to_string(pid);
+    for (const pid_t pid : pool_.active_pids()) line += " " + std::to_string(pid);
     say(line);
   }
 
-  void take_turn(Nanos length, Nanos duration) {
-    crowd_.begin_turn(length, duration);
+  void take_turn(Nanos length, bool runs_on) {
+    pool_.begin_turn(length, runs_on);
     await_workers();
     // With nothing to time, the crowd just stays for the duration.
     for (const Nanos end = now() + duration_; !has_active_ && now() < end; say("alive")) {
       keep_watch(std::min<Nanos>(heartbeat_ms_, (end - now()) / kMillisecond + 1));
     }
-    say((crowd_.has_finished() ? "finished " : "paused ") + std::to_string(crowd_.quietest()));
+    say((pool_.has_finished() ? "finished " : "paused ") +
+        std::to_string(pool_.best_reference_ns()));
   }
 
-  Crowd crowd_;
+  WorkerPool pool_;
   int heartbeat_ms_;
   Nanos duration_;
   bool has_active_;
@@ -141,7 +143,8 @@ class Launcher {
 };
 
 void launch(std::uint32_t seed) try {
-  const Point point = decode_point(read_order().rest);
+  Point point = decode_point(read_order().rest);
+  for (Group& group : point.groups) group.needs = workload_of(group).description.needs(group);
   Launcher(point, seed).serve();
 } catch (const std::exception& error) {
   say("failed " + printable(error.what()));

@@ -5,20 +5,20 @@
 //
 //   start POINT    ->  ready PID...      the active workers; all wait behind the barrier
 //   confine CPU... ->  confined          the idle workers
-//   turn NANOS     ->  paused NANOS | finished NANOS    see Trial::quietest
+//   turn NANOS     ->  paused NANOS | finished NANOS    see Interleavable
 //   run_on NANOS   ->  the same, for a turn that measure.duration does not end
 //   finish         ->  result REPETITION
 //
-// While it works, the launcher sends `alive` a few times a second. At
-// any time it may send `failed CAUSE`. The end of its input makes it end its workers and exit.
+// While it works, the launcher sends `alive` a few times a second. At any time it may send
+// `failed CAUSE`. The end of its input makes it end its workers and exit.
 
 #include <string>
 #include <string_view>
 
 namespace rig {
 
-struct Line {
-  explicit Line(std::string_view text)
+struct Message {
+  explicit Message(std::string_view text)
       : word(text.substr(0, text.find(' '))),
         rest(text.substr(std::min(word.size() + 1, text.size()))) {}
 

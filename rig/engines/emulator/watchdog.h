@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "rig/workloads/stage.h"
+#include "rig/measure/control_block.h"
 
 namespace rig {
 
@@ -17,9 +17,10 @@ namespace rig {
 // fails once its backends have had next to no CPU, beside the others, for measure.timeout.
 class Watchdog {
  public:
-  Watchdog(const Stage& stage, const Value& timeout) : stage_(stage), timeout_(timeout) {}
+  Watchdog(const ControlBlock& control, const MeasureKeys& measure)
+      : control_(control), measure_(measure) {}
 
-  void watch(const Group& group, pid_t pid, const Lane& lane);
+  void watch(const Group& group, pid_t pid, const WorkerResults& results);
   // At the start of each wait. Time between waits is not held against anybody.
   void restart();
   // Throws PointFailure, with the group's name.
@@ -33,21 +34,21 @@ class Watchdog {
   struct Worker {
     const Group* group;
     pid_t pid;
-    const Lane* lane;
-    std::uint64_t beats = 0;
+    const WorkerResults* results;
+    std::uint64_t progress = 0;
     Nanos cpu_at_barrier = 0;
     Nanos cpu_at_last_check = 0;
     Nanos paused_at_last_check = 0;
 
     Nanos cpu() const;
-    bool has_stalled() const { return !lane->is_waiting && lane->beats == beats; }
+    bool has_stalled() const { return !results->is_waiting && results->progress == progress; }
   };
 
   bool has_progressed();
   void check_starvation(bool has_stalled, Nanos since_last);
 
-  const Stage& stage_;
-  Value timeout_;
+  const ControlBlock& control_;
+  const MeasureKeys& measure_;
   std::vector<Worker> workers_;
   int awaited_seen_ = 0;
   Nanos last_progress_ = 0;

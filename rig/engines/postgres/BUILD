@@ -2,7 +2,6 @@ load("//tools:rules.bzl", "rig_library")
 
 rig_library(
     name = "connection",
-    visibility = ["//tests:__subpackages__"],
     deps = [
         "//rig/base:event_loop",
         "//rig/base:text",
@@ -30,13 +29,12 @@ rig_library(
         "throwaway.cc",
     ],
     hdrs = ["server.h"],
-    visibility = ["//tests:__subpackages__"],
     deps = [
         ":connection",
         ":installation",
         "//rig/base:log",
         "//rig/results:samples",
-        "//rig/workloads",
+        "//third_party:fmt",
     ],
 )
 
@@ -44,9 +42,18 @@ rig_library(
     name = "client",
     deps = [
         ":server",
-        "//rig/results:recorder",
-        "//rig/workloads:pacer",
+        "//rig/measure:operation_log",
         "//rig/workloads:sql_plan",
+    ],
+)
+
+rig_library(
+    name = "unsupported",
+    deps = [
+        ":connection",
+        "//procarray:releases",
+        "//rig/workloads",
+        "//third_party:fmt",
     ],
 )
 
@@ -55,20 +62,19 @@ rig_library(
     deps = [
         ":client",
         "//rig/base:cpus",
-        "//rig/engines:engine",
+        "//rig/engines:interleavable",
+        "//rig/workloads",
+        "//third_party:fmt",
     ],
 )
 
 rig_library(
     name = "postgres",
-    visibility = [
-        "//rig/cli:__pkg__",
-        "//rig/sweep:__pkg__",
-        "//tests:__subpackages__",
-    ],
+    exported = True,
     deps = [
         ":real_trial",
+        ":unsupported",
         "//rig/base:checksums",
-        "//rig/engines:designs_of",
+        "//third_party:fmt",
     ],
 )

@@ -39,19 +39,18 @@ constexpr Timeout kTimeouts[] = {{"statement_timeout", 0},
 class Existing final : public Server {
  public:
   Existing(EventLoop& loop, const Point& point)
-      : loop_(loop),
-        plain_(direct_address(loop, point, point.settings.integer("measure.timeout"))) {
+      : loop_(loop), plain_(direct_address(loop, point, point.measure.timeout)) {
     std::random_device random;
     name_ = fmt::format("connrig_{:08x}{:08x}", random(), random());
     address_ = plain_;
-    for (const auto& [name, value] : point.settings.under("server.settings.")) {
+    for (const auto& [name, value] : point.server.settings) {
       address_.add_setting(name, value.content);  // the later of two wins
     }
     address_.add_setting("search_path", name_);
   }
 
   void make_schema(const Point& point) {
-    Connection connection(loop_, plain_, point.settings.integer("measure.timeout"));
+    Connection connection(loop_, plain_, point.measure.timeout);
     check_free_slots(connection, point);
     may_exist_ = true;
     connection.query("CREATE SCHEMA " + quote_name(name_));
@@ -121,7 +120,7 @@ class Existing final : public Server {
 }  // namespace
 
 Address direct_address(EventLoop& loop, const Point& point, Nanos timeout) {
-  Address address = Address::from_dsn(point.settings.value("server.dsn").content);
+  Address address = Address::from_dsn(point.server.dsn.content);
   const int version = Connection(loop, address, timeout).version();
   for (const Timeout& each : kTimeouts) {
     if (version >= each.since) address.add_setting(each.name, "0");

@@ -22,11 +22,6 @@ bool holds_a_server(const Path& folder) {
 
 }  // namespace
 
-std::string release_of(int version) {
-  const std::string major = std::to_string(version / 10000);
-  return version >= 100000 ? major : major + "." + std::to_string(version / 100 % 100);
-}
-
 std::string trouble_in(const std::string& log) {
   Strings found;
   for (const std::string& line : split(log, '\n')) {

@@ -30,9 +30,6 @@ class Installation {
   std::unique_ptr<Guardian> initdb_;
 };
 
-// "9.6" for 90624, "13" for 130004.
-std::string release_of(int version);
-
 // The lines of a log that say what went wrong.
 std::string trouble_in(const std::string& log);
 

@@ -14,6 +14,6 @@ std::unique_ptr<Engine> make_postgres(EventLoop& loop);
 // Both throw Refusal.
 Path default_bindir();
 // "9.6" or "13".
-std::string release_in(EventLoop& loop, const Path& bindir);
+std::string release_in(const Path& bindir);
 
 }  // namespace rig

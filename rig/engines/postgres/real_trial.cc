@@ -9,6 +9,7 @@
 
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
+#include "rig/engines/interleavable.h"
 #include "rig/engines/postgres/client.h"
 #include "rig/workloads/workloads.h"
 
@@ -26,18 +27,19 @@ constexpr char kRecordedSettings[] =
     "old_snapshot_threshold,statement_timeout,lock_timeout,idle_in_transaction_session_timeout,"
     "idle_session_timeout,transaction_timeout";
 
-class RealTrial final : public Trial {
+class RealTrial final : public Interleavable {
  public:
   RealTrial(EventLoop& loop, std::unique_ptr<Server> server, const Point& point)
       : loop_(loop),
         point_(point),
-        groups_(point.groups()),
-        timeout_(point.settings.integer("measure.timeout")),
+        groups_(point.groups),
+        timeout_(point.measure.timeout),
         server_(std::move(server)),
-        clients_(groups_.size()),
-        turn_{.duration = point.settings.integer("measure.duration"),
-              .is_alone = point.active_backends() == 1,
-              .is_busy = point.is_busy} {}
+        clients_(groups_.size()) {
+    timetable_.prepare(point);
+    timetable_.may_spin = point.active_backends() == 1;  // one thread drives all the clients
+    for (const Group& group : groups_) peers_.push_back({group, timetable_});
+  }
 
   void start(std::uint32_t seed) {
     explained([&] {
@@ -57,42 +59,38 @@ class RealTrial final : public Trial {
   bool take_turn(Nanos length, bool runs_on) override {
     explained([&] {
       const Confinement confinement(clients_cpus_);
-      turn_.start = now();
-      turn_.length = length;
-      turn_.duration = runs_on ? kForever : point_.settings.integer("measure.duration");
-      turn_.running = point_.active_backends();
-      if (turn_.running == 0) loop_.run_until([] { return false; }, now() + turn_.duration);
+      timetable_.begin_turn(now(), length, runs_on);
+      for (ClientGroup& peers : peers_)
+        peers.running = peers.group.is_idle() ? 0 : peers.group.count;
+      if (point_.active_backends() == 0)
+        loop_.run_until([] { return false; }, now() + timetable_.duration);
       for_each_active([](Client& client) { client.take_turn(); });
-      await([&] { return turn_.running == 0; });
-      turn_.earlier += now() - turn_.start;
+      await([&] {
+        return std::ranges::count(peers_, 0, &ClientGroup::running) == std::ssize(peers_);
+      });
     });
     bool finished = true;
     for_each_active([&](const Client& client) {
       finished &= client.has_finished();
-      quietest_ = std::min(quietest_, client.quietest());
+      best_reference_ns_ = std::min(best_reference_ns_, client.log(0).recorder.best_reference_ns());
     });
     return finished;
   }
 
-  Nanos quietest() const override { return quietest_; }
+  Nanos best_reference_ns() const override { return best_reference_ns_; }
 
   Repetition finish() override {
     Repetition result;
     explained([&] {
       check_activity();
       result.server = read_settings();
-      result.usage["xids_completed"] = xmax() - first_xmax_;
+      result.usage[kXidsCompleted] = xmax() - first_xmax_;
     });
-    const Nanos deadline =
-        turn_.has_counted_groups ? turn_.counted_until : turn_.start + turn_.duration;
     for (std::size_t number = 0; number < groups_.size(); ++number) {
-      const Strings& operations = workload_of(groups_[number]).operations;
-      for (std::size_t phase = 0; phase < operations.size(); ++phase) {
-        Measurement measurement{groups_[number].name, operations[phase]};
-        Window window(point_, groups_[number], is_timed(groups_[number]), deadline);
-        for (const Client& client : clients_[number]) client.add_to(phase, measurement, window);
-        measurement.window_ns = window.length();
-        result.measurements.push_back(std::move(measurement));
+      for (std::size_t phase = 0; phase < groups_[number].workload.operations.size(); ++phase) {
+        std::vector<const OperationLog*> logs;
+        for (const Client& client : clients_[number]) logs.push_back(&client.log(phase));
+        result.measurements.push_back(join_logs(groups_[number], phase, logs, timetable_));
       }
     }
     return result;
@@ -103,9 +101,8 @@ class RealTrial final : public Trial {
   // The client goes there too. A round trip between cores takes anything up to twice as long, as
   // the other core happens to be asleep or not.
   void keep_to(const std::vector<int>& cpus) override {
-    bool may_move = server_->postmaster() != 0;
-    for_each_active([&](const Client& client) { may_move &= !client.plan().reconnects; });
-    if (!may_move) return;
+    const auto reconnects = [](const Group& group) { return group.needs.reconnects; };
+    if (server_->postmaster() == 0 || std::ranges::any_of(groups_, reconnects)) return;
     for (const pid_t pid : active_pids_) try_to_allow_cpus(pid, cpus);
     clients_cpus_ = cpus;
   }
@@ -149,7 +146,7 @@ class RealTrial final : public Trial {
           if (now() - client.waiting_since() < timeout_) continue;
           throw PointFailure("a backend of group " + groups_[number].name +
                              " is stuck, or starved by the others: no answer for " +
-                             point_.settings.text("measure.timeout") +
+                             point_.measure.timeout_text +
                              "; if the point is only slow, raise measure.timeout");
         }
       }
@@ -180,7 +177,7 @@ class RealTrial final : public Trial {
   }
 
   void fill_pool() {
-    const std::int64_t pages = std::llround(point_.settings.number("server.fill") * pool_pages_);
+    const std::int64_t pages = std::llround(point_.server.fill * pool_pages_);
     if (pages == 0) return;
     Strings statements = {"CREATE TABLE filler " + sql_one_row_per_block()};
     add_blocks(statements, "filler", pages);
@@ -206,24 +203,22 @@ class RealTrial final : public Trial {
   void connect_group(std::size_t number, std::uint32_t seed) {
     const Group& group = groups_[number];
     const std::string role = fmt::format("g{}", number);
-    const std::vector<int> cpus = group.cpus();
-    Barrier& barrier = barriers_.emplace_back(Barrier{static_cast<std::size_t>(group.count())});
+    const std::vector<int>& cpus = group.cpus;
     std::vector<Client*> clients;
-    for (int index = 0; index < group.count(); ++index) {
+    for (int index = 0; index < group.count; ++index) {
       const SqlContext context{
           admin_->version(), server_->postmaster() != 0,          pool_pages_,
           role + "_",        fmt::format("{}_b{}_", role, index), point_.is_busy};
       SqlPlan plan = workload_of(group).plan(group, context);
-      plan.reconnects = workload_of(group).reconnects;
       for (const std::string& statement : std::exchange(plan.group_setup, {})) {
         if (index != 0) continue;
         admin_->query("RESET search_path");  // an earlier group's `setup` may have changed it
         check_admins_schema();
         admin_->query(statement);
       }
-      const Pacer pacer(group, index, turn_.duration, seed + 7919 * index + 104729 * number);
+      const Pacer pacer(group, index, timetable_.duration, seed + 7919 * index + 104729 * number);
       clients.push_back(&clients_[number].emplace_back(loop_, *server_, named(role),
-                                                       std::move(plan), pacer, turn_, barrier));
+                                                       std::move(plan), pacer, peers_[number]));
     }
     a_few_at_once(clients, &Client::connect);
     // On a server that has been up for a while, a backend's slot says nothing of its xid. Taken
@@ -241,32 +236,33 @@ class RealTrial final : public Trial {
   // A backend answers before it reports its new state, so a mismatch gets a moment to pass.
   void check_activity() {
     for (std::size_t number = 0; number < groups_.size(); ++number) {
-      const SqlPlan& plan = clients_[number].front().plan();
-      if (plan.reconnects) continue;
+      const Needs& needs = groups_[number].needs;
+      if (needs.reconnects) continue;
+      const std::string state =
+          needs.keeps_xid || needs.keeps_snapshot ? "idle in transaction" : "idle";
       const bool idle = groups_[number].is_idle();
-      const std::string expected = std::to_string(groups_[number].count());
+      const std::string expected = std::to_string(groups_[number].count);
       for (const Nanos deadline = now() + kSecond;;) {
         const std::string found = admin_->query(
             "SELECT count(*) FROM pg_stat_activity WHERE application_name = $1 AND (NOT $2 OR "
             "state = $3 AND (backend_xid IS NOT NULL) = $4 AND (backend_xmin IS NOT NULL OR NOT "
             "$5))",
-            {application_name(fmt::format("g{}", number)), idle ? "t" : "f", plan.state,
-             plan.holds_xid ? "t" : "f", plan.holds_xmin ? "t" : "f"})[0][0];
+            {application_name(fmt::format("g{}", number)), idle ? "t" : "f", state,
+             needs.keeps_xid ? "t" : "f", needs.keeps_snapshot ? "t" : "f"})[0][0];
         if (found == expected) break;
         if (now() < deadline) continue;
         throw PointFailure(fmt::format(
             "pg_stat_activity shows {} of the {} backends of group {}{}; see whether a timeout or "
             "an administrator ended them, and that track_activities is on",
-            found, expected, groups_[number].name, idle ? " as " + plan.state : ""));
+            found, expected, groups_[number].name, idle ? " as " + state : ""));
       }
     }
   }
 
-  Facts read_settings() {
+  StringMap read_settings() {
     std::string names = kRecordedSettings;
-    for (const auto& setting : point_.settings.under("server.settings."))
-      names += "," + lower(setting.first);
-    Facts facts;
+    for (const auto& setting : point_.server.settings) names += "," + lower(setting.first);
+    StringMap facts;
     for (const Strings& row : admin_->query("SELECT name, current_setting(name) FROM pg_settings "
                                             "WHERE lower(name) = ANY (string_to_array($1, ','))",
                                             {names})) {
@@ -284,17 +280,17 @@ class RealTrial final : public Trial {
 
   EventLoop& loop_;
   const Point& point_;
-  std::vector<Group> groups_;
+  const std::vector<Group>& groups_;
   Nanos timeout_;
   std::unique_ptr<Server> server_;  // outlives the connections
   std::optional<Connection> admin_;
+  Timetable timetable_{};
+  std::vector<ClientGroup> peers_;
   std::vector<std::deque<Client>> clients_;
-  Turn turn_;
-  std::deque<Barrier> barriers_;
   std::int64_t first_xmax_ = 0;
   std::int64_t pool_pages_ = 0;
   int preparing_ = 0;
-  Nanos quietest_ = kForever;
+  Nanos best_reference_ns_ = kForever;
   std::vector<pid_t> active_pids_;
   std::vector<int> clients_cpus_ = allowed_cpus();
 };

@@ -8,7 +8,6 @@
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
 #include "rig/engines/postgres/server.h"
-#include "rig/workloads/workloads.h"
 
 namespace rig {
 namespace {
@@ -18,26 +17,25 @@ namespace fs = std::filesystem;
 constexpr std::int64_t kLocksForSetUp = 1000;
 
 // Later ones win. Nothing here needs to survive a crash, and nothing should run in the background.
-Facts settings_for(const Point& point, int version) {
-  const Settings& keys = point.settings;
-  const Value* given_slots = keys.given("server.max_connections");
-  const std::int64_t slots =
-      given_slots != nullptr ? given_slots->number : point.backends() + spare_slots(point);
+StringMap settings_for(const Point& point, int version) {
+  const std::int64_t slots = point.server.max_connections > 0
+                                 ? point.server.max_connections
+                                 : point.backends() + spare_slots(point);
   std::int64_t locks = 0;
-  for (const Group& group : point.groups()) {
-    const Needs needs = workload_of(group).needs(group);
+  for (const Group& group : point.groups) {
+    const Needs& needs = group.needs;
     locks +=
-        (needs.locks + needs.objects + (needs.relations > 0 ? kLocksForSetUp : 0)) * group.count();
+        (needs.locks + needs.objects + (needs.relations > 0 ? kLocksForSetUp : 0)) * group.count;
   }
   // 19 doubled the default, since its lock table no longer grows into spare memory.
   const int scale = version >= 190000 ? 2 : 1;
-  Facts settings = {
+  StringMap settings = {
       {"max_connections", std::to_string(slots)},
       {"superuser_reserved_connections", "0"},
       {"max_locks_per_transaction",
        std::to_string(scale * std::max<std::int64_t>(64, locks * 5 / 4 / slots + 1))},
-      {"shared_buffers", std::to_string(keys.integer("server.shared_buffers"))},
-      {"huge_pages", keys.flag("server.huge_pages") ? "on" : "off"},
+      {"shared_buffers", std::to_string(point.server.shared_buffers)},
+      {"huge_pages", point.server.huge_pages ? "on" : "off"},
       {"dynamic_shared_memory_type", "mmap"},  // in the data folder, which goes with the server
       {"fsync", "off"},
       {"synchronous_commit", "off"},
@@ -51,8 +49,7 @@ Facts settings_for(const Point& point, int version) {
   };
   if (version >= 90600) settings["max_parallel_workers_per_gather"] = "0";
   if (version >= 110000) settings["jit"] = "off";
-  for (const auto& [name, value] : keys.under("server.settings."))
-    settings[lower(name)] = value.content;
+  for (const auto& [name, value] : point.server.settings) settings[lower(name)] = value.content;
   return settings;
 }
 
@@ -75,7 +72,7 @@ class Throwaway final : public Server {
                      {"sslmode", "disable"},
                      {"gssencmode", "disable"},
                      {"channel_binding", "disable"}});
-    const Nanos timeout = point.settings.integer("measure.timeout");
+    const Nanos timeout = point.measure.timeout;
     for (const Nanos deadline = now() + timeout; !address_.accepts_connections();) {
       if (guardian_.wait(now() + 5 * kMillisecond)) {
         throw PointFailure("the server did not start: " + trouble_in(guardian_.log()) +
@@ -113,8 +110,8 @@ class Throwaway final : public Server {
 std::int64_t spare_slots(const Point& point) {
   constexpr int kExitingPerClient = 4;
   std::int64_t spare = 1;
-  for (const Group& group : point.groups()) {
-    if (workload_of(group).reconnects) spare += kExitingPerClient * group.count() + 4;
+  for (const Group& group : point.groups) {
+    if (group.needs.reconnects) spare += kExitingPerClient * group.count + 4;
   }
   return spare;
 }
@@ -128,7 +125,7 @@ bool is_reserved_setting(const std::string& name) {
 
 std::unique_ptr<Server> start_throwaway(EventLoop& loop, Installation& installation,
                                         const Point& point) {
-  const Path pristine = installation.pristine_data(point.settings.integer("measure.timeout"));
+  const Path pristine = installation.pristine_data(point.measure.timeout);
   return std::make_unique<Throwaway>(loop, installation, point, pristine);
 }
 

@@ -33,7 +33,7 @@ void drop(const Cluster& cluster, Backend& backend, const Relation& relation) {
   backend.drop(cluster.operations().drop_table, relation, kFrozenXid);
 }
 
-SUITE_OVER(BufferDropTest, every_buffer_drop());
+SUITE_OVER(BufferDropTest, every_design("buffer_drop"));
 
 TEST_P(BufferDropTest, ABatchInAForkedBackendScansAsItsDesignSaysAndDropsOnlyItsPages) {
   for (const std::uint64_t batch : {1, 20, 21}) {
@@ -59,16 +59,15 @@ TEST_P(BufferDropTest, ABatchInAForkedBackendScansAsItsDesignSaysAndDropsOnlyIts
     EXPECT_EQ(counters->buffers_written, 0);
     EXPECT_EQ(counters->messages, 25 * batch);
     EXPECT_EQ(counters->strong_locks, batch);
-    const std::map<std::string, std::uint64_t> scans = {{"per_fork", 2 * batch},
-                                                        {"per_relation", batch},
-                                                        {"batched", 1},
-                                                        {"lookup", batch > 1},
-                                                        {"indexed", 0}};
-    if (!scans.contains(config.buffer_drop)) continue;  // a new design has its own counts
-    const std::uint64_t expected = scans.at(config.buffer_drop);
+    const std::map<Traits::PoolScans, std::uint64_t> scans = {
+        {Traits::kPerFork, 2 * batch},
+        {Traits::kPerRelation, batch},
+        {Traits::kPerTransaction, 1},
+        {Traits::kPerLargeTransaction, batch > 1},
+        {Traits::kNever, 0}};
+    const std::uint64_t expected = scans.at(traits.pool_scans);
     EXPECT_EQ(counters->pool_scans, expected);
     EXPECT_EQ(counters->buffers_scanned, expected > 0 ? expected * config.nbuffers : 4 * batch);
-    EXPECT_EQ(counters->binary_searches, expected == 1 && batch > 20 ? config.nbuffers : 0);
   }
 }
 
@@ -143,6 +142,16 @@ TEST_P(BufferDropTest, HoldsThePagesThatAModelHolds) {
     for (const auto& [oid, pages] : model) expected[oid] = pages.size();
     RC_ASSERT(resident_pages(cluster) == expected);
   }));
+}
+
+TEST(Batched, SearchesItsRelationsByBisectionAboveTwenty) {
+  for (const Oid batch : {20, 21}) {
+    const Cluster cluster({.buffer_drop = "batched", .nbuffers = 1024});
+    Attached backend(cluster);
+    for (Oid oid = 1; oid <= batch; ++oid) drop(cluster, backend, {locator_of(oid)});
+    backend.commit();
+    EXPECT_EQ(backend.counters().binary_searches, batch > 20 ? 1024 : 0);
+  }
 }
 
 TEST(Lookup, ScansFromOneThirtySecondOfThePoolOnOrWhenASizeIsUnknown) {

@@ -71,7 +71,7 @@ TEST(CatalogSnapshots, FollowAnOverriddenCount) {
   EXPECT_EQ(backend.counters().snapshots, 100);
 }
 
-SUITE_OVER(QueueTest, every_invalidation());
+SUITE_OVER(QueueTest, every_design("invalidation"));
 
 TEST_P(QueueTest, ACachedSnapshotLastsUntilAnotherBackendCommitsDdl) {
   const Cluster cluster(config);
@@ -101,13 +101,13 @@ TEST_P(QueueTest, ACachedSnapshotSeesDdlWhoseMessagesWereLostToAReset) {
   EXPECT_EQ(reader.counters().queue_resets, 1);
 }
 
-TEST_P(QueueTest, AMessageVisitsEveryBackendOnlyWithFlags) {
+TEST_P(QueueTest, AMessageVisitsEveryBackendOnlyIfItsDesignSaysSo) {
   const Cluster cluster(config);
   std::deque<Attached> backends;
   for (int i = 0; i < 10; ++i) backends.emplace_back(cluster);
   send_file_messages(cluster, backends.front(), 3);
   EXPECT_EQ(backends.front().counters().queue_slots_visited,
-            config.invalidation == "flags" ? 30 : 0);
+            traits.visits == Traits::kEveryBackend ? 30 : 0);
 }
 
 TEST(CatchUp, OneSignalWakesEverySleeperInTurn) {
@@ -138,7 +138,7 @@ TEST(CatchUp, OneSignalWakesEverySleeperInTurn) {
   EXPECT_EQ(state->signals, kSleepers - 1);
 }
 
-SUITE_OVER(LocksTest, every_relation_locks());
+SUITE_OVER(LocksTest, every_design("relation_locks"));
 
 TEST_P(LocksTest, AStrongLockVisitsEveryConfiguredSlotOrOnlyTheHolders) {
   config.max_connections = 500;
@@ -148,11 +148,11 @@ TEST_P(LocksTest, AStrongLockVisitsEveryConfiguredSlotOrOnlyTheHolders) {
   Attached dropper(cluster);
   reader.lock_weak(1);
   dropper.lock_strong(2);
-  const std::map<std::string, std::uint64_t> visits = {
-      {"table", 0}, {"fast_path", 500}, {"fast_path_groups", 500}, {"holders", 1}};
-  if (visits.contains(config.relation_locks)) {
-    EXPECT_EQ(dropper.counters().lock_slots_visited, visits.at(config.relation_locks));
-  }
+  const std::map<Traits::Visits, std::uint64_t> visits = {{Traits::kNobody, 0},
+                                                          {Traits::kHolders, 1},
+                                                          {Traits::kEveryBackend, 3},
+                                                          {Traits::kEverySlot, 500}};
+  EXPECT_EQ(dropper.counters().lock_slots_visited, visits.at(traits.visits));
   EXPECT_EQ(dropper.counters().lock_waits, 0);
 }
 

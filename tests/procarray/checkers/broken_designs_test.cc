@@ -99,9 +99,11 @@ std::string verdict(Design<Interface> Designs::*kind,
                     std::string (*check)(const Cluster&, std::uint32_t)) {
   const Config config{.max_connections = 16, .nbuffers = 1024, .max_subxids = kCheckedSubxids};
   Designs designs(config);
-  (designs.*kind).make = [](const Parts& parts) -> std::unique_ptr<Interface> {
-    return std::make_unique<Broken>(parts);
-  };
+  if constexpr (std::is_base_of_v<SnapshotDesign, Broken>) {
+    (designs.*kind).make = make_snapshot_design<Broken>;
+  } else {
+    (designs.*kind).make = make_design<Broken>;
+  }
   std::string found;
   for (std::uint32_t seed = 1; seed <= 10 && found.empty(); ++seed)
     found = check(Cluster(config, designs), seed);

@@ -8,10 +8,10 @@ namespace {
 
 using procarray::Cluster;
 
-SUITE_OVER(Snapshots, every_procarray() + every_release());
-SUITE_OVER(Pool, every_buffer_drop() + every_release());
-SUITE_OVER(Queue, every_invalidation() + every_release());
-SUITE_OVER(Locks, every_relation_locks() + every_release());
+SUITE_OVER(Snapshots, every_design("procarray") + every_release());
+SUITE_OVER(Pool, every_design("buffer_drop") + every_release());
+SUITE_OVER(Queue, every_design("invalidation") + every_release());
+SUITE_OVER(Locks, every_design("relation_locks") + every_release());
 
 TEST_P(Snapshots, KeepTheRules) {
   config.max_subxids = kCheckedSubxids;

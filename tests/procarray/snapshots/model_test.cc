@@ -14,7 +14,7 @@ namespace {
 using namespace procarray;
 
 constexpr int kBackends = 5;
-constexpr int kMostSubxids = 80;
+constexpr int kMaxSubxids = 80;
 
 struct Actor {
   explicit Actor(const Cluster& cluster) : backend(cluster) {}
@@ -81,7 +81,7 @@ class Model {
 
   void add_subxids(Actor& actor, int count) {
     if (actor.xids.empty()) note(actor, actor.backend.xid());
-    while (count-- > 0 && actor.xids.size() <= kMostSubxids)
+    while (count-- > 0 && actor.xids.size() <= kMaxSubxids)
       note(actor, actor.backend.assign_subxid());
   }
 
@@ -109,11 +109,11 @@ class Model {
   std::set<TransactionId> finished_;
 };
 
-SUITE_OVER(ModelTest, every_procarray() + every_release());
+SUITE_OVER(ModelTest, every_design("procarray") + every_release());
 
 TEST_P(ModelTest, AnswersAsTheModelDoes) {
   config.max_connections = 150;
-  config.max_subxids = kMostSubxids;
+  config.max_subxids = kMaxSubxids;
   config.nbuffers = 16;
   const auto any_below = [](int limit) {
     return rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, limit));

@@ -6,7 +6,7 @@ namespace {
 
 using namespace procarray;
 
-SUITE_OVER(ProcArrayTest, every_procarray());
+SUITE_OVER(ProcArrayTest, every_design("procarray"));
 
 TEST_P(ProcArrayTest, ASnapshotVisitsEachForkedBackendOnceAndSeesNoneOfTheirXids) {
   constexpr int kHolders = 70;  // more than one block of a vector scan
@@ -34,7 +34,7 @@ TEST_P(ProcArrayTest, ASnapshotVisitsEachForkedBackendOnceAndSeesNoneOfTheirXids
   const TransactionId later = probe.commit_one();
 
   const Snapshot& snapshot = probe.take_snapshot();
-  const bool scans = config.procarray != "csn";
+  const bool scans = traits.visits == Traits::kEveryBackend;
   EXPECT_EQ(probe.counters().snapshots, 1);
   EXPECT_EQ(probe.counters().procs_scanned, scans ? kHolders + 1 : 0);
   EXPECT_EQ(snapshot.xcnt, scans ? kHolders : 0);
@@ -50,7 +50,7 @@ TEST_P(ProcArrayTest, ASnapshotVisitsEachForkedBackendOnceAndSeesNoneOfTheirXids
 
 TEST_P(ProcArrayTest, ASnapshotIsReusedUntilATransactionWithAnXidEnds) {
   config.snapshot_reuse = true;
-  const int reusable = config.procarray != "csn";  // which has nothing to save
+  const int reusable = traits.heeds("snapshot_reuse");
   const Cluster cluster(config);
   Attached probe(cluster);
   Attached other(cluster);
@@ -92,7 +92,7 @@ TEST_P(ProcArrayTest, TheSixtyFifthSubtransactionOverflowsToParentLookUps) {
   for (const int subxids : {64, 1}) {
     for (int i = 0; i < subxids; ++i) last = holder.assign_subxid();
     probe.commit_one();
-    const bool overflows = subxids == 1 && config.procarray != "csn";
+    const bool overflows = subxids == 1 && traits.visits == Traits::kEveryBackend;
     EXPECT_EQ(probe.take_snapshot().suboverflowed, overflows);
     EXPECT_FALSE(probe.sees(last));
     EXPECT_EQ(probe.counters().subtrans_lookups > 0, overflows);
@@ -182,6 +182,7 @@ TEST_P(ProcArrayTest, APeriodIsAsLongAsXminTakesToAdvance) {
 }
 
 TEST_P(ProcArrayTest, CommittersThatWaitAreClearedAsOneGroup) {
+  if (!traits.heeds("group_clear")) GTEST_SKIP() << "its commits wait for no lock";
   const Cluster cluster(config);
   Attached blocker(cluster);
   Attached leader(cluster);
@@ -201,6 +202,17 @@ TEST_P(ProcArrayTest, CommittersThatWaitAreClearedAsOneGroup) {
   EXPECT_EQ(crew.join(), "");
   blocker.take_snapshot();
   for (const TransactionId xid : xids) EXPECT_TRUE(blocker.sees(xid));
+}
+
+TEST(Csn, CountsItsOwnSurveys) {
+  const Cluster cluster({.procarray = "csn"});
+  Attached backend(cluster);
+  for (auto left = 3 * cluster->proc_array->xids_per_period(); left > 0; --left)
+    backend.commit_one();
+  backend.take_snapshot();
+  EXPECT_THAT(cluster->design_counters, testing::ElementsAre("csn_retries", "csn_surveys"));
+  EXPECT_EQ(backend.counters().of_designs[0], 0);
+  EXPECT_EQ(backend.counters().of_designs[1], 3);
 }
 
 TEST(Slots, AreAStackTo15AndAQueueFrom16AndGoLowestFirstFrom17) {

@@ -62,9 +62,9 @@ TEST_F(RunTest, EveryWorkloadRunsUnderEveryReleaseBesideTheOthers) {
   std::size_t operations = 0;
   for (const rig::Workload& workload : rig::workloads()) {
     if (workload.emulate == nullptr) continue;
-    scenario +=
-        "groups." + workload.name + " = { workload = '" + workload.name + "', count = 2 }\n";
-    operations += workload.operations.size();
+    const rig::WorkloadFacts& facts = workload.description.facts;
+    scenario += "groups." + facts.name + " = { workload = '" + facts.name + "', count = 2 }\n";
+    operations += facts.operations.size();
   }
   write("all.toml", scenario);
   const std::vector<CsvRow> all =
@@ -112,6 +112,15 @@ TEST_F(RunTest, ADropSpendsTimeInEveryPhaseAndLosesEveryForksPages) {
     EXPECT_GT(row.number(phase + "_ns"), 0);
   EXPECT_EQ(row.at("buffers_invalidated_per_op"), "12");
   EXPECT_EQ(row.at("ops"), "21");
+}
+
+TEST_F(RunTest, ADesignsOwnCountersGetColumns) {
+  const std::vector<CsvRow> found =
+      rows("s.toml --set groups.probe.workload=commit --sweep server.procarray=dense,csn --out r");
+  EXPECT_THAT(column(found, "csn_retries_per_op"), ElementsAre("", "0"));
+  EXPECT_THAT(connrig("report r --details").out, HasSubstr("csn_surveys"));
+  EXPECT_THAT(connrig("report r --verdicts").err, HasSubstr("`connrig validate` did not make"));
+  EXPECT_EQ(connrig("compare r r --fail-over", {""}).status, 2) << "as from an unset variable";
 }
 
 TEST_F(RunTest, ATimedGroupEndsWithTheCountedOneBesideIt) {
@@ -207,6 +216,7 @@ TEST_F(RunTest, BadInputExitsWithTwoAndSavesNothing) {
       {"run s.toml --set groups.probe.workload=sql --set groups.probe.script=x",
        "the emulator runs no SQL"},
       {"report .", "holds no run.json"},
+      {"report", "DIR is required"},
       {"compare . . --fail-over lots", "not a percentage"},
       {"validate --bindir /nowhere", "lacks postgres or initdb"},
       {"", "Usage"},

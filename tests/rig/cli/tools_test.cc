@@ -32,7 +32,7 @@ TEST_F(ToolsTest, PerfRecordSeesTheScanAndNoSetUp) {
   ASSERT_EQ(ended.status, 0) << ended.err;
   EXPECT_THAT(ended.out, HasSubstr("procarray::snapshot_scan_pgxact"));
   EXPECT_GT(std::filesystem::file_size("r/perf/point-0/perf.data"), 0);
-  EXPECT_THAT(stacks_of("r"), HasSubstr("procarray::ProcArray::take_snapshot;"));
+  EXPECT_THAT(stacks_of("r"), HasSubstr("procarray::ScanningProcArray::take_snapshot;"));
   for (const char* set_up : {"copy_process", "Backend::attach", "Segment::touch"})
     EXPECT_THAT(stacks_of("r"), Not(HasSubstr(set_up)));
   EXPECT_THAT(rig::read_if_there("r/report.html"), HasSubstr("aria-label=\"flame graph\""));

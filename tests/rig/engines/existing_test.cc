@@ -5,6 +5,7 @@
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
 #include "rig/engines/postgres/server.h"
+#include "rig/engines/table/engines.h"
 #include "rig/scenario/load.h"
 #include "tests/rig/engines/postgres_fixture.h"
 
@@ -22,7 +23,8 @@ class ExistingTest : public PostgresTest {
     installation_.emplace(loop_, bindir());
     server_ = rig::start_throwaway(
         loop_, *installation_,
-        rig::load_scenario("s.toml", {.sets = {"server.max_connections=30"}}).points[0]);
+        rig::load_scenario(rig::schema(), "s.toml", {.sets = {"server.max_connections=30"}})
+            .points[0]);
     owner_.emplace(loop_, server_->address(), 60 * rig::kSecond);
     owner_->query(
         "CREATE TABLE g1_b0_t0 (); CREATE ROLE guest LOGIN; CREATE TABLE accounts (); "
@@ -129,7 +131,8 @@ TEST_F(ExistingTest, APoolerIsRefusedBeforeAnythingRuns) {
 
 // As when a host list, or DNS, sends a later connection elsewhere than the first.
 TEST_F(ExistingTest, EachSessionMustShowThatItIsInTheSchema) {
-  const rig::Point point = rig::load_scenario("s.toml", {.sets = {dsn_of(host())[1]}}).points[0];
+  const rig::Point point =
+      rig::load_scenario(rig::schema(), "s.toml", {.sets = {dsn_of(host())[1]}}).points[0];
   const std::unique_ptr<rig::Server> existing = rig::use_existing(loop_, point);
   const auto passes = [&](const std::string& through, const std::string& first) {
     rig::Address address = existing->address();

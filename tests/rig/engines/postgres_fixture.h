@@ -3,7 +3,7 @@
 // For tests against the installed server, or against $CONNRIG_TEST_BINDIR.
 
 #include "rig/engines/postgres/postgres.h"
-#include "rig/workloads/workloads.h"
+#include "rig/engines/table/engines.h"
 #include "tests/support/connrig.h"
 #include "tests/support/crew.h"
 
@@ -38,7 +38,7 @@ class PostgresTest : public ProgramTest {
                   {"--set", "groups.probe.script=" + sql});
   }
 
-  // One case for each active workload, with a few of whatever it counts.
+  // One case for each active workload, with a few of whatever it counts, beside every idle one.
   static std::size_t write_every_workload() {
     std::string text = kScenario;
     text +=
@@ -47,13 +47,17 @@ class PostgresTest : public ProgramTest {
         "groups.probe.checks = 2\ngroups.probe.subtransactions = 2\ngroups.probe.script = 'CREATE "
         "TEMP TABLE t (); DROP TABLE t'\n";
     std::size_t operations = 0;
-    for (const rig::Workload& workload : rig::workloads()) {
-      if (workload.operations.empty()) continue;
-      text += "[[cases]]\nname = '" + workload.name + "'\ngroups.probe.workload = '" +
-              workload.name + "'\n";
-      operations += workload.operations.size();
+    std::string cases;
+    for (const rig::WorkloadDescription& workload : rig::schema().workloads) {
+      const std::string name = "'" + workload.facts.name + "'";
+      if (workload.facts.operations.empty()) {
+        text += "groups." + name + ".workload = " + name + "\n";
+      } else {
+        cases += "[[cases]]\nname = " + name + "\ngroups.probe.workload = " + name + "\n";
+      }
+      operations += workload.facts.operations.size();
     }
-    write("every.toml", text);
+    write("every.toml", text + cases);
     return operations;
   }
 

@@ -6,8 +6,10 @@
 #include <csignal>
 
 #include "rig/engines/postgres/server.h"
+#include "rig/engines/table/engines.h"
 #include "rig/scenario/load.h"
 #include "rig/workloads/sql_plan.h"
+#include "rig/workloads/workloads.h"
 #include "tests/rig/engines/postgres_fixture.h"
 
 namespace tests {
@@ -80,6 +82,18 @@ TEST_F(PostgresTest, AKeyThatTheServerCannotHonourIsNeverIgnored) {
   }
 }
 
+TEST_F(PostgresTest, AWorkloadsKeyForTheEmulatorIsHonouredOnlyAtTheServersOwnValue) {
+  const auto causes = [](const std::string& words) {
+    return column(finish("s.toml --dry-run --sweep engine=postgres,emulator " + words).rows(),
+                  "unsupported");
+  };
+  EXPECT_THAT(
+      causes("--set groups.probe.workload=commit --sweep groups.probe.takes_snapshot=on,off"),
+      ElementsAre("", HasSubstr("groups.probe.takes_snapshot: "), "", ""));
+  EXPECT_THAT(causes("--set groups.probe.workload=drop --set groups.probe.forks=2"),
+              ElementsAre(HasSubstr("groups.probe.forks: "), ""));
+}
+
 TEST_F(PostgresTest, TheMailingListScenariosRunTheArmsThatAServerHas) {
   const std::string real = " --set engine=postgres --set measure.repeats=1";
   EXPECT_THAT(
@@ -119,11 +133,10 @@ TEST_F(PostgresTest, ResumingNeitherMixesTwoServersNorHidesWhatOneFinished) {
     shell("chmod -R 755 " + bin.string());
   };
   std::filesystem::create_directory(bin);
-  rig::EventLoop loop;
   const std::string resume =
       "run s.toml --resume --format csv --set measure.repeats=2 --sweep engine=emulator,postgres "
       "--set server.bindir=" +
-      bin.string() + " --set server.release=" + rig::release_in(loop, bindir()) + " --out ";
+      bin.string() + " --set server.release=" + rig::release_in(bindir()) + " --out ";
   build("");
   ASSERT_EQ(connrig(resume + "whole").status, 0);
   shell("mkdir half; cp whole/run.json half; head -2 whole/samples.jsonl >half/samples.jsonl");
@@ -143,7 +156,7 @@ TEST_F(PostgresTest, ResumingNeitherMixesTwoServersNorHidesWhatOneFinished) {
 
 TEST_F(PostgresTest, AmongSeveralBackendsEachSnapshotEndsItsTransaction) {
   const auto sql = [](int version, bool is_busy) {
-    const rig::Group probe = rig::load_scenario("s.toml", {}).points[0].groups().at(1);
+    const rig::Group probe = rig::load_scenario(rig::schema(), "s.toml", {}).points[0].groups.at(1);
     return rig::workload_of(probe)
         .plan(probe, {.version = version, .is_busy = is_busy})
         .phases[0]
@@ -243,8 +256,8 @@ int scans_of_a_start(rig::EventLoop& loop, const rig::Server& server, rig::Conne
 TEST_F(PostgresTest, AStartWithoutTheInitFileRebuildsOnlyThatOfTheSharedCatalogs) {
   rig::EventLoop loop;
   rig::Installation installation(loop, bindir());
-  const auto server =
-      rig::start_throwaway(loop, installation, rig::load_scenario("s.toml", {}).points[0]);
+  const auto server = rig::start_throwaway(
+      loop, installation, rig::load_scenario(rig::schema(), "s.toml", {}).points[0]);
   rig::Connection observer(loop, server->address(), 60 * rig::kSecond);
   observer.query(
       "SET track_counts = off; PREPARE scans AS "
@@ -269,15 +282,26 @@ TEST_F(PostgresTest, ValidateTakesEveryReleaseThatAServerMayName) {
   }
 }
 
-TEST_F(PostgresTest, ValidatePrintsFiveLines) {
+TEST_F(PostgresTest, ValidatePrintsFiveLinesAndSoDoesItsReport) {
   const Ended ended = connrig(
       "validate --backends 20 --pool 256MB --set measure.repeats=2 --set measure.duration=20ms "
-      "--set groups.probe.relations=20 --set groups.probe.objects=50 --format csv --bindir " +
+      "--set groups.probe.relations=20 --set groups.probe.objects=50 --format csv --out r "
+      "--bindir " +
       bindir());
   ASSERT_EQ(ended.status, 0) << ended.err;
   ASSERT_EQ(ended.rows().size(), 5);
   for (const char* slope : {"emulated_ns", "emulated_low_ns", "real_ns", "real_high_ns"})
     EXPECT_THAT(column(ended.rows(), slope), Each(Not("")));
+
+  EXPECT_EQ(connrig("report r --verdicts --format csv").out, ended.out);
+  EXPECT_EQ(connrig("report r").out, connrig("report r --verdicts").out);
+  EXPECT_THAT(rig::read_if_there("r/report.html"), HasSubstr("The lines are allowed factors"));
+  EXPECT_EQ(connrig("report r --format csv").rows().size(), 24) << "a row per point and operation";
+  ASSERT_EQ(
+      shell(R"(sed -i 's/"checks":\[[^]]*\],//' r/run.json; grep -c tolerance r/run.json)").out,
+      "0\n");
+  EXPECT_EQ(connrig("report r --verdicts --format csv").out, ended.out)
+      << "as older runs were saved";
 }
 
 }  // namespace

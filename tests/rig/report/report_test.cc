@@ -3,8 +3,8 @@
 
 #include "rig/base/files.h"
 #include "rig/base/units.h"
+#include "rig/report/comparison_report.h"
 #include "rig/report/formats.h"
-#include "rig/report/other_reports.h"
 #include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
 #include "tests/support/connrig.h"

@@ -3,7 +3,9 @@
 // several active backends, whose figures that version got wrong.
 
 #include "rig/base/errors.h"
+#include "rig/report/formats.h"
 #include "rig/report/run_workbook.h"
+#include "rig/report/sections.h"
 #include "rig/results/codec.h"
 #include "rig/results/reader.h"
 #include "rig/results/store.h"
@@ -62,6 +64,45 @@ TEST(Format1, LosesNothingWhenReadAndWrittenAgain) {
     EXPECT_EQ(std::visit([](const auto& record) { return encode(record); }, decode_record(line)),
               line);
   }
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+std::vector<tests::CsvRow> csv_of(const Run& run) {
+  return tests::parse_csv(to_csv(run_workbook(Summary(run)).sheets[0].second));
+}
+
+TEST(ASavedRun, NeedsNoWorkloadOfTheNameThatItRan) {
+  const rig::Run run = load_run(kFixture);
+  const std::string workload =
+      R"(workload":{"text":")" + run.header.scenario.points[0].groups.back().workload.name;
+  for (const std::string& header : {fixture(kHeaderFile), encode(run.header)}) {
+    const rig::Run renamed =
+        parse_run(replaced(header, workload, workload + "_of_old"), fixture(kSamplesFile), "r");
+    EXPECT_THAT(to_text(run_report(Summary(renamed), Detail::kAll)), testing::HasSubstr("_of_old"));
+    EXPECT_THAT(tests::column(csv_of(renamed), "mean_ns"),
+                testing::IsSubsetOf(tests::column(csv_of(run), "mean_ns")));
+    EXPECT_EQ(Summary(renamed).repetitions_done, Summary(run).repetitions_done);
+  }
+}
+
+TEST(ASavedRun, GetsColumnsForCountersAndPhasesThatThisBuildLacks) {
+  rig::Run run = load_run(kFixture);
+  for (Repetition& repetition : run.repetitions) {
+    for (Measurement& measurement : repetition.measurements) {
+      measurement.counters["novel"] = 2 * measurement.ops;
+      measurement.split = {{"odd", 1}};
+    }
+  }
+  const std::vector<tests::CsvRow> rows = csv_of(run);
+  const auto row =
+      std::ranges::find(rows, "ok", [](const auto& each) { return each.at("status"); });
+  EXPECT_EQ(row->at("novel_per_op"), "2");
+  EXPECT_GT(row->number("odd_ns"), 0);
 }
 
 TEST(Reader, RefusesANewerFormatAndADuplicatedRepetition) {

@@ -5,11 +5,11 @@
 
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
+#include "rig/engines/table/engines.h"
+#include "rig/measure/control_block.h"
 #include "rig/scenario/load.h"
 #include "rig/scenario/parse.h"
-#include "rig/scenario/schema.h"
 #include "rig/scenario/write.h"
-#include "rig/workloads/workloads.h"
 
 namespace rig {
 namespace {
@@ -20,7 +20,7 @@ using testing::HasSubstr;
 constexpr char kGroups[] = "groups.crowd.workload = 'idle'\ngroups.probe.workload = 'snapshot'\n";
 
 Scenario parse(const std::string& text, const Overrides& overrides = {}) {
-  return parse_scenario(kGroups + text, "s.toml", overrides);
+  return parse_scenario(schema(), kGroups + text, "s.toml", overrides);
 }
 
 std::string refusal_of(const std::string& text, const Overrides& overrides = {}) {
@@ -41,7 +41,7 @@ Strings values_of(const Scenario& scenario, const std::string& key) {
 
 Strings range(const std::string& key, const std::string& text) {
   Strings values;
-  for (const Value& value : parse_range(find_key(key), text)) values.push_back(value.text);
+  for (const Value& value : parse_range(schema().find_key(key), text)) values.push_back(value.text);
   return values;
 }
 
@@ -85,9 +85,9 @@ TEST(Values, Ranges) {
 
 TEST(Files, MayHaveAByteOrderMarkAndCrlf) {
   const Scenario scenario = parse_scenario(
-      "\xEF\xBB\xBFname = 'é'\r\n[groups.g]\r\nworkload = 'commit'\r\n", "s.toml", {});
+      schema(), "\xEF\xBB\xBFname = 'é'\r\n[groups.g]\r\nworkload = 'commit'\r\n", "s.toml", {});
   EXPECT_EQ(scenario.name, "é");
-  EXPECT_EQ(scenario.points[0].groups()[0].text("workload"), "commit");
+  EXPECT_EQ(scenario.points[0].groups[0].workload.name, "commit");
 }
 
 TEST(Files, MayHaveAnAccentWhereWhiteSpaceCouldStand) {
@@ -223,15 +223,37 @@ TEST(Dsn, ShowsNoPassword) {
 
 // A key is parsed before its group's workload is known.
 TEST(Schema, WorkloadsThatShareAKeyShareItsRange) {
-  for (const Workload& workload : workloads()) {
-    EXPECT_LE(workload.operations.size(), kMostOperations);
+  for (const WorkloadDescription& workload : schema().workloads) {
+    EXPECT_LE(workload.facts.operations.size(), kMaxOperations);
     for (const Key& key : workload.keys) {
-      const Key& first = find_key("groups.g." + key.name);
-      EXPECT_EQ(std::tie(key.kind, key.least, key.most, key.choices),
-                std::tie(first.kind, first.least, first.most, first.choices))
+      const Key& first = schema().find_key("groups.g." + key.name);
+      EXPECT_EQ(std::tie(key.kind, key.min, key.max, key.choices),
+                std::tie(first.kind, first.min, first.max, first.choices))
           << key.name;
     }
   }
+}
+
+TEST(Schema, SaysWhatOneStepOfEveryNumberIs) {
+  std::vector<const Key*> keys;
+  for (const Key& key : schema().point_keys) keys.push_back(&key);
+  for (const WorkloadDescription& workload : schema().workloads)
+    std::ranges::copy(schema().keys_of(workload), std::back_inserter(keys));
+  for (const Key* key : keys)
+    EXPECT_TRUE(!key->is_numeric() || is_run_wide(key->name) || !key->unit.empty()) << key->name;
+}
+
+TEST(Schema, TakesAnyWorkloadWithoutOperationsAsIdleAndAnyEngineWithItsLabel) {
+  const Schema own(
+      {{"abacus", "reckoned"}},
+      {{.facts = {"dozes"}, .needs = [](const Group&) { return Needs{.keeps_xid = true}; }}});
+  const Point point =
+      parse_scenario(own, "groups.g = { workload = 'dozes', count = 3 }", "s.toml", {})
+          .points.at(0);
+  EXPECT_EQ(point.backends(), 3);
+  EXPECT_EQ(point.active_backends(), 0);
+  EXPECT_EQ(point.groups.at(0).workload.backend_noun, "open transaction");
+  EXPECT_EQ(point.origin, "reckoned");
 }
 
 TEST(Labels, NameTheBuildsOfASweepInOrderAndAddNoPoints) {
@@ -263,7 +285,7 @@ std::multiset<Strings> all_that_runs(const Scenario& scenario) {
 
 TEST(AWrittenScenario, GivesTheSamePointsWithNoOtherFile) {
   replace_file(testing::TempDir() + "/odd.sql", "-- \"\"\" ''' \\ é\r\n\tSELECT 1");
-  std::vector<Scenario> scenarios = {parse_scenario(R"(
+  std::vector<Scenario> scenarios = {parse_scenario(schema(), R"(
     engine = "postgres"
     server.settings = { rig = "", "rig.odd" = "a 'b'" }
     groups."a b" = { workload = "sql", script = "odd.sql" }
@@ -275,10 +297,10 @@ TEST(AWrittenScenario, GivesTheSamePointsWithNoOtherFile) {
     const Path file = "configs/" + name + ".toml";
     const std::string text = read_if_there(file);
     if (text.find("published =") == std::string::npos)
-      scenarios.push_back(parse_scenario(text, file, {}));
+      scenarios.push_back(parse_scenario(schema(), text, file, {}));
   }
   for (const Scenario& scenario : scenarios) {
-    const Scenario again = parse_scenario(to_toml(scenario), "again.toml", {});
+    const Scenario again = parse_scenario(schema(), to_toml(scenario), "again.toml", {});
     EXPECT_EQ(all_that_runs(again), all_that_runs(scenario)) << to_toml(scenario);
     EXPECT_EQ(again.baselines, scenario.baselines);
   }

@@ -7,10 +7,12 @@
 
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
+#include "rig/engines/table/engines.h"
 #include "rig/scenario/load.h"
+#include "rig/sweep/noise/turns.h"
+#include "rig/sweep/order.h"
 #include "rig/sweep/perf_output.h"
 #include "rig/sweep/progress.h"
-#include "rig/sweep/scout.h"
 
 namespace rig {
 namespace {
@@ -22,12 +24,13 @@ constexpr double kGigabyte = 1 << 30;
 
 Scenario scenario_of(const std::string& workload) {
   return parse_scenario(
+      schema(),
       "groups.crowd.workload = 'idle'\ngroups.probe.workload = '" + workload +
           "'\n[sweep]\ngroups.crowd.count = [0, 100]\nserver.release = [12, 13, 14]",
       "s.toml", {});
 }
 
-Path machine_with(const Facts& files) {
+Path machine_with(const StringMap& files) {
   Path root = Path(testing::TempDir()) / "root";
   std::filesystem::remove_all(root);
   for (const auto& [name, content] : files) {
@@ -37,12 +40,11 @@ Path machine_with(const Facts& files) {
   return root;
 }
 
-std::string objection(const Facts& files, const Demand& demand) {
-  std::vector<Prospect> prospects(6);
-  prospects[4].demand = demand;
+std::string objection(const StringMap& files, const Resources& resources) {
+  std::vector<PointPlan> plans(6);
+  plans[4].resources = resources;
   try {
-    preflight(scenario_of("snapshot"), prospects, read_limits(machine_with(files)),
-              testing::TempDir());
+    preflight(scenario_of("snapshot"), plans, read_limits(machine_with(files)), testing::TempDir());
     return "none";
   } catch (const Refusal& refusal) {
     return refusal.what();
@@ -50,14 +52,14 @@ std::string objection(const Facts& files, const Demand& demand) {
 }
 
 TEST(Preflight, SaysWhatIsNeededWhatThereIsAndHowToRaiseIt) {
-  const Facts pids = {{"proc/sys/kernel/pid_max", "1500\n"},
-                      {"proc/loadavg", "0.1 0.1 0.1 2/200 999\n"}};
+  const StringMap pids = {{"proc/sys/kernel/pid_max", "1500\n"},
+                          {"proc/loadavg", "0.1 0.1 0.1 2/200 999\n"}};
   EXPECT_EQ(objection(pids, {.processes = 1000}), "none");
   EXPECT_EQ(objection(pids, {.processes = 1001}),
             "the largest point (groups.crowd.count = 100, server.release = 13) needs 1001 "
             "processes, and kernel.pid_max "
             "leaves 1000; run `sysctl -w kernel.pid_max=4194304`, or make the point smaller");
-  const Facts memory = {{"proc/meminfo", "MemTotal: 4194304 kB\nMemAvailable: 1048576 kB\n"}};
+  const StringMap memory = {{"proc/meminfo", "MemTotal: 4194304 kB\nMemAvailable: 1048576 kB\n"}};
   EXPECT_THAT(objection(memory, {.memory = 2 * kGigabyte}),
               HasSubstr("needs 2 GB of memory, and the available memory leaves 1 GB"));
   EXPECT_THAT(objection(memory, {.promised = 8 * kGigabyte}), HasSubstr("vm.overcommit_memory"));
@@ -67,52 +69,51 @@ TEST(Preflight, SaysWhatIsNeededWhatThereIsAndHowToRaiseIt) {
 }
 
 TEST(Preflight, ReadsBothVersionsOfCgroupsUpToTheirRoots) {
-  const Facts unified = {{"proc/self/cgroup", "0::/a/b\n"},
-                         {"sys/fs/cgroup/a/b/pids.max", "max\n"},
-                         {"sys/fs/cgroup/a/pids.max", "100\n"},
-                         {"sys/fs/cgroup/a/pids.current", "30\n"},
-                         {"sys/fs/cgroup/a/b/memory.max", "3145728\n"},
-                         {"sys/fs/cgroup/a/b/memory.current", "2097152\n"},
-                         {"sys/fs/cgroup/a/b/memory.stat", "inactive_file 1048576\n"},
-                         {"sys/fs/cgroup/a/cpu.max", "150000 100000\n"}};
+  const StringMap unified = {{"proc/self/cgroup", "0::/a/b\n"},
+                             {"sys/fs/cgroup/a/b/pids.max", "max\n"},
+                             {"sys/fs/cgroup/a/pids.max", "100\n"},
+                             {"sys/fs/cgroup/a/pids.current", "30\n"},
+                             {"sys/fs/cgroup/a/b/memory.max", "3145728\n"},
+                             {"sys/fs/cgroup/a/b/memory.current", "2097152\n"},
+                             {"sys/fs/cgroup/a/b/memory.stat", "inactive_file 1048576\n"},
+                             {"sys/fs/cgroup/a/cpu.max", "150000 100000\n"}};
   EXPECT_THAT(objection(unified, {.processes = 71}),
               HasSubstr("a/pids.max leaves 70; raise systemd's TasksMax"));
   EXPECT_THAT(objection(unified, {.memory = kGigabyte}), HasSubstr("memory.max leaves 2 MB"));
   EXPECT_EQ(describe_host(machine_with(unified)).cpu_quota, 1.5);
 
-  const Facts legacy = {{"proc/self/cgroup", "3:cpu,cpuacct:/a\n2:memory:/a\n"},
-                        {"sys/fs/cgroup/memory/a/memory.limit_in_bytes", "1048576\n"},
-                        {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
-                        {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"},
-                        {"sys/fs/cgroup/cpu/a/cpu.cfs_quota_us", "50000\n"},
-                        {"sys/fs/cgroup/cpu/a/cpu.cfs_period_us", "100000\n"}};
+  const StringMap legacy = {{"proc/self/cgroup", "3:cpu,cpuacct:/a\n2:memory:/a\n"},
+                            {"sys/fs/cgroup/memory/a/memory.limit_in_bytes", "1048576\n"},
+                            {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
+                            {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"},
+                            {"sys/fs/cgroup/cpu/a/cpu.cfs_quota_us", "50000\n"},
+                            {"sys/fs/cgroup/cpu/a/cpu.cfs_period_us", "100000\n"}};
   EXPECT_THAT(objection(legacy, {.memory = kGigabyte}),
               HasSubstr("memory.limit_in_bytes leaves 1 MB"));
   EXPECT_EQ(describe_host(machine_with(legacy)).cpu_quota, 0.5);
 }
 
-std::vector<std::vector<int>> members(const std::vector<std::vector<Cohort>>& families) {
+std::vector<std::vector<int>> members(const std::vector<std::vector<PointSet>>& families) {
   std::vector<std::vector<int>> all;
-  for (const std::vector<Cohort>& family : families) {
-    for (const Cohort& cohort : family) all.push_back(cohort.points);
+  for (const std::vector<PointSet>& family : families) {
+    for (const PointSet& set : family) all.push_back(set.points);
   }
   return all;
 }
 
-TEST(Cohorts, HoldVariantsTogetherUnlessTheyWouldDisturbEachOtherOrNotFit) {
+TEST(PointSets, HoldVariantsTogetherUnlessTheyWouldDisturbEachOtherOrNotFit) {
   using Members = std::vector<std::vector<int>>;
-  const std::vector<Prospect> prospects(6, {"", {.processes = 100}});
-  EXPECT_EQ(members(form_cohorts(scenario_of("snapshot"), prospects, {})),
+  const std::vector<PointPlan> plans(6, {"", {.processes = 100}});
+  EXPECT_EQ(members(form_point_sets(scenario_of("snapshot"), plans, {})),
             (Members{{0, 1, 2}, {3, 4, 5}}));
-  EXPECT_EQ(members(form_cohorts(scenario_of("drop"), prospects, {})),
+  EXPECT_EQ(members(form_point_sets(scenario_of("drop"), plans, {})),
             (Members{{0, 1, 2}, {3}, {4}, {5}}));
-  EXPECT_EQ(
-      members(form_cohorts(scenario_of("snapshot"), prospects, {{Resource::kProcesses, 400}})),
-      (Members{{0, 1}, {2}, {3, 4}, {5}}));
+  EXPECT_EQ(members(form_point_sets(scenario_of("snapshot"), plans, {{Resource::kProcesses, 400}})),
+            (Members{{0, 1}, {2}, {3, 4}, {5}}));
 }
 
-TEST(Cohorts, AreShuffledAnewEachRoundAndAlikeForOneSeed) {
-  const auto families = form_cohorts(scenario_of("drop"), std::vector<Prospect>(6), {});
+TEST(PointSets, AreShuffledAnewEachRoundAndAlikeForOneSeed) {
+  const auto families = form_point_sets(scenario_of("drop"), std::vector<PointPlan>(6), {});
   std::set<std::vector<std::vector<int>>> orders;
   for (int round = 0; round < 10; ++round) {
     orders.insert(members({shuffled(families, 7, round)}));
@@ -121,12 +122,12 @@ TEST(Cohorts, AreShuffledAnewEachRoundAndAlikeForOneSeed) {
   EXPECT_GE(orders.size(), 8);
 }
 
-TEST(Scout, ChoosesAnAllowedCpuAndLeavesOursAsTheyWere) {
+TEST(CpuPicker, ChoosesAnAllowedCpuAndLeavesOursAsTheyWere) {
   const std::vector<int> allowed = allowed_cpus();
   EventLoop loop;
-  Scout scout(loop);
+  CpuPicker picker(loop);
   for (int i = 0; i < 20; ++i) {
-    EXPECT_THAT(allowed, testing::Contains(scout.choose_cpu().value_or(allowed.front())));
+    EXPECT_THAT(allowed, testing::Contains(picker.choose_cpu().value_or(allowed.front())));
     EXPECT_EQ(allowed_cpus(), allowed);
   }
 }
@@ -140,18 +141,18 @@ TEST(Progress, CorrectsItsGuessesByWhatItHasSeen) {
 TEST(PerfOutput, IsFoldedAndCounted) {
   EXPECT_EQ(fold_stacks("a \n\t  4a procarray::(anonymous namespace)::scan<int, f(x)>(int)\n\t 5b "
                         "main\n\na \n\t 5b main\n\n"),
-            (Amounts{{"main;procarray::scan", 1}, {"main", 1}}));
+            (NumberMap{{"main;procarray::scan", 1}, {"main", 1}}));
   Profile profile;
   read_perf_stat(
       "# started\n\n1.5,msec,task-clock:u,1,100\n<not "
       "supported>,,cycles,0,100\n7,,page-faults,1,100\n",
       profile);
-  EXPECT_EQ(profile.events, (Amounts{{"task-clock", 1.5e6}, {"page-faults", 7}}));
+  EXPECT_EQ(profile.events, (NumberMap{{"task-clock", 1.5e6}, {"page-faults", 7}}));
   EXPECT_THAT(profile.missing_events, ElementsAre("cycles"));
 }
 
 TEST(ALoneBackend, IsNotFavouredInALineWithBusyPoints) {
-  const Scenario scenario = parse_scenario(R"(
+  const Scenario scenario = parse_scenario(schema(), R"(
     groups.probe.workload = "commit"
     cases = [{ name = "lone" }, { name = "line", sweep.groups.probe.count = [1, 2] }])",
                                            "s.toml", {});

@@ -1,0 +1,187 @@
+#pragma once
+
+// Every option of an emulated server: its field in Config, and its row in kOptions. The releases'
+// presets, the scenario keys, `connrig list` and all checks of values derive from that table.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace procarray {
+
+// Catalog scans per operation, as counted on PostgreSQL 9.5.
+struct ScanCounts {
+  int start = 23;
+  int start_without_init_file = 61;
+  int create_function = 7;
+  int drop_function = 7;
+  int drop_table = 29;
+  int truncate = 8;
+};
+
+// What a cluster is made of. The defaults are PostgreSQL 18; see releases.h for the others.
+// Programs initialise it in this order, so a new field goes at the end.
+struct Config {
+  // Designs, by their names in designs.h.
+  std::string procarray = "dense";
+  std::string buffer_drop = "batched";
+  std::string invalidation = "flags";
+  std::string relation_locks = "fast_path_groups";
+  std::string catalog_snapshots = "cached";  // none, per_scan or cached
+  std::string lwlock = "atomic";             // spinlock or atomic
+  std::string simd = "auto";                 // the kernel of the simd design
+  bool snapshot_reuse = true;
+  bool group_clear = true;
+  bool vector_search = true;
+
+  // Details that differ between releases.
+  std::size_t pgproc_size = 832;
+  int mapping_partitions = 128;
+  bool lowest_slot_first = true;
+  bool fast_path_lock_in_pgproc = true;  // otherwise in the main LWLock array
+  bool messages_sent_per_command = false;
+  bool queue_has_dense_index = true;
+  bool drop_scans_init_privs = true;
+  bool pins_in_pg_depend = false;
+  ScanCounts scans;
+
+  // Sizes. Everything is allocated for these up front, so that no operation allocates.
+  int max_connections = 100;
+  int nbuffers = 16384;
+  int max_subxids = 0;          // per transaction
+  int max_running_subxids = 0;  // in the whole cluster; 0 means every backend at max_subxids
+  int max_locks = 4096;         // entries of the shared lock table
+  bool huge_pages = false;
+
+  // Where the counters start, so that a run can begin just before they wrap around.
+  std::uint32_t first_xid = 1000;
+  std::int32_t first_message = 0;
+  // Xid assignment stops this far ahead of the oldest xmin, short of where comparisons would flip.
+  std::uint32_t max_xid_age = (1U << 31) - (1U << 22);
+
+  // More details that differ between releases.
+  std::string lwlock_dequeue = "constant";  // or linear: a waiter searches the queue for itself
+  std::size_t lwlock_padding = 128;         // bytes from one lock of the main array to the next
+  bool free_slots_are_a_queue = true;       // otherwise a stack
+  int fast_path_groups = 4;                 // of 16 slots, for the designs that have groups
+  int hash_free_lists = 32;                 // in each shared hash table
+  bool pins_take_header_lock = false;       // otherwise compare-and-swap
+  bool content_lock_in_descriptor = true;   // otherwise in the main LWLock array
+  bool clock_takes_freelist_lock = false;   // BufFreelistLock, for the whole sweep
+  bool evicts_under_both_partitions = false;
+  bool has_buffer_free_list = true;
+  bool postmaster_counts_children = false;
+  bool start_takes_snapshot = false;  // a transaction snapshot, in InitPostgres
+  bool start_renews_catalog_snapshot = true;
+};
+
+struct Option {
+  std::string_view name;
+  std::variant<std::string Config::*, bool Config::*, int Config::*, std::size_t Config::*,
+               int ScanCounts::*>
+      field;
+  // RELEASE=VALUE for each release that changed it, oldest first. `next` follows 18.
+  std::string_view history = {};
+  // With this, scenarios may set it as server.NAME.
+  std::string_view help = {};
+  // For a text. An option that picks a design takes its choices from designs.h instead.
+  std::string_view choices = {};
+  // NAME=VALUE of another option, without which this one has no effect.
+  std::string_view needs = {};
+  // For a number. Reports say "each UNIT adds 2 ns".
+  std::string_view unit = {};
+  std::int64_t min = 0;
+  std::int64_t max = INT32_MAX;
+  std::int64_t multiple_of = 1;
+  bool is_power_of_two = false;
+
+  constexpr bool is_scenario_key() const { return !help.empty(); }
+  // A real server has its release's value of every other scenario key, and nothing like this one.
+  constexpr bool is_emulator_only() const { return is_scenario_key() && history.empty(); }
+};
+
+constexpr Option scan_count(std::string_view name, int ScanCounts::*field, std::string_view help) {
+  return {.name = name, .field = field, .help = help, .unit = "catalog scan", .max = 100'000};
+}
+
+// clang-format off
+inline constexpr Option kOptions[] = {
+    {.name = "procarray", .field = &Config::procarray,
+     .history = "9.1=pgproc 9.2=pgxact 14=dense next=csn", .help = "how snapshots are taken"},
+    {.name = "snapshot_reuse", .field = &Config::snapshot_reuse,
+     .history = "9.1=false 14=true next=false",
+     .help = "skip the scan if no transaction has ended"},
+    {.name = "simd", .field = &Config::simd, .help = "the kernel of the simd design",
+     .choices = "auto avx512 avx2 scalar"},
+    {.name = "catalog_snapshots", .field = &Config::catalog_snapshots,
+     .history = "9.1=none 9.4=cached", .help = "when catalog scans take a snapshot",
+     .choices = "none per_scan cached"},
+    {.name = "buffer_drop", .field = &Config::buffer_drop,
+     .history = "9.1=per_fork 9.2=per_relation 9.3=batched next=indexed",
+     .help = "how a drop finds its pages"},
+    {.name = "invalidation", .field = &Config::invalidation,
+     .history = "9.1=polled 9.2=flags next=counter", .help = "the message queue"},
+    {.name = "relation_locks", .field = &Config::relation_locks,
+     .history = "9.1=table 9.2=fast_path 18=fast_path_groups next=holders",
+     .help = "the lock manager"},
+    {.name = "lwlock", .field = &Config::lwlock, .history = "9.1=spinlock 9.5=atomic",
+     .help = "the form of LWLocks", .choices = "spinlock atomic"},
+    {.name = "group_clear", .field = &Config::group_clear, .history = "9.1=false 9.6=true",
+     .help = "committers that wait clear their xids as a group"},
+    {.name = "vector_search", .field = &Config::vector_search, .history = "9.1=false 16=true",
+     .help = "visibility tests search 16 xids at a time"},
+    {.name = "lwlock_dequeue", .field = &Config::lwlock_dequeue,
+     .history = "9.1=linear 12=constant",
+     .help = "how an atomic LWLock's waiter leaves the queue; constant is from 16, and was "
+             "back-patched to 12.18, 13.14, 14.11 and 15.6",
+     .choices = "linear constant", .needs = "lwlock=atomic"},
+
+    scan_count("scans.start", &ScanCounts::start, "catalog scans per backend start"),
+    scan_count("scans.start_without_init_file", &ScanCounts::start_without_init_file,
+               "catalog scans per start without the file"),
+    scan_count("scans.create_function", &ScanCounts::create_function,
+               "catalog scans per CREATE FUNCTION"),
+    scan_count("scans.drop_function", &ScanCounts::drop_function,
+               "catalog scans per dropped function"),
+    scan_count("scans.drop_table", &ScanCounts::drop_table, "catalog scans per DROP TABLE"),
+    scan_count("scans.truncate", &ScanCounts::truncate, "catalog scans per TRUNCATE"),
+
+    // Read from x86-64 builds of 9.5 to 18, and computed for the others.
+    {.name = "pgproc_size", .field = &Config::pgproc_size,
+     .history = "9.1=656 9.2=736 9.5=744 9.6=824 10=816 11=848 13=856 14=880 17=888 18=832 19=896",
+     .multiple_of = 8},
+    {.name = "mapping_partitions", .field = &Config::mapping_partitions,
+     .history = "9.1=16 9.5=128", .min = 1, .max = 128, .is_power_of_two = true},
+    {.name = "lwlock_padding", .field = &Config::lwlock_padding,
+     .history = "9.1=32 9.6=128", .min = 16, .is_power_of_two = true},
+    {.name = "fast_path_groups", .field = &Config::fast_path_groups,
+     .history = "9.1=4 19=8", .min = 1, .is_power_of_two = true},
+    {.name = "hash_free_lists", .field = &Config::hash_free_lists,
+     .history = "9.1=1 9.6=32", .min = 1, .is_power_of_two = true},
+
+    {"lowest_slot_first", &Config::lowest_slot_first, "9.1=false 17=true"},
+    {"free_slots_are_a_queue", &Config::free_slots_are_a_queue, "9.1=false 16=true"},
+    {"fast_path_lock_in_pgproc", &Config::fast_path_lock_in_pgproc, "9.1=false 9.6=true"},
+    {"messages_sent_per_command", &Config::messages_sent_per_command, "9.1=true 15=false"},
+    {"queue_has_dense_index", &Config::queue_has_dense_index, "9.1=false 17=true"},
+    {"drop_scans_init_privs", &Config::drop_scans_init_privs, "9.1=false 9.6=true"},
+    {"pins_in_pg_depend", &Config::pins_in_pg_depend, "9.1=true 15=false"},
+    {"pins_take_header_lock", &Config::pins_take_header_lock, "9.1=true 9.6=false"},
+    {"content_lock_in_descriptor", &Config::content_lock_in_descriptor, "9.1=false 9.6=true"},
+    {"clock_takes_freelist_lock", &Config::clock_takes_freelist_lock, "9.1=true 9.5=false"},
+    {"evicts_under_both_partitions", &Config::evicts_under_both_partitions, "9.1=true 16=false"},
+    {"has_buffer_free_list", &Config::has_buffer_free_list, "9.1=true 19=false"},
+    {"postmaster_counts_children", &Config::postmaster_counts_children, "9.1=true 18=false"},
+    {"start_takes_snapshot", &Config::start_takes_snapshot, "9.1=true 18=false"},
+    {"start_renews_catalog_snapshot", &Config::start_renews_catalog_snapshot, "9.1=false 9.5=true"},
+
+    {.name = "max_connections", .field = &Config::max_connections, .min = 1, .max = (1 << 18) - 1},
+    {.name = "nbuffers", .field = &Config::nbuffers, .min = 1, .max = 1 << 30},
+    {.name = "max_locks", .field = &Config::max_locks, .min = 1},
+    {.name = "max_subxids", .field = &Config::max_subxids},
+};
+// clang-format on
+
+}  // namespace procarray

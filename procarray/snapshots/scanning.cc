@@ -1,0 +1,130 @@
+#include "procarray/snapshots/scanning.h"
+
+namespace procarray {
+
+ScanningProcArray::ScanningProcArray(const Parts& parts, const Transam& transam)
+    : procs_(parts.procs),
+      transam_(transam),
+      allocator_(parts.config, transam),
+      clearer_(parts, transam),
+      subtrans_(parts),
+      reuse_(parts.config.snapshot_reuse),
+      vector_search_(parts.config.vector_search) {}
+
+Traits ScanningProcArray::traits() {
+  return {.visits = Traits::kEveryBackend,
+          .options = {"snapshot_reuse", "vector_search", "group_clear"}};
+}
+
+PROCARRAY_HOT void ScanningProcArray::add(Process& me) {
+  transam_.add_to_procs(me, 1, [&] { insert(me.procno); });
+}
+
+PROCARRAY_HOT void ScanningProcArray::remove(Process& me) {
+  transam_.add_to_procs(me, -1, [&] { erase(me.procno); });
+}
+
+PROCARRAY_HOT TransactionId ScanningProcArray::assign_xid(Process& me, TransactionId latest) {
+  return allocator_.assign(
+      me, [&](TransactionId next) { return publish_xid(me, next, latest); },
+      [&] { return truncate_subtrans(me); });
+}
+
+TransactionId ScanningProcArray::publish_xid(Process& me, TransactionId xid, TransactionId latest) {
+  PGPROC& proc = *me.proc;
+  XidCacheStatus& cache = proc.subxid_status;
+  if (latest == kInvalidXid) {
+    store_relaxed(proc.xid, xid);
+  } else if (cache.count < kMaxCachedSubxids) {
+    proc.subxids[cache.count] = xid;
+    store_release(cache.count, cache.count + 1);
+  } else {
+    store_relaxed(cache.overflowed, true);
+  }
+  mirror(me.procno);
+  // Under the lock too: a later xid may complete at once, and put this one below some xmax.
+  if (latest != kInvalidXid) subtrans_.set_parent(me, xid, proc.xid);
+  return xid;
+}
+
+// What the checkpointer does for a real server. Returns the oldest xmin.
+TransactionId ScanningProcArray::truncate_subtrans(Process& me) {
+  const TransactionId oldest = oldest_xmin(me);
+  // A vacuum holds back no rows, but its snapshot still looks up parents.
+  TransactionId needed = oldest;
+  for (int procno = 0; procno < procs_.capacity(); ++procno) {
+    needed = older(older(needed, load_relaxed(procs_[procno].xid)), load_acquire(xmin_of(procno)));
+  }
+  subtrans_.truncate(me, needed);
+  return oldest;
+}
+
+PROCARRAY_HOT void ScanningProcArray::end_transaction(Process& me, TransactionId latest) {
+  release_snapshots(me);
+  if (latest != kInvalidXid) {
+    clearer_.end(me, latest,
+                 [this](int procno, TransactionId its_latest) { clear_xid(procno, its_latest); });
+  } else if (me.proc->status_flags != 0) {
+    set_status_flags(me, 0);
+  }
+}
+
+void ScanningProcArray::clear_xid(int procno, TransactionId /*latest*/) {
+  PGPROC& proc = procs_[procno];
+  store_release(proc.xid, kInvalidXid);
+  if (proc.status_flags != 0) store_relaxed(proc.status_flags, 0);
+  if (proc.subxid_status.count != 0) proc.subxid_status = {};
+  mirror(procno);
+}
+
+void ScanningProcArray::set_status_flags(Process& me, std::uint8_t flags) {
+  const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kExclusive);
+  store_relaxed(me.proc->status_flags, flags);
+  mirror(me.procno);
+}
+
+PROCARRAY_HOT void ScanningProcArray::take_snapshot(Process& me, Snapshot& snapshot) {
+  ++me.counters.snapshots;
+  const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kShared);
+  if (reuse_ && snapshot.completion_count == transam_->completion_count) {
+    ++me.counters.snapshots_reused;
+  } else {
+    snapshot.xmax = xid_after(transam_->latest_completed_xid);
+    snapshot.completion_count = transam_->completion_count;
+    me.counters.procs_scanned += size();
+    scan(me, snapshot);
+  }
+  TransactionId& xmin = xmin_of(me.procno);
+  if (xmin == kInvalidXid) store_relaxed(xmin, snapshot.xmin);
+}
+
+void ScanningProcArray::release_snapshots(Process& me) {
+  store_release(xmin_of(me.procno), kInvalidXid);
+}
+
+PROCARRAY_HOT bool ScanningProcArray::in_snapshot(Process& me, const Snapshot& snapshot,
+                                                  TransactionId xid) {
+  if (precedes(xid, snapshot.xmin)) return false;
+  if (!precedes(xid, snapshot.xmax)) return true;
+  const auto search = vector_search_ ? search_xids_vector : search_xids;
+  if (snapshot.suboverflowed) {
+    xid = subtrans_.topmost(me, xid);
+    if (precedes(xid, snapshot.xmin)) return false;
+  } else if (snapshot.subxcnt > 0 && search(snapshot.subxip.get(), snapshot.subxcnt, xid)) {
+    return true;
+  }
+  return search(snapshot.xip.get(), snapshot.xcnt, xid);
+}
+
+// No workload times this, so one walk over the PGPROCs serves every layout.
+TransactionId ScanningProcArray::oldest_xmin(Process& me) {
+  const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kShared);
+  TransactionId oldest = xid_after(transam_->latest_completed_xid);
+  for (int procno = 0; procno < procs_.capacity(); ++procno) {
+    if ((procs_[procno].status_flags & kSkippedBySnapshots) != 0) continue;
+    oldest = older(older(oldest, load_relaxed(procs_[procno].xid)), load_acquire(xmin_of(procno)));
+  }
+  return oldest;
+}
+
+}  // namespace procarray

@@ -1,0 +1,120 @@
+#pragma once
+
+// PostgreSQL's kind of snapshot: a list of the running xids, made by a scan of every backend. A
+// subclass supplies the layout that is scanned.
+//
+// No transaction ends during a scan, since ending one takes ProcArrayLock exclusively. Otherwise:
+//   C's scan passes A, which is running.
+//   A commits. B, which waited for A's row, updates it and commits.
+//   C's scan reaches B. So C sees B's update, and not the commit that it rests on.
+// A backend publishes its xmin before it releases the lock. Otherwise:
+//   C scans, and finds xid 10 running. It releases the lock.
+//   10 commits, and a vacuum finds that the oldest xmin is 11. It removes what 10 deleted.
+//   C publishes xmin 10, and looks for those rows.
+
+#include "procarray/design.h"
+#include "procarray/snapshots/snapshot_design.h"
+#include "procarray/snapshots/subtrans.h"
+#include "procarray/snapshots/xid_allocator.h"
+#include "procarray/snapshots/xid_clearer.h"
+
+namespace procarray {
+
+class ScanningProcArray : public SnapshotDesign {
+ public:
+  ScanningProcArray(const Parts& parts, const Transam& transam);
+  static Traits traits();
+
+  void initialize() override { subtrans_.initialize(); }
+  void add(Process& me) override;
+  void remove(Process& me) override;
+  TransactionId assign_xid(Process& me, TransactionId latest) override;
+  void end_transaction(Process& me, TransactionId latest) override;
+  void set_status_flags(Process& me, std::uint8_t flags) override;
+  void take_snapshot(Process& me, Snapshot& snapshot) override;
+  void release_snapshots(Process& me) override;
+  bool in_snapshot(Process& me, const Snapshot& snapshot, TransactionId xid) override;
+  TransactionId oldest_xmin(Process& me) override;
+
+  int size() const { return transam_.num_procs(); }
+
+ protected:
+  // The layout. These two run with both locks held exclusively, before size() changes.
+  virtual void insert(int procno) = 0;
+  virtual void erase(int procno) = 0;
+  // Copies a PGPROC's xid, subxid status and flags to wherever scan() reads them.
+  virtual void mirror(int /*procno*/) {}
+  // Fills the snapshot, whose xmax is set, under the shared lock. See SnapshotBuilder.
+  virtual void scan(const Process& me, Snapshot& snapshot) = 0;
+  virtual TransactionId& xmin_of(int procno) { return procs_[procno].xmin; }
+
+  // What XidAllocator and XidClearer call under their locks.
+  virtual TransactionId publish_xid(Process& me, TransactionId xid, TransactionId latest);
+  virtual void clear_xid(int procno, TransactionId latest);
+
+  ProcTable procs_;
+  Transam transam_;
+
+ private:
+  TransactionId truncate_subtrans(Process& me);
+
+  XidAllocator allocator_;
+  XidClearer clearer_;
+  Subtrans subtrans_;
+  bool reuse_;
+  bool vector_search_;
+};
+
+// The running state of one scan. It lives in registers, and reaches the snapshot in finish().
+struct SnapshotBuilder {
+  SnapshotBuilder(const Process& me, Snapshot& target)
+      : snapshot(target),
+        xip(target.xip.get()),
+        xmax(target.xmax),
+        xmin(normal_precedes(me.proc->xid, xmax) ? older(xmax, me.proc->xid) : xmax) {}
+
+  void add(TransactionId xid) {
+    if (normal_precedes(xid, xmin)) xmin = xid;
+    xip[count++] = xid;
+  }
+
+  // From 9.2 to 13 a server reads the address of xip[] anew for each xid.
+  void add_through_snapshot(TransactionId xid) {
+    asm volatile("" : "+m"(snapshot.xip));
+    xip = snapshot.xip.get();
+    add(xid);
+  }
+
+  // `proc` is only called, and the PGPROC only touched, if there are subxids.
+  //
+  // Their owner adds one without ProcArrayLock. It stores the subxid, and then the count with
+  // release order. Otherwise a scan could read the new count, and copy a stale subxid of an earlier
+  // transaction.
+  template <typename GetProc>
+  void add_subxids(const XidCacheStatus& status, GetProc proc) {
+    if (overflowed) return;
+    if (load_relaxed(status.overflowed)) [[unlikely]] {
+      overflowed = true;
+    } else if (const int subxids = load_acquire(status.count); subxids > 0) [[unlikely]] {
+      __builtin_memcpy(&snapshot.subxip[subcount], proc().subxids, subxids * sizeof(TransactionId));
+      subcount += subxids;
+    }
+  }
+
+  void finish() const {
+    snapshot.xmin = xmin;
+    snapshot.xcnt = count;
+    snapshot.subxcnt = subcount;
+    snapshot.suboverflowed = overflowed;
+  }
+
+  Snapshot& snapshot;
+  TransactionId* xip;
+  TransactionId xmax;
+  TransactionId xmin;
+  std::size_t count = 0;
+  std::size_t subcount = 0;
+  bool overflowed = false;
+};
+
+}  // namespace procarray

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "procarray/snapshots/snapshot.h"
+
+namespace procarray {
+
+inline constexpr std::uint8_t kInVacuum = 0x02;
+inline constexpr std::uint8_t kInLogicalDecoding = 0x10;
+inline constexpr std::uint8_t kSkippedBySnapshots = kInVacuum | kInLogicalDecoding;
+
+// A way to know which transactions are running. PostgreSQL's is in scanning.h.
+//
+// Every design must keep these true, and tests/procarray/checkers/ tries to catch it out:
+// 1. A snapshot sees every commit that ended before it began, and none that began after it ended.
+// 2. Its answers never change, and a subtransaction's is its parent's.
+// 3. Whoever sees a commit also sees every commit that it saw.
+// 4. oldest_xmin() never passes a running xid or a live snapshot, except a vacuum's.
+class SnapshotDesign {
+ public:
+  virtual ~SnapshotDesign() = default;
+  virtual void initialize() = 0;
+
+  // A backend connects, or leaves with no transaction open.
+  virtual void add(Process& me) = 0;
+  virtual void remove(Process& me) = 0;
+
+  // In both, `latest` is the newest xid of this transaction. If there is one, the new xid is a
+  // subxid.
+  virtual TransactionId assign_xid(Process& me, TransactionId latest) = 0;
+  // Commit and abort are the same here: which it was is the commit log's business. It also releases
+  // the snapshots, and clears the status flags.
+  virtual void end_transaction(Process& me, TransactionId latest) = 0;
+  virtual void set_status_flags(Process& me, std::uint8_t flags) = 0;
+
+  // GetSnapshotData. The snapshot is live until release_snapshots().
+  virtual void take_snapshot(Process& me, Snapshot& snapshot) = 0;
+  virtual void release_snapshots(Process& me) = 0;
+  // XidInMVCCSnapshot: whether another backend's xid counts as still running.
+  virtual bool in_snapshot(Process& me, const Snapshot& snapshot, TransactionId xid) = 0;
+  virtual TransactionId oldest_xmin(Process& me) = 0;
+
+  // Whether it is sorted by slot, and add() writes to the PGPROC of every backend in a higher one.
+  virtual bool renumbers_higher_slots() const { return false; }
+  // How many xids it takes to meet each of the design's recurring costs.
+  virtual std::uint64_t xids_per_period() const { return 1; }
+};
+
+}  // namespace procarray

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "procarray/snapshots/transam.h"
+
+namespace procarray {
+
+// GetNewTransactionId: hands out xids under XidGenLock.
+//
+// An xid is published before the lock is released. Otherwise:
+//   A takes xid 10, and releases the lock.
+//   B takes xid 11 and commits, so latestCompletedXid is 11.
+//   C takes a snapshot. 10 is below its xmax and is not published, so C counts it as finished.
+//   A publishes 10, and writes rows that C can see.
+class XidAllocator {
+ public:
+  XidAllocator(const Config& config, const Transam& transam)
+      : transam_(transam), max_age_(config.max_xid_age) {}
+
+  // `publish(next)` runs under the lock, and returns the xid that it took: `next` or a later one.
+  // `oldest_xmin()` runs now and then, with no lock held, to keep xids from lapping an old one.
+  template <typename Publish, typename OldestXmin>
+  TransactionId assign(Process& me, Publish publish, OldestXmin oldest_xmin) const {
+    TransactionId xid = kInvalidXid;
+    {
+      const LWLockGuard guard(transam_.xid_gen_lock(), me, LockMode::kExclusive);
+      xid = publish(transam_->next_xid);
+      transam_->next_xid = xid_after(xid);
+      if (normal_precedes(xid, transam_->next_check)) [[likely]]
+        return xid;
+      transam_->next_check = xid + std::min(kXidsBetweenChecks, max_age_ / 4);
+    }
+    check_age(xid, oldest_xmin());
+    return xid;
+  }
+
+ private:
+  static constexpr std::uint32_t kXidsBetweenChecks = 1U << 20;
+
+  [[gnu::noinline]] void check_age(TransactionId xid, TransactionId oldest) const {
+    if (!normal_precedes(oldest, xid) || xid - oldest <= max_age_) return;
+    throw std::runtime_error("a transaction or snapshot is " + std::to_string(xid - oldest) +
+                             " xids old, so xids would wrap around past it; shorten the run");
+  }
+
+  Transam transam_;
+  std::uint32_t max_age_;
+};
+
+}  // namespace procarray

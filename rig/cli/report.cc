@@ -1,0 +1,51 @@
+// connrig report: prints a saved run.
+
+#include <memory>
+
+#include "rig/base/errors.h"
+#include "rig/cli/output.h"
+#include "rig/results/store.h"
+
+namespace rig {
+namespace {
+
+struct Options {
+  std::string folder;
+  std::string format;
+  bool details = false;
+  bool verdicts = false;
+};
+
+int report(const Options& options) {
+  const Run run = load_run(options.folder);
+  const bool has_checks = !run.header.scenario.checks.empty();
+  if (options.verdicts && !has_checks)
+    throw Refusal("--verdicts: `connrig validate` did not make this folder; leave the option out");
+  // Scripts read the rows of any run from CSV and JSON, so those keep their form unless asked.
+  if (options.verdicts || (has_checks && options.format == "text" && !options.details)) {
+    print_verdicts(Summary(run), options.format);
+  } else {
+    print_run(Summary(run), options.format, options.details);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Subcommand report_subcommand() {
+  const auto options = std::make_shared<Options>();
+  return {.name = "report",
+          .summary = "Print a saved run",
+          .examples = {"DIR --format csv"},
+          .arguments = {{.name = "DIR",
+                         .help = "a results folder",
+                         .target = &options->folder,
+                         .is_required = true},
+                        format_argument(options->format),
+                        details_argument(options->details),
+                        {"--verdicts", "", "print just what `validate` did, in any format",
+                         &options->verdicts}},
+          .run = [options] { return report(*options); }};
+}
+
+}  // namespace rig

@@ -1,0 +1,54 @@
+// connrig run: measures a scenario.
+
+#include <memory>
+
+#include "rig/cli/execution.h"
+#include "rig/cli/output.h"
+#include "rig/engines/table/engines.h"
+
+namespace rig {
+namespace {
+
+struct Options : ExecutionOptions {
+  std::string scenario;
+  Strings connections;
+  bool details = false;
+};
+
+int run(Options& options) {
+  for (const std::string& counts : options.connections)
+    options.overrides.sweeps.push_back("groups.crowd.count=" + counts);
+  const std::optional<Run> saved =
+      execute_scenario(load_scenario(schema(), options.scenario, options.overrides),
+                       {"connrig", "run", options.scenario}, options);
+  if (!saved) return 0;
+  const Summary summary(*saved);
+  print_run(summary, options.format, options.details);
+  return summary.has_failures() ? 1 : 0;
+}
+
+}  // namespace
+
+Subcommand run_subcommand() {
+  const auto options = std::make_shared<Options>();
+  std::vector<Argument> arguments = options->arguments_after(
+      {{.name = "SCENARIO",
+        .help = "a TOML file, or a name from `connrig list`",
+        .target = &options->scenario,
+        .is_required = true},
+       {"--sweep", "KEY=V1,V2", "try each; also 250..2000:250, 1..64:x2",
+        &options->overrides.sweeps},
+       {"--connections", "N1,N2", "short for --sweep groups.crowd.count=N1,N2",
+        &options->connections},
+       {"--case", "NAME", "run only this case; may be repeated", &options->overrides.cases}});
+  arguments.push_back(details_argument(options->details));
+  return {.name = "run",
+          .summary = "Run a scenario",
+          .examples = {"mvcc-catalog --set groups.crowd.holds=nothing",
+                       "my.toml --sweep server.procarray=dense,simd --connections 0,1k,10k",
+                       "pool-size --dry-run", "drop-gc --out gc --resume"},
+          .arguments = arguments,
+          .run = [options] { return run(*options); }};
+}
+
+}  // namespace rig

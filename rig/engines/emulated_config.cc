@@ -1,0 +1,102 @@
+#include "rig/engines/emulated_config.h"
+
+#include <algorithm>
+#include <set>
+
+#include "procarray/designs.h"
+#include "procarray/option_values.h"
+#include "procarray/releases.h"
+
+namespace rig {
+namespace {
+
+using procarray::Config;
+using procarray::Option;
+
+std::string key_of(std::string_view option) { return "server." + std::string(option); }
+
+const std::string& release_of(const Point& point) {
+  return point.server.release.empty() ? point.server.default_release : point.server.release;
+}
+
+// What leaves the key without effect at this point, or nothing.
+std::string overruled_by(const std::string& key, const Point& point, const Config& config) {
+  if (key == "server.default_release" && !point.server.release.empty()) return "server.release set";
+  if (key.starts_with("server.settings.")) return "";
+  const Option* other = procarray::overruled_by(split(key, '.').back(), config);
+  return other == nullptr ? "" : key_of(other->name) + " = " + value_of(*other, config);
+}
+
+}  // namespace
+
+Strings keys_without_effect(const Scenario& scenario) {
+  struct Use {
+    std::set<std::string> values;
+    std::set<std::string> causes;
+    bool has_effect = false;
+  };
+  std::map<std::string, Use> uses;
+  for (const Point& point : scenario.points) {
+    if (point.origin == kReal) continue;
+    const Config config = config_for(point);
+    for (const auto& [key, value] : point.settings) {
+      if (value.is_default) continue;
+      const std::string cause = overruled_by(key, point, config);
+      Use& use = uses[key];
+      use.has_effect |= cause.empty();
+      if (cause.empty()) continue;
+      use.values.insert(value.text);
+      use.causes.insert(cause);
+    }
+  }
+  Strings warnings;
+  for (const auto& [key, use] : uses) {
+    const bool is_varied = use.values.size() > 1;
+    // default_release is made to give way.
+    if (!is_varied && (use.has_effect || key == "server.default_release")) continue;
+    warnings.push_back(key + " has no effect with " +
+                       list_in_words({use.causes.begin(), use.causes.end()}, "or") +
+                       (is_varied ? ", so its variants there differ only by noise" : "") +
+                       "; remove it, or choose a design that uses it");
+  }
+  return warnings;
+}
+
+StringMap describe_server(const Point& point, const Config& config) {
+  StringMap keys = {{"server.release", release_of(point)}};
+  for (const Option& option : procarray::kOptions) {
+    if (option.is_scenario_key() && !option.is_emulator_only())
+      keys[key_of(option.name)] = value_of(option, config);
+  }
+  for (const procarray::DesignInfo& design : chosen_designs(config)) {
+    if (design.traits.kernels.empty()) continue;
+    const std::string asked = value_of(procarray::find_option(design.traits.kernel_option), config);
+    keys[key_of(design.traits.kernel_option)] =
+        asked == "auto" ? design.traits.kernels.front() : asked;
+  }
+  return keys;
+}
+
+Config config_for(const Point& point) {
+  Config config = procarray::release_preset(release_of(point));
+  for (const Option& option : procarray::kOptions) {
+    const Value* value = point.settings.given(key_of(option.name));
+    if (option.is_scenario_key() && value != nullptr) set_value(option, config, value->text);
+  }
+  config.nbuffers = point.server.shared_buffers;
+  config.huge_pages = point.server.huge_pages;
+  config.max_connections =
+      std::max({point.server.max_connections, point.backends(), std::int64_t{1}});
+  std::int64_t locks = config.max_locks;
+  std::int64_t subxids = 0;
+  for (const Group& group : point.groups) {
+    if (!group.is_idle()) locks += group.needs.locks * group.count;
+    subxids += group.needs.subxids * group.count;
+    config.max_subxids = std::max<int>(config.max_subxids, group.needs.subxids);
+  }
+  config.max_locks = std::min<std::int64_t>(locks, INT32_MAX);
+  config.max_running_subxids = std::min<std::int64_t>(subxids, 1 << 26);
+  return config;
+}
+
+}  // namespace rig

@@ -1,0 +1,22 @@
+#pragma once
+
+// From a point to the configuration of an emulated server.
+
+#include <string>
+
+#include "procarray/options.h"
+#include "rig/base/text.h"
+#include "rig/results/samples.h"
+
+namespace rig {
+
+// The release's preset, changed by the point's keys and sized for its groups.
+procarray::Config config_for(const Point& point);
+// For results: the release, and the value of each option that a release decides or a design picks.
+StringMap describe_server(const Point& point, const procarray::Config& config);
+
+// A warning for each key that an emulated point's designs ignore, if that makes two variants the
+// same or leaves the key with no effect anywhere.
+Strings keys_without_effect(const Scenario& scenario);
+
+}  // namespace rig

@@ -1,0 +1,243 @@
+#include "rig/engines/emulator/worker_pool.h"
+
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "procarray/shm/wakeup.h"
+#include "rig/base/cpus.h"
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+#include "rig/engines/emulated_config.h"
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+constexpr procarray::Oid kFirstGroupOid = 16384;
+constexpr procarray::Oid kFirstOwnOid = 32768;
+constexpr int kForksBetweenChecks = 256;
+constexpr std::size_t kResultsOffset =
+    (sizeof(ControlBlock) / alignof(WorkerResults) + 1) * alignof(WorkerResults);
+
+void add_counts(const WorkerResults::PerOperation& part, const procarray::Cluster& cluster,
+                Measurement& measurement) {
+  for (const procarray::CounterField& field : procarray::kCounterFields)
+    measurement.counters[std::string(field.name)] += part.counters.*field.member;
+  for (std::size_t i = 0; i < cluster->design_counters.size(); ++i)
+    measurement.counters[std::string(cluster->design_counters[i])] += part.counters.of_designs[i];
+  if (std::ranges::max(part.split) == 0) return;
+  for (std::size_t phase = 0; phase < part.split.size(); ++phase)
+    measurement.split[std::string(procarray::kPhaseNames[phase])] += part.split[phase];
+}
+
+std::vector<int> xid_holders(const std::vector<Group>& groups) {
+  std::vector<int> holders;
+  holders.reserve(groups.size());
+  for (const Group& group : groups) holders.push_back(group.needs.keeps_xid ? group.count : 0);
+  return holders;
+}
+
+}  // namespace
+
+WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
+    : point_(point),
+      seed_(seed),
+      backends_(point.backends()),
+      groups_(point.groups),
+      cluster_(config_for(point)),
+      backend_(cluster_),
+      idle_start_backwards_(
+          reverse_slots_if_quadratic(cluster_, point.backends() - point.active_backends())),
+      xid_order_(xid_holders(groups_), seed),
+      control_memory_(kResultsOffset + point.active_backends() * sizeof(WorkerResults)),
+      control_(*reinterpret_cast<ControlBlock*>(control_memory_.data())),
+      results_(reinterpret_cast<WorkerResults*>(control_memory_.data() + kResultsOffset),
+               point.active_backends()),
+      all_arrived_(eventfd(0, EFD_NONBLOCK)),
+      launcher_(getpid()),
+      member_memory_(point.backends() * sizeof(Member)),
+      members_(reinterpret_cast<Member*>(member_memory_.data()), 0),
+      watchdog_(control_, point.measure) {
+  if (!all_arrived_) throw_errno("cannot open an eventfd (raise ulimit -n)");
+  cluster_.fill(point.server.fill);
+  control_.all_arrived_eventfd = all_arrived_.get();
+  control_.timetable.prepare(point);
+  control_.timetable.may_spin =
+      results_.size() <= allowed_cpus().size() && !point.pins_two_to_one_cpu();
+  madvise(member_memory_.data(), member_memory_.size(), MADV_DONTFORK);
+}
+
+WorkerPool::~WorkerPool() {
+  for (const Member& member : members_) {
+    if (member.pid != 0) kill(member.pid, SIGKILL);
+  }
+  // By id, since a wait for any child searches all that are left.
+  for (const Member& member : members_) {
+    if (member.pid != 0) waitpid(member.pid, nullptr, 0);
+  }
+}
+
+void WorkerPool::fork_groups(bool idle, const std::function<void()>& between) {
+  control_.awaited = idle ? point_.backends() - results_.size() : results_.size();
+  WorkerResults* results = results_.data();
+  procarray::Oid first_oid = kFirstOwnOid;
+  const int groups = std::ssize(groups_);
+  for (int step = 0; step < groups; ++step) {
+    const int number = idle && idle_start_backwards_ ? groups - 1 - step : step;
+    const Group& group = groups_[number];
+    if (group.is_idle() != idle) continue;
+    const Needs& needs = group.needs;
+    const int count = group.count;
+    for (int index = 0; index < count; ++index, first_oid += needs.relations) {
+      const pid_t pid = fork();
+      if (pid == 0) work(number, index, idle ? nullptr : results, first_oid);
+      if (pid < 0) {
+        throw_errno("cannot fork worker " + std::to_string(members_.size() + 1) + " of " +
+                    std::to_string(point_.backends()) + " (raise ulimit -u, or free memory)");
+      }
+      members_ = {members_.data(), members_.size() + 1};
+      members_.back() = {pid, number};
+      if (!idle) watchdog_.watch(group, pid, *results++);
+      if (members_.size() % kForksBetweenChecks == 0) between();
+    }
+  }
+}
+
+// An idle worker writes to as few pages as it can: each is one more copy, times thousands.
+void WorkerPool::work(int number, int index, WorkerResults* results, procarray::Oid first_oid) try {
+  die_with_parent(launcher_, SIGKILL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  // Or else the orchestrator would not see the end of a killed launcher's output.
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  prctl(PR_SET_NAME, results == nullptr ? "connrig-idle" : "connrig-active");
+  const Group& group = groups_[number];
+  if (!group.cpus.empty()) pin_to_cpu(0, group.cpus[index % group.cpus.size()]);
+
+  backend_.attach();
+  Worker worker{cluster_,  backend_, group, nullptr, seed_, kFirstGroupOid + number,
+                first_oid, backends_};
+  if (results == nullptr) {
+    xid_order_.in_turn(number, index, [&] { workload_of(group).emulate(worker); });
+    control_.arrive();
+  } else {
+    cluster_.segment().touch();
+    worker.seed = procarray::hash_words(seed_, results - results_.data());
+    worker.recent_xid = backend_.xid();
+    backend_.commit();
+    Meter meter(control_, *new (results) WorkerResults(), backend_,
+                Pacer(group, index, point_.measure.duration, worker.seed), number, group.count);
+    worker.meter = &meter;
+    workload_of(group).emulate(worker);
+    backend_.commit();
+    meter.finish();
+  }
+  for (;;) backend_.sleep();
+} catch (const std::exception& error) {
+  control_.fail(error.what());
+}
+
+void WorkerPool::begin_turn(Nanos length, bool runs_on) {
+  if (control_.turns == 0) {
+    idle_cpu_at_start_ = idle_cpu_time();
+    watchdog_.begin_measuring();
+  }
+  control_.awaited = results_.size();
+  control_.timetable.begin_turn(now(), length, runs_on);
+  ++control_.turns;
+  procarray::futex_wake(control_.turns);
+}
+
+Nanos WorkerPool::best_reference_ns() const {
+  Nanos best = kForever;
+  for (const WorkerResults& results : results_)
+    best = std::min(best, results.operations[0].log.recorder.best_reference_ns());
+  return best;
+}
+
+void WorkerPool::keep_idle_to(const std::vector<int>& cpus) const {
+  for (const Member& member : members_.first(members_.size() - results_.size()))
+    try_to_allow_cpus(member.pid, cpus);
+}
+
+bool WorkerPool::has_finished() const {
+  return std::ranges::all_of(
+      results_, [](const WorkerResults& results) { return results.has_finished.load(); });
+}
+
+void WorkerPool::check_workers() {
+  int status = 0;
+  const pid_t pid = waitpid(-1, &status, WNOHANG | WUNTRACED);
+  if (pid <= 0) return;
+  Member& member = *std::ranges::find(members_, pid, &Member::pid);
+  if (!WIFSTOPPED(status)) member.pid = 0;
+  std::string cause = "a worker of group " + groups_[member.group].name + " ";
+  if (WIFEXITED(status) && control_.has_failed)
+    throw PointFailure(cause + "failed: " + control_.failure);
+  cause += describe_status(status);
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+    cause += "; if nobody did that, see whether the kernel ran out of memory";
+  }
+  throw PointFailure(cause);
+}
+
+void WorkerPool::check_attached() {
+  check_workers();
+  const int attached = cluster_->procs.in_use();
+  if (attached != point_.backends()) {
+    throw PointFailure(std::to_string(attached) + " of " + std::to_string(point_.backends()) +
+                       " backends are attached; this is a bug in a workload or a design");
+  }
+}
+
+std::vector<pid_t> WorkerPool::active_pids() const {
+  std::vector<pid_t> pids;
+  for (const Member& member : members_.last(results_.size())) pids.push_back(member.pid);
+  return pids;
+}
+
+Nanos WorkerPool::idle_cpu_time() const {
+  Nanos sum = 0;
+  for (const Member& member : members_.first(members_.size() - results_.size()))
+    sum += cpu_time(member.pid);
+  return sum;
+}
+
+Repetition WorkerPool::result() const {
+  Repetition result;
+  result.usage = {{kSharedBytes, cluster_->bytes},
+                  {kIdleCpu, idle_cpu_time() - idle_cpu_at_start_}};
+  result.server = describe_server(point_, cluster_.config());
+  const Timetable& timetable = control_.timetable;
+  std::span<const WorkerResults> rest = results_;
+  for (const Group& group : groups_) {
+    if (group.is_idle()) continue;
+    const std::span<const WorkerResults> workers = rest.first(group.count);
+    rest = rest.subspan(group.count);
+    const std::size_t operations = group.workload.operations.size();
+    double lifetimes = 0;
+    for (const WorkerResults& worker : workers)
+      lifetimes += worker.operations[operations - 1].log.ended - timetable.turn_start;
+    for (std::size_t operation = 0; operation < operations; ++operation) {
+      std::vector<const OperationLog*> logs;
+      for (const WorkerResults& worker : workers) logs.push_back(&worker.operations[operation].log);
+      Measurement& measurement =
+          result.measurements.emplace_back(join_logs(group, operation, logs, timetable));
+      for (const WorkerResults& worker : workers)
+        add_counts(worker.operations[operation], cluster_, measurement);
+      if (point_.is_busy) measurement.cpu_share = watchdog_.cpu_time_of(group) / lifetimes;
+    }
+  }
+  return result;
+}
+
+}  // namespace rig

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "procarray/backend.h"
+#include "rig/base/files.h"
+#include "rig/engines/emulator/ramp_up.h"
+#include "rig/engines/emulator/watchdog.h"
+#include "rig/measure/control_block.h"
+
+namespace rig {
+
+// One emulated server and its forked workers, in the launcher. Destroying it kills and reaps them.
+class WorkerPool {
+ public:
+  WorkerPool(const Point& point, std::uint32_t seed);
+  ~WorkerPool();
+
+  // Forks the idle or the active groups, calling `between` now and then. Each worker arrives once
+  // it is ready. The idle ones must be ready first: see Worker::recent_xid.
+  void fork_groups(bool idle, const std::function<void()>& between);
+  // Each active worker arrives when its turn is over. See Interleavable.
+  void begin_turn(Nanos length, bool runs_on);
+  // Only between turns.
+  Nanos best_reference_ns() const;
+
+  void keep_idle_to(const std::vector<int>& cpus) const;
+
+  // Becomes readable when the last awaited worker has arrived.
+  int all_arrived_eventfd() const { return all_arrived_.get(); }
+  bool is_awaited() const { return control_.awaited.load() > 0; }
+  bool has_finished() const;
+  Watchdog& watchdog() { return watchdog_; }
+  // Throws PointFailure if a worker has ended or stopped.
+  void check_workers();
+  // The same, and also unless every worker is attached.
+  void check_attached();
+
+  std::vector<pid_t> active_pids() const;
+  Repetition result() const;
+
+ private:
+  struct Member {
+    pid_t pid;  // 0 once it is reaped
+    int group;
+  };
+
+  [[noreturn]] void work(int group, int index, WorkerResults* results, procarray::Oid first_oid);
+  Nanos idle_cpu_time() const;
+
+  const Point& point_;
+  std::uint32_t seed_;
+  int backends_;
+  const std::vector<Group>& groups_;
+  procarray::Cluster cluster_;
+  procarray::Backend backend_;  // never attached here: each child has its own copy
+  bool idle_start_backwards_;
+  XidOrder xid_order_;
+  procarray::Segment control_memory_;
+  ControlBlock& control_;
+  std::span<WorkerResults> results_;
+  Fd all_arrived_;
+  pid_t launcher_;
+  // In a mapping that workers do not inherit, so that a fork has none of it to copy.
+  procarray::Segment member_memory_;
+  std::span<Member> members_;
+  Watchdog watchdog_;
+  Nanos idle_cpu_at_start_ = 0;
+};
+
+}  // namespace rig

@@ -1,0 +1,104 @@
+#include "rig/engines/postgres/unsupported.h"
+
+#include <fmt/core.h>
+
+#include "procarray/option_values.h"
+#include "procarray/releases.h"
+#include "rig/base/errors.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+constexpr char kServerDecides[] = ": a real server decides this itself; leave it out";
+constexpr char kUseOurOwn[] = "; leave it out, or use server.bindir";
+
+// An option is honoured if the server has that value anyway.
+std::string check_options(const Point& point, int version) {
+  const std::string release = procarray::release_of(version);
+  if (const std::string& wanted = point.server.release; !wanted.empty() && wanted != release)
+    return fmt::format("server.release: the server is {}, not {}; name another server", release,
+                       wanted);
+  const std::optional<procarray::Config> config = procarray::version_preset(version);
+  for (const procarray::Option& option : procarray::kOptions) {
+    const std::string key = "server." + std::string(option.name);
+    const Value* wanted = point.settings.given(key);
+    if (wanted == nullptr || !option.is_scenario_key()) continue;
+    if (option.is_emulator_only()) return key + kServerDecides;
+    if (!config)
+      return fmt::format("{}: the designs of PostgreSQL {} are not known; leave it out", key,
+                         release);
+    if (const std::string actual = value_of(option, *config); actual != wanted->text)
+      return fmt::format("{}: PostgreSQL {} has only {}, not {}", key, release, actual,
+                         wanted->text);
+  }
+  return "";
+}
+
+// The first of the workloads' keys with that scope that the point sets, or nothing.
+std::string key_with_scope(const Point& point, Key::Scope scope) {
+  for (const Group& group : point.groups) {
+    for (const Key& key : workload_of(group).description.keys) {
+      if (key.scope == scope && group.keys.given(key.name) && group[key].text != key.servers_value)
+        return "groups." + group.name + "." + key.name;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string unsupported_on_any_server(const Point& point, int version) {
+  if (std::string why = check_options(point, version); !why.empty()) return why;
+  if (const std::string key = key_with_scope(point, Key::kNotOnAServer); !key.empty())
+    return key + kServerDecides;
+  for (const auto& [name, value] : point.server.settings) {
+    if (lower(name) == "application_name" || lower(name) == "client_min_messages")
+      return "server.settings." + name +
+             ": the rig sets this for each of its sessions; leave it out";
+  }
+  for (const Group& group : point.groups) {
+    if (!group.cpus.empty() && group.needs.reconnects)
+      return "groups." + group.name + ".cpus: a backend cannot be pinned before it starts";
+  }
+  return "";
+}
+
+std::string unsupported_on_existing(Connection& connection, const Point& point) {
+  if (std::string why = unsupported_on_any_server(point, connection.version()); !why.empty())
+    return why;
+  const std::pair<std::string, std::string> sizes[] = {
+      {"shared_buffers", std::to_string(point.server.shared_buffers)},
+      {"max_connections", std::to_string(point.server.max_connections)},
+      {"huge_pages", point.server.huge_pages ? "on" : "off"}};
+  for (const auto& [name, wanted] : sizes) {
+    if (point.settings.given("server." + name) == nullptr) continue;
+    const Strings actual =
+        connection
+            .query("SELECT setting, current_setting(name) FROM pg_settings WHERE name = $1", {name})
+            .at(0);
+    if (actual[0] != wanted)
+      return fmt::format("server.{}: the existing server has {}{}", name, actual[1], kUseOurOwn);
+  }
+  if (point.server.fill > 0)
+    return fmt::format("server.fill: it would empty the existing server's cache{}", kUseOurOwn);
+  for (const Group& group : point.groups) {
+    if (!group.cpus.empty())
+      return "groups." + group.name + ".cpus: an existing server's processes are not ours" +
+             kUseOurOwn;
+  }
+  if (const std::string key = key_with_scope(point, Key::kNotOnAnothersServer); !key.empty())
+    return key + ": an existing server's files are not ours" + kUseOurOwn;
+  for (const auto& [name, value] : point.server.settings) {
+    if (lower(name) == "search_path")
+      return "server.settings.search_path: the rig keeps to its own schema";
+    try {
+      connection.query("SELECT set_config($1, $2, true)", {name, value.content});
+    } catch (const PointFailure& failure) {
+      return fmt::format("server.settings.{}: {}{}", name, failure.what(), kUseOurOwn);
+    }
+  }
+  return "";
+}
+
+}  // namespace rig

@@ -1,0 +1,57 @@
+load("//tools:rules.bzl", "rig_library")
+
+rig_library(
+    name = "reference_loop",
+    exported = True,
+    deps = ["//rig/base:clock"],
+)
+
+rig_library(
+    name = "pacer",
+    deps = ["//rig/scenario:point"],
+)
+
+rig_library(
+    name = "recorder",
+    deps = [
+        ":reference_loop",
+        "//rig/results:histogram",
+        "//rig/results:samples",
+    ],
+)
+
+rig_library(
+    name = "schedule",
+    exported = True,
+    deps = [
+        ":pacer",
+        ":recorder",
+    ],
+)
+
+rig_library(
+    name = "operation_log",
+    exported = True,
+    deps = [":schedule"],
+)
+
+rig_library(
+    name = "control_block",
+    exported = True,
+    deps = [
+        ":operation_log",
+        "//procarray:counters",
+        "//procarray:laps",
+        "//procarray:shm/wakeup",
+        "//rig/scenario:limits",
+    ],
+)
+
+rig_library(
+    name = "meter",
+    exported = True,
+    deps = [
+        ":control_block",
+        "//procarray:backend",
+    ],
+)

@@ -1,0 +1,65 @@
+#pragma once
+
+// The shared memory through which the emulator's launcher and its workers keep in step. It is apart
+// from the emulated server's, and has no lock.
+
+#include <atomic>
+#include <cstdint>
+
+#include "procarray/counters.h"
+#include "procarray/laps.h"
+#include "rig/measure/operation_log.h"
+#include "rig/scenario/limits.h"
+
+namespace rig {
+
+inline constexpr int kMaxOperations = 2;  // of one workload
+
+struct ControlBlock {
+  // Counts this worker as ready, or as done with its turn. The last one tells the launcher.
+  void arrive();
+  // Arrives, and sleeps until the launcher starts the turn after `turns_taken`.
+  void wait_for_turn(std::uint32_t turns_taken);
+  // Holds a backend until all `count` of its group have done their first operation, so that a
+  // rate is of one operation alone. Returns when the last one came.
+  Nanos wait_for_group(int group, int count);
+  // Ends this process. The first message is the point's cause of failure.
+  [[noreturn]] void fail(const char* message);
+
+  // The launcher sets `awaited` and the timetable, and only then raises `turns`. Otherwise:
+  //   The launcher raises `turns`.
+  //   A worker runs its whole turn, arrives, and takes `awaited` from 0 to -1.
+  //   The launcher sets `awaited` to 1, and waits for an arrival that has already been.
+  Timetable timetable;
+  std::atomic<std::uint32_t> turns;
+  std::atomic<int> awaited;  // workers yet to arrive
+  int all_arrived_eventfd;
+
+  struct {
+    std::atomic<int> arrived;
+    std::atomic<std::uint32_t> is_open;
+    Nanos opened;
+  } barriers[kMaxGroups];
+  std::atomic<bool> is_failing;
+  std::atomic<bool> has_failed;  // and `failure` is whole
+  char failure[512];
+};
+
+// What one active worker has measured. The launcher reads the atomics at any time, and the rest
+// only between turns.
+struct alignas(128) WorkerResults {
+  struct PerOperation {
+    OperationLog log;
+    procarray::Counters counters;
+    std::array<std::uint64_t, procarray::kPhaseNames.size()> split{};
+  };
+
+  std::atomic<std::uint64_t> progress;  // rises while the worker gets on
+  std::atomic<Nanos> paused;            // for think_time or rate, so far
+  std::atomic<Nanos> childrens_cpu;     // likewise, of processes that it forked
+  std::atomic<bool> is_waiting;         // for a turn, or for good
+  std::atomic<bool> has_finished;
+  PerOperation operations[kMaxOperations];
+};
+
+}  // namespace rig

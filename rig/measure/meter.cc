@@ -1,0 +1,84 @@
+#include "rig/measure/meter.h"
+
+#include <sys/prctl.h>
+
+namespace rig {
+namespace {
+
+constexpr Nanos kLongestSleep = 5 * kMillisecond;  // so that it notices when it must stop
+
+}  // namespace
+
+Meter::Meter(ControlBlock& control, WorkerResults& results, procarray::Backend& backend,
+             const Pacer& pacer, int group, int group_count)
+    : control_(control),
+      results_(results),
+      backend_(backend),
+      schedule_(control.timetable, pacer),
+      group_(group),
+      group_count_(group_count) {
+  if (pacer.is_paced()) prctl(PR_SET_TIMERSLACK, 1);
+}
+
+void Meter::wait_for_turn() {
+  results_.is_waiting = true;
+  control_.wait_for_turn(turns_++);
+  results_.is_waiting = false;
+  time_ = now();
+}
+
+void Meter::wait_for_start() {
+  if (turns_ == 0) wait_for_turn();
+}
+
+void Meter::begin(const Quota& quota) {
+  current_->log = OperationLog(quota, schedule_.pacer());
+  wait_for_start();
+  if (current_ != results_.operations && group_count_ > 1) {
+    results_.is_waiting = true;
+    time_ = control_.wait_for_group(group_, group_count_);
+    results_.is_waiting = false;
+  }
+  current_->log.began = schedule_.begin(quota, time_);
+  resume_counting();
+}
+
+void Meter::end() {
+  pause_counting();
+  current_->split = backend_.laps().totals();
+  current_->log.end(time_);
+  ++current_;
+}
+
+void Meter::finish() {
+  schedule_.finish(now());
+  results_.has_finished = true;
+  results_.is_waiting = true;
+  control_.arrive();
+}
+
+// An odd size keeps the last of a batch out of step with costs that recur at a power of two.
+void Meter::adapt(Interval batch) {
+  if (!schedule_.pacer().is_paced() && batch.end - batch.start < kShortestBatch)
+    steps_ = 2 * steps_ + 1;
+}
+
+void Meter::record(Interval batch) {
+  time_ = std::max(batch.end, batch.start + 1);  // a coarse clock may not have moved
+  schedule_.postpone(
+      current_->log.recorder.add(schedule_.ran(batch.start, time_, batch.last_step_ns)));
+  adapt(batch);
+  show_progress();
+}
+
+void Meter::sleep_or_spin() {
+  if (const timespec length{0, std::min(schedule_.wake_time() - now(), kLongestSleep)};
+      length.tv_nsec > 0) {
+    nanosleep(&length, nullptr);
+    add(results_.paused, length.tv_nsec);
+    show_progress();
+  }
+  time_ = now();
+}
+
+}  // namespace rig

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "procarray/backend.h"
+#include "rig/measure/control_block.h"
+
+namespace rig {
+
+// Follows the Schedule in an emulated worker, and times its workload. Only the workload's own code
+// runs between readings of the clock. Short operations are timed in batches, so that the clock's
+// cost stays near 1%. The last of each batch is also timed by itself, and those times give the
+// percentiles.
+class Meter {
+ public:
+  Meter(ControlBlock& control, WorkerResults& results, procarray::Backend& backend,
+        const Pacer& pacer, int group, int group_count);
+
+  // A workload calls repeat() or count() once for each of its operations, in order.
+
+  // Repeats an operation until its time is up. `between` runs untimed before each batch. For
+  // `period`, see Recorder.
+  template <typename Operation, typename Between>
+  void repeat(std::uint64_t period, Operation operation, Between between) {
+    const auto run_batch = [&] {
+      between();
+      return time_steps(steps_, operation);
+    };
+    const auto warm_up = [&](Nanos length) {
+      for (const Nanos until = now() + length; now() < until;) adapt(run_batch());
+    };
+    warm_up(kWarmUp);
+    begin({.period = period});
+    // Between two turns, another trial has had the caches.
+    while (await_batch([&] { warm_up(kWarmUpAfterTurn); })) record(run_batch());
+    end();
+  }
+
+  // As a server does between transactions, this one reads its messages between batches.
+  template <typename Operation>
+  void repeat(std::uint64_t period, Operation operation) {
+    repeat(period, operation, [this] { backend_.begin(); });
+  }
+
+  // Runs step(first, n) until it has done quota.total operations.
+  template <typename Step>
+  void count(const Quota& quota, Step step) {
+    steps_ = 1;
+    begin(quota);
+    while (await_batch([] {})) {
+      std::int64_t done = schedule_.done();
+      const std::int64_t last = done + schedule_.batch_ops();
+      Interval batch = time_steps((last - done + quota.per_step - 1) / quota.per_step, [&] {
+        step(done, std::min(quota.per_step, last - done));
+        done += quota.per_step;
+      });
+      if (quota.per_step > 1) batch.last_step_ns = 0;  // a transaction's operations end together
+      record(batch);
+    }
+    end();
+  }
+
+  // The barrier. The calls above wait there if this has not.
+  void wait_for_start();
+  // Shows that a long set-up or transaction is not stuck.
+  void show_progress() { results_.progress.store(++progress_, std::memory_order_relaxed); }
+  // For a workload whose children do its work.
+  void count_childs_cpu(Nanos time) { add(results_.childrens_cpu, time); }
+  // After the workload has returned.
+  void finish();
+
+ private:
+  static constexpr Nanos kShortestBatch = 4 * kMicrosecond;
+  static constexpr Nanos kWarmUp = 2 * kMillisecond;
+  static constexpr Nanos kWarmUpAfterTurn = 100 * kMicrosecond;
+
+  struct Interval {
+    Nanos start;
+    Nanos end;
+    Nanos last_step_ns;
+  };
+
+  // One call site, so that the last step runs the same instructions as the others.
+  template <typename Step>
+  static Interval time_steps(std::int64_t steps, Step step) {
+    const Nanos start = now();
+    Nanos before_last = start;
+    for (std::int64_t left = steps; left > 0; --left) {
+      step();
+      if (left == 2) [[unlikely]]
+        before_last = now();
+    }
+    const Nanos end = now();
+    return {start, end, std::max<Nanos>(end - before_last, 1)};
+  }
+
+  // Only this worker writes to its WorkerResults.
+  static void add(std::atomic<Nanos>& sum, Nanos time) {
+    sum.store(sum.load(std::memory_order_relaxed) + time, std::memory_order_relaxed);
+  }
+
+  // Returns false once the operation is over. Nothing that `after_pause` does is counted.
+  template <typename AfterPause>
+  bool await_batch(AfterPause after_pause) {
+    for (;;) {
+      const Schedule::Action action = schedule_.next(time_, steps_);
+      if (action == Schedule::kRun || action == Schedule::kStop) return action == Schedule::kRun;
+      if (action == Schedule::kWait) {
+        sleep_or_spin();
+        continue;
+      }
+      pause_counting();
+      wait_for_turn();
+      after_pause();
+      resume_counting();
+    }
+  }
+
+  void begin(const Quota& quota);
+  void end();
+  void adapt(Interval batch);
+  void record(Interval batch);
+  void sleep_or_spin();
+  void wait_for_turn();
+  void resume_counting() { counters_before_ = backend_.counters(); }
+  void pause_counting() { current_->counters.add(backend_.counters(), counters_before_); }
+
+  ControlBlock& control_;
+  WorkerResults& results_;
+  procarray::Backend& backend_;
+  Schedule schedule_;
+  int group_;
+  int group_count_;
+  WorkerResults::PerOperation* current_ = results_.operations;
+  procarray::Counters counters_before_;
+  std::int64_t steps_ = 1;  // in a batch
+  std::uint64_t progress_ = 0;
+  std::uint32_t turns_ = 0;
+  Nanos time_ = 0;  // of the last reading of the clock
+};
+
+}  // namespace rig

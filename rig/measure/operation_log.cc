@@ -1,0 +1,46 @@
+#include "rig/measure/operation_log.h"
+
+#include <algorithm>
+
+namespace rig {
+
+OperationLog::OperationLog(const Quota& quota, const Pacer& pacer)
+    : recorder(quota.period,
+               pacer.is_open_loop() ? Recorder::Loop::kOpen : Recorder::Loop::kClosed),
+      planned(quota.planned) {}
+
+void OperationLog::end(Nanos time) {
+  ended = time;
+  recorder.finish();
+}
+
+Measurement join_logs(const Group& group, std::size_t operation,
+                      const std::vector<const OperationLog*>& logs, const Timetable& timetable) {
+  Measurement all{group.name, group.workload.operations[operation].name};
+  const Nanos deadline = group.is_timed() && !group.is_paced() ? timetable.deadline() : kForever;
+  Nanos began = kForever;
+  Nanos ended = 0;
+  Nanos busy = 0;
+  double late_ops = 0;
+  for (const OperationLog* log : logs) {
+    log->recorder.add_to(all);
+    all.planned_ops += log->planned;
+    began = std::min(began, log->began);
+    ended = std::max(ended, log->ended);
+    busy += log->recorder.busy_ns();
+    late_ops += log->recorder.ops_after(deadline);
+  }
+  if (!timetable.is_busy && !group.is_paced()) {
+    all.window_ns = busy;  // a lone loop may have paused for other trials' turns
+  } else if (ended <= deadline || late_ops == all.ops) {
+    all.window_ns = ended - began;
+  } else {
+    // After the deadline only stragglers run, and one that sleeps in a spinlock's back-off may take
+    // longer than all the rest of the repetition. So the rate is that up to the deadline, and the
+    // window is what all the operations take at that rate.
+    all.window_ns = 1.0 * (deadline - began) * all.ops / (all.ops - late_ops);
+  }
+  return all;
+}
+
+}  // namespace rig

@@ -1,0 +1,41 @@
+#include "rig/measure/reference_loop.h"
+
+#include <algorithm>
+
+namespace rig {
+namespace {
+
+// Four independent chains keep the core's units busy, so a neighbour on the same core shows. It
+// touches no memory, and so evicts nothing that is being measured.
+[[gnu::noinline]] void reference_loop() {
+  std::uint64_t a = 1;
+  std::uint64_t b = 2;
+  std::uint64_t c = 3;
+  std::uint64_t d = 4;
+  for (std::uint64_t i = 0; i < 4096; ++i) {
+    a += i;
+    b ^= i;
+    c -= i;
+    d |= i;
+    asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+    a ^= i;
+    b += i;
+    c |= i;
+    d -= i;
+    asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+  }
+}
+
+}  // namespace
+
+Nanos time_reference_loop() {
+  Nanos fastest = kForever;
+  for (int attempt = 0; attempt < 2; ++attempt) {  // an interrupt may hit one
+    const Nanos start = now();
+    reference_loop();
+    fastest = std::min(fastest, now() - start);
+  }
+  return fastest;
+}
+
+}  // namespace rig

@@ -1,0 +1,64 @@
+#pragma once
+
+// A workload as a scenario knows it: its keys, its operations and what it needs. The code that runs
+// it is in rig/workloads/, and nothing here depends on that.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "rig/scenario/key.h"
+
+namespace rig {
+
+struct Group;
+
+struct OperationName {
+  std::string name;
+  std::string plural = name + "s";
+};
+
+// What a report needs to know of a group's workload. It is saved with each point.
+struct WorkloadFacts {
+  std::string name;
+  std::string summary;
+  std::vector<OperationName> operations;  // none for an idle workload
+  // One operation is much like the next, so that a lone backend's fastest slice can stand for all.
+  bool is_uniform = true;
+  // On a real server from 14, its time may be that of reused snapshots.
+  bool may_rest_on_reuse = false;
+  std::string usual_sql_form;  // if it has others; see SqlPlan::form
+  std::string backend_noun;    // such as "open transaction"; made from the Needs
+};
+
+// What one backend of a group needs, and does to its server.
+struct Needs {
+  std::int64_t locks = 1;       // on relations, at once
+  std::int64_t objects = 0;     // that one transaction drops; a real server locks each
+  std::int64_t subxids = 0;     // per transaction
+  std::int64_t relations = 0;   // that it makes
+  std::int64_t blocks = 0;      // in all of them
+  std::int64_t operations = 0;  // that it runs in full; 0 if measure.duration bounds it
+  std::int64_t pool_scans = 0;  // about how many, for --dry-run's guess at the time
+  bool keeps_xid = false;       // from its start to the end
+  bool keeps_snapshot = false;  // likewise
+  bool sends_messages = false;  // and so wakes idle backends
+  bool reconnects = false;      // on a real server, for each operation
+  bool forks = false;           // for each operation, in the emulator too
+};
+
+// A key whose value does not go with the others.
+struct Problem {
+  std::string key;  // empty if all is well
+  std::string text;
+};
+
+struct WorkloadDescription {
+  WorkloadFacts facts;
+  std::vector<Key> keys;
+  // The group may have no backends.
+  Needs (*needs)(const Group& group) = [](const Group&) { return Needs(); };
+  Problem (*check)(const Group& group) = [](const Group&) { return Problem(); };
+};
+
+}  // namespace rig

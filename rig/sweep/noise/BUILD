@@ -1,0 +1,29 @@
+load("//tools:rules.bzl", "rig_library")
+
+rig_library(
+    name = "core_distance",
+    deps = [
+        "//rig/base:cpus",
+        "//rig/scenario:point",
+    ],
+)
+
+rig_library(
+    name = "cpu_picker",
+    deps = [
+        "//rig/base:cpus",
+        "//rig/base:event_loop",
+        "//rig/measure:reference_loop",
+        "//rig/results:samples",
+    ],
+)
+
+rig_library(
+    name = "turns",
+    exported = True,
+    deps = [
+        ":core_distance",
+        ":cpu_picker",
+        "//rig/engines:interleavable",
+    ],
+)

@@ -1,0 +1,144 @@
+#include "rig/sweep/noise/turns.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "rig/base/cpus.h"
+#include "rig/base/errors.h"
+#include "rig/sweep/noise/core_distance.h"
+
+namespace rig {
+namespace {
+
+// Far shorter than a host's slow spells, and long enough for several slices.
+constexpr Nanos kTurn = 20 * kMillisecond;
+// So many operations will meet a quiet moment by themselves.
+constexpr std::int64_t kManyOperations = 10'000;
+
+std::int64_t counted_operations(const Point& point) {
+  std::int64_t sum = 0;
+  for (const Group& group : point.groups) sum += group.needs.operations;
+  return sum;
+}
+
+}  // namespace
+
+bool has_one_closed_loop(const Point& point) {
+  return point.active_backends() == 1 && !point.is_busy && !point.server.is_existing() &&
+         std::ranges::none_of(point.groups, &Group::is_paced);
+}
+
+// While one trial pauses, nothing of it may go on running, and nothing may depend on the clock.
+bool can_take_turns(const Point& point) {
+  if (!has_one_closed_loop(point)) return false;
+  return std::ranges::none_of(point.groups, [&](const Group& group) {
+    return group.needs.sends_messages && point.backends() > 1;
+  });
+}
+
+RunningRepetition::RunningRepetition(const Point& point, bool takes_turns, Repetition heading)
+    : point_(point), takes_turns_(takes_turns), result_(std::move(heading)) {}
+
+void RunningRepetition::start(Engine& engine, std::uint32_t seed) {
+  step([&] { trial_ = engine.start(point_, seed); });
+  can_run_on_ = interleavable() != nullptr && takes_turns_ && counted_operations(point_) == 0 &&
+                point_.measure.duration > kTurn;
+}
+
+Nanos RunningRepetition::patience_at_start() const {
+  const bool waits =
+      needs_one_cpu() && !can_run_on_ && counted_operations(point_) <= kManyOperations;
+  return waits ? point_.measure.patience - point_.measure.duration : 0;
+}
+
+// One that has no whole slice yet is slow by nature, and would stay so.
+bool RunningRepetition::wants_to_run_on(const CpuPicker& picker) const {
+  return can_run_on_ && is_running() && picker.allowance(point_.measure.patience - ran_on_) > 0 &&
+         interleavable()->best_reference_ns() < kForever &&
+         !picker.is_quiet(interleavable()->best_reference_ns());
+}
+
+// A crowd that wakes must not push aside a backend that can no longer move away.
+void RunningRepetition::move_to(std::optional<int> cpu) {
+  if (std::ranges::any_of(point_.groups, [](const Group& group) { return !group.cpus.empty(); }))
+    return;
+  std::vector<int> others = allowed_cpus();
+  interleavable()->keep_to(cpu ? std::vector{*cpu} : others);
+  if (cpu && !takes_turns_ && std::erase(others, *cpu) > 0 && !others.empty())
+    interleavable()->keep_idle_to(others);
+}
+
+void RunningRepetition::take_turn(std::optional<int> cpu, bool runs_on) {
+  if (!is_running()) return;
+  runs_on &= can_run_on_ && ran_on_ < point_.measure.patience;
+  if (runs_on && is_past_its_end()) ran_on_ += kTurn;
+  given_ += kTurn;
+  step([&] {
+    if (interleavable() == nullptr) {
+      has_finished_ = true;
+      return trial_->run();
+    }
+    move_to(cpu);
+    const std::optional<double> before = core_to_core_ns(point_);
+    has_finished_ = interleavable()->take_turn(takes_turns_ ? kTurn : kForever, runs_on);
+    if (const std::optional<double> after = core_to_core_ns(point_); before && after)
+      result_.usage.insert({{kCoreToCore, *before}, {kCoreToCoreAfter, *after}});
+  });
+}
+
+Repetition RunningRepetition::finish() {
+  if (trial_) step([&] { collect(trial_->finish()); });
+  step([&] { trial_.reset(); });
+  return std::move(result_);
+}
+
+void RunningRepetition::step(const std::function<void()>& work) {
+  const Nanos start = now();
+  try {
+    work();
+  } catch (const std::exception& error) {
+    trial_.reset();
+    result_.status = kFailed;
+    result_.cause = error.what();
+  }
+  result_.wall_ns += now() - start;
+}
+
+void RunningRepetition::collect(Repetition measured) {
+  for (const Measurement& measurement : measured.measurements) {
+    if (measurement.ops > 0) continue;
+    throw PointFailure("no operation of group " + measurement.group +
+                       " arrived in time; raise its rate, or measure.duration");
+  }
+  result_.server = std::move(measured.server);
+  result_.usage.merge(measured.usage);
+  if (ran_on_ > 0) result_.usage[kRanOn] = ran_on_;
+  result_.measurements = std::move(measured.measurements);
+}
+
+std::vector<Repetition> run_together(std::vector<RunningRepetition>& all, CpuPicker& picker) {
+  const Nanos waited_before = picker.waited();
+  Nanos patience = 0;
+  for (const RunningRepetition& each : all) patience = std::max(patience, each.patience_at_start());
+  if (patience > 0) picker.wait_for_quiet(patience);
+
+  const bool needs_one_cpu = std::ranges::all_of(all, &RunningRepetition::needs_one_cpu);
+  while (std::ranges::any_of(all, &RunningRepetition::is_running)) {
+    const bool runs_on = std::ranges::any_of(
+        all, [&](const RunningRepetition& each) { return each.wants_to_run_on(picker); });
+    const std::optional<int> cpu = needs_one_cpu ? picker.choose_cpu() : std::nullopt;
+    for (RunningRepetition& each : all) {
+      const Nanos start = now();
+      const bool is_extra = runs_on && each.is_past_its_end();
+      each.take_turn(cpu, runs_on);
+      if (is_extra) picker.count_as_waiting(now() - start);
+    }
+  }
+  std::vector<Repetition> results;
+  results.reserve(all.size());
+  for (RunningRepetition& each : all) results.push_back(each.finish());
+  if (!results.empty()) results.front().usage[kWaitedForQuiet] = picker.waited() - waited_before;
+  return results;
+}
+
+}  // namespace rig

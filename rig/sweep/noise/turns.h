@@ -1,0 +1,60 @@
+#pragma once
+
+// Runs repetitions on a host whose speed comes and goes. docs/statistics.md gives the rules.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "rig/engines/interleavable.h"
+#include "rig/sweep/noise/cpu_picker.h"
+
+namespace rig {
+
+// Whether all its work is one backend's, back to back, on this machine; and so in all its case.
+bool has_one_closed_loop(const Point& point);
+// Whether it can pause while other points run.
+bool can_take_turns(const Point& point);
+
+// A trial, and what has come of it so far. The first failure ends it. One that is not Interleavable
+// just runs to its end.
+//
+// That a CPU is fast now promises little about the next moment. So a repetition that can, runs on
+// until one of its own slices was fast. Only one that cannot waits for a fast CPU before it starts.
+class RunningRepetition {
+ public:
+  RunningRepetition(const Point& point, bool takes_turns, Repetition heading);
+
+  void start(Engine& engine, std::uint32_t seed);
+  // `runs_on` if it or one that it is compared with wants to.
+  void take_turn(std::optional<int> cpu, bool runs_on);
+  Repetition finish();
+
+  bool is_running() const { return trial_ && !has_finished_; }
+  bool needs_one_cpu() const { return interleavable() != nullptr && has_one_closed_loop(point_); }
+  // How long to wait for a fast CPU.
+  Nanos patience_at_start() const;
+  bool wants_to_run_on(const CpuPicker& picker) const;
+  bool is_past_its_end() const { return can_run_on_ && given_ >= point_.measure.duration; }
+
+ private:
+  Interleavable* interleavable() const { return dynamic_cast<Interleavable*>(trial_.get()); }
+  void move_to(std::optional<int> cpu);
+  void step(const std::function<void()>& work);
+  void collect(Repetition measured);
+
+  const Point& point_;
+  bool takes_turns_;
+  bool can_run_on_ = false;
+  Repetition result_;
+  std::unique_ptr<Trial> trial_;
+  Nanos given_ = 0;   // in turns
+  Nanos ran_on_ = 0;  // the part of that past its end
+  bool has_finished_ = false;
+};
+
+// Runs started repetitions until all have finished. Each cycle of turns is on one CPU.
+std::vector<Repetition> run_together(std::vector<RunningRepetition>& all, CpuPicker& picker);
+
+}  // namespace rig
