@@ -50,10 +50,10 @@ PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> 
 }
 
 Design<BufferDrop> batched_design() {
-  return {.name = "batched",
-          .summary = "a pool scan per transaction",
-          .make = make_design<BatchedDrop>,
-          .traits = {.pool_scans = Traits::kPerTransaction}};
+  return {"batched",
+          "a pool scan per transaction",
+          make_design<BatchedDrop>,
+          {.pool_scans = Traits::kPerTransaction}};
 }
 
 }  // namespace procarray

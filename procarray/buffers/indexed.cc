@@ -92,9 +92,7 @@ class IndexedDrop final : public BufferDrop, PageObserver {
 }  // namespace
 
 Design<BufferDrop> indexed_design() {
-  return {.name = "indexed",
-          .summary = "follows a list of the relation's resident buffers",
-          .make = make_design<IndexedDrop>};
+  return {"indexed", "follows a list of the relation's resident buffers", make_design<IndexedDrop>};
 }
 
 }  // namespace procarray

@@ -38,10 +38,10 @@ class LookupDrop final : public BufferDrop {
 }  // namespace
 
 Design<BufferDrop> lookup_design() {
-  return {.name = "lookup",
-          .summary = "looks up the blocks of small relations, as recovery does",
-          .make = make_design<LookupDrop>,
-          .traits = {.pool_scans = Traits::kPerLargeTransaction, .options = {"sizes_known"}}};
+  return {"lookup",
+          "looks up the blocks of small relations, as recovery does",
+          make_design<LookupDrop>,
+          {.pool_scans = Traits::kPerLargeTransaction, .options = {"sizes_known"}}};
 }
 
 }  // namespace procarray

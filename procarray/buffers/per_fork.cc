@@ -29,10 +29,10 @@ class PerForkDrop final : public BufferDrop {
 }  // namespace
 
 Design<BufferDrop> per_fork_design() {
-  return {.name = "per_fork",
-          .summary = "a pool scan per fork, locking every header",
-          .make = make_design<PerForkDrop>,
-          .traits = {.pool_scans = Traits::kPerFork}};
+  return {"per_fork",
+          "a pool scan per fork, locking every header",
+          make_design<PerForkDrop>,
+          {.pool_scans = Traits::kPerFork}};
 }
 
 }  // namespace procarray

@@ -20,10 +20,10 @@ class PerRelationDrop final : public BufferDrop {
 }  // namespace
 
 Design<BufferDrop> per_relation_design() {
-  return {.name = "per_relation",
-          .summary = "a pool scan per relation",
-          .make = make_design<PerRelationDrop>,
-          .traits = {.pool_scans = Traits::kPerRelation}};
+  return {"per_relation",
+          "a pool scan per relation",
+          make_design<PerRelationDrop>,
+          {.pool_scans = Traits::kPerRelation}};
 }
 
 }  // namespace procarray

@@ -73,9 +73,7 @@ class CounterQueue final : public InvalidationQueue {
 }  // namespace
 
 Design<InvalidationQueue> counter_design() {
-  return {.name = "counter",
-          .summary = "readers watch one counter, and reset themselves",
-          .make = make_design<CounterQueue>};
+  return {"counter", "readers watch one counter, and reset themselves", make_design<CounterQueue>};
 }
 
 }  // namespace procarray

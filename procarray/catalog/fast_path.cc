@@ -105,17 +105,17 @@ void FastPathLocks::unlock_strong(Process& me, Oid relation) {
 }
 
 Design<RelationLocks> fast_path_design() {
-  return {.name = "fast_path",
-          .summary = "a strong lock checks 16 slots of every backend",
-          .make = make_design<FastPathLocks, /*groups=*/1>,
-          .traits = {.visits = Traits::kEverySlot}};
+  return {"fast_path",
+          "a strong lock checks 16 slots of every backend",
+          make_design<FastPathLocks, /*groups=*/1>,
+          {.visits = Traits::kEverySlot}};
 }
 
 Design<RelationLocks> fast_path_groups_design() {
-  return {.name = "fast_path_groups",
-          .summary = "a strong lock visits every backend, skips empty slots",
-          .make = make_design<FastPathLocks>,
-          .traits = {.visits = Traits::kEverySlot}};
+  return {"fast_path_groups",
+          "a strong lock visits every backend, skips empty slots",
+          make_design<FastPathLocks>,
+          {.visits = Traits::kEverySlot}};
 }
 
 }  // namespace procarray

@@ -68,10 +68,10 @@ class HolderList final : public FastPathLocks {
 }  // namespace
 
 Design<RelationLocks> holders_design() {
-  return {.name = "holders",
-          .summary = "a strong lock visits only backends that took a weak one lately",
-          .make = make_design<HolderList>,
-          .traits = {.visits = Traits::kHolders}};
+  return {"holders",
+          "a strong lock visits only backends that took a weak one lately",
+          make_design<HolderList>,
+          {.visits = Traits::kHolders}};
 }
 
 }  // namespace procarray

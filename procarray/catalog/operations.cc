@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 
 namespace procarray {
 namespace {
@@ -33,37 +32,28 @@ Operations::Operations(const Config& config) {
   // Once it has chosen its database, a backend discards the catalog snapshot that it had.
   const int renewals = config.start_renews_catalog_snapshot ? 1 : 0;
 
+  // clang-format off
   start = {.commands = {{.scans = scans.start, .uncached_scans = renewals}}};
-  start_without_init_file = {
-      .commands = {{.scans = scans.start_without_init_file, .uncached_scans = renewals}}};
-  create_function =
-      with_scans(scans.create_function,
-                 {.commands = {{.scans = 6, .catcache_messages = 2, .snapshot_messages = 1},
-                               {.scans = 1, .recent_rows = pin_rows}}});
-
-  // Dropping any object deletes its row, and looks at its dependencies.
-  const auto drop_object = [&](Command command) {
-    command.uncached_scans += privs;
-    command.catcache_messages += 2;
-    command.snapshot_messages += 1;
-    return command;
-  };
-  drop_function =
-      with_scans(scans.drop_function, {.commands = {drop_object({.scans = 7, .recent_rows = 5})}});
-  const Command array_type = drop_object({.scans = 16, .recent_rows = 12});
-  const Command row_type = drop_object({.scans = 4, .recent_rows = 1});
-  const Command table = drop_object({.scans = 9,
-                                     .uncached_scans = 1,
-                                     .recent_rows = 10,
-                                     .catcache_messages = 14,
-                                     .relcache_messages = 1});
-  drop_table =
-      with_scans(scans.drop_table, {.strong_locks = 1, .commands = {array_type, row_type, table}});
-  truncate = with_scans(
-      scans.truncate,
-      {.strong_locks = 2,
-       .commands = {{.scans = 4, .recent_rows = 3, .catcache_messages = 2, .relcache_messages = 1},
-                    {.scans = 4, .recent_rows = 3}}});
+  start_without_init_file = {.commands = {
+      {.scans = scans.start_without_init_file, .uncached_scans = renewals}}};
+  create_function = with_scans(scans.create_function, {.commands = {
+      {.scans = 6, .catcache_messages = 2, .snapshot_messages = 1},
+      {.scans = 1, .recent_rows = pin_rows}}});
+  drop_function = with_scans(scans.drop_function, {.commands = {
+      {.scans = 7, .uncached_scans = privs, .recent_rows = 5, .catcache_messages = 2,
+       .snapshot_messages = 1}}});
+  // A table goes as three objects: its array type, its row type, and itself.
+  drop_table = with_scans(scans.drop_table, {.strong_locks = 1, .commands = {
+      {.scans = 16, .uncached_scans = privs, .recent_rows = 12, .catcache_messages = 2,
+       .snapshot_messages = 1},
+      {.scans = 4, .uncached_scans = privs, .recent_rows = 1, .catcache_messages = 2,
+       .snapshot_messages = 1},
+      {.scans = 9, .uncached_scans = 1 + privs, .recent_rows = 10, .catcache_messages = 16,
+       .relcache_messages = 1, .snapshot_messages = 1}}});
+  truncate = with_scans(scans.truncate, {.strong_locks = 2, .commands = {
+      {.scans = 4, .recent_rows = 3, .catcache_messages = 2, .relcache_messages = 1},
+      {.scans = 4, .recent_rows = 3}}});
+  // clang-format on
 }
 
 }  // namespace procarray

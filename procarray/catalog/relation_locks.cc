@@ -80,9 +80,7 @@ bool RelationLocks::has_waiters(Process& me, Oid relation) {
 }
 
 Design<RelationLocks> table_design() {
-  return {.name = "table",
-          .summary = "every lock goes to the shared table",
-          .make = make_design<RelationLocks>};
+  return {"table", "every lock goes to the shared table", make_design<RelationLocks>};
 }
 
 }  // namespace procarray

@@ -214,16 +214,15 @@ class SharedInvalQueue final : public InvalidationQueue {
 }  // namespace
 
 Design<InvalidationQueue> polled_design() {
-  return {.name = "polled",
-          .summary = "readers lock the queue to look for messages",
-          .make = make_design<SharedInvalQueue, /*use_flags=*/false>};
+  return {"polled", "readers lock the queue to look for messages",
+          make_design<SharedInvalQueue, /*use_flags=*/false>};
 }
 
 Design<InvalidationQueue> flags_design() {
-  return {.name = "flags",
-          .summary = "the writer sets a flag for every backend",
-          .make = make_design<SharedInvalQueue, /*use_flags=*/true>,
-          .traits = {.visits = Traits::kEveryBackend}};
+  return {"flags",
+          "the writer sets a flag for every backend",
+          make_design<SharedInvalQueue, /*use_flags=*/true>,
+          {.visits = Traits::kEveryBackend}};
 }
 
 }  // namespace procarray

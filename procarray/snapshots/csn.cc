@@ -109,21 +109,9 @@ class CommitSequenceNumbers final : public SnapshotDesign {
 
   PROCARRAY_HOT void take_snapshot(Process& me, Snapshot& snapshot) override {
     ++me.counters.snapshots;
-    Published& published = published_[me.procno];
-    const bool first = published.xmin == kInvalidXid;
-    TransactionId xmin = kInvalidXid;
-    Stamp word{};
-    for (;; ++me.counters.of_designs[retries_]) {
-      xmin = clock_->xmin_hint.load();
-      word = clock_->word.load();
-      if (first) store_relaxed(published.xmin, xmin);
-      published.snapshots[static_cast<int>(snapshot.kind)].store(word);
-      if (clock_->word.load() == word && clock_->xmin_hint.load() == xmin) [[likely]]
-        break;
-    }
-    snapshot.xmin = xmin;
-    snapshot.xmax = xid_after(word.xid);
-    csn_of(snapshot) = word.csn;
+    const bool is_first = published_[me.procno].xmin == kInvalidXid;
+    if (!try_snapshot(published_[me.procno], snapshot, is_first))
+      retry_snapshot(me, snapshot, is_first);
   }
 
   void release_snapshots(Process& me) override {
@@ -171,6 +159,27 @@ class CommitSequenceNumbers final : public SnapshotDesign {
 
   static std::uint32_t& csn_of(const Snapshot& snapshot) {
     return snapshot.design_state.as<std::uint32_t>();
+  }
+
+  // Only a transaction's first snapshot sets its xmin.
+  bool try_snapshot(Published& published, Snapshot& snapshot, bool is_first) const {
+    const Clock& clock = *clock_;
+    const TransactionId xmin = clock.xmin_hint.load();
+    const Stamp word = clock.word.load();
+    if (is_first) store_relaxed(published.xmin, xmin);
+    published.snapshots[static_cast<int>(snapshot.kind)].store(word);
+    if (clock.word.load() != word || clock.xmin_hint.load() != xmin) return false;
+    snapshot.xmin = xmin;
+    snapshot.xmax = xid_after(word.xid);
+    csn_of(snapshot) = word.csn;
+    return true;
+  }
+
+  [[gnu::cold, gnu::noinline]] void retry_snapshot(Process& me, Snapshot& snapshot,
+                                                   bool is_first) const {
+    do {
+      ++me.counters.of_designs[retries_];
+    } while (!try_snapshot(published_[me.procno], snapshot, is_first));
   }
 
   bool is_vacuum(int procno) const {
@@ -262,10 +271,10 @@ class CommitSequenceNumbers final : public SnapshotDesign {
 }  // namespace
 
 Design<ProcArray> csn_design() {
-  return {.name = "csn",
-          .summary = "copies one commit sequence number: no lock, no scan",
-          .make = make_snapshot_design<CommitSequenceNumbers>,
-          .traits = {.options = {"group_clear"}}};
+  return {"csn",
+          "copies one commit sequence number: no lock, no scan",
+          make_snapshot_design<CommitSequenceNumbers>,
+          {.options = {"group_clear"}}};
 }
 
 }  // namespace procarray

@@ -76,10 +76,8 @@ void DenseArray::scan(const Process& me, Snapshot& snapshot) {
 }
 
 Design<ProcArray> dense_design() {
-  return {.name = "dense",
-          .summary = "scans a gapless array of xids",
-          .make = make_snapshot_design<DenseArray>,
-          .traits = ScanningProcArray::traits()};
+  return {"dense", "scans a gapless array of xids", make_snapshot_design<DenseArray>,
+          ScanningProcArray::traits()};
 }
 
 }  // namespace procarray

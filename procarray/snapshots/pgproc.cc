@@ -59,10 +59,8 @@ class PgprocArray final : public ScanningProcArray {
 }  // namespace
 
 Design<ProcArray> pgproc_design() {
-  return {.name = "pgproc",
-          .summary = "scans every PGPROC through an array of pointers",
-          .make = make_snapshot_design<PgprocArray>,
-          .traits = ScanningProcArray::traits()};
+  return {"pgproc", "scans every PGPROC through an array of pointers",
+          make_snapshot_design<PgprocArray>, ScanningProcArray::traits()};
 }
 
 }  // namespace procarray

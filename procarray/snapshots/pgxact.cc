@@ -82,10 +82,8 @@ class PgxactArray final : public ScanningProcArray {
 }  // namespace
 
 Design<ProcArray> pgxact_design() {
-  return {.name = "pgxact",
-          .summary = "scans 12-byte PGXACTs through sorted proc numbers",
-          .make = make_snapshot_design<PgxactArray>,
-          .traits = ScanningProcArray::traits()};
+  return {"pgxact", "scans 12-byte PGXACTs through sorted proc numbers",
+          make_snapshot_design<PgxactArray>, ScanningProcArray::traits()};
 }
 
 }  // namespace procarray

@@ -53,13 +53,18 @@ void ProcArray::initialize() {
                          transam_->num_procs, transam_->group_first});
 }
 
-TransactionId ProcArray::publish_xid(Process& me, TransactionId xid, TransactionId latest) {
-  return ScanningProcArray::publish_xid(me, choose_xid(xid, latest), latest);
+TransactionId ProcArray::assign_xid(Process& me, TransactionId latest) {
+  const auto publish = [&](auto next) { return publish_xid(me, choose_xid(next, latest), latest); };
+  return allocator_.assign(me, publish, [&] { return truncate_subtrans(me); });
 }
 
-void ProcArray::clear_xid(int procno, TransactionId latest) {
-  record_completion(procs_[procno].xid, latest);
-  ScanningProcArray::clear_xid(procno, latest);
+void ProcArray::end_transaction(Process& me, TransactionId latest) {
+  if (latest == kInvalidXid) return ScanningProcArray::end_transaction(me, latest);
+  release_snapshots(me);
+  clearer_.end(me, latest, [this](int procno, TransactionId its_latest) {
+    record_completion(procs_[procno].xid, its_latest);
+    clear_xid(procno);
+  });
 }
 
 std::unique_ptr<ProcArray> in_proc_array(const Parts& parts, MakeSnapshotDesign* make) {

@@ -14,6 +14,8 @@ class ProcArray : public ScanningProcArray {
  public:
   explicit ProcArray(const Parts& parts) : ScanningProcArray(parts, Transam(parts)) {}
   void initialize() override;
+  TransactionId assign_xid(Process& me, TransactionId latest) override;
+  void end_transaction(Process& me, TransactionId latest) override;
 
   virtual SnapshotDesign& design() { return *this; }
   LWLock& lock() const { return transam_.proc_array_lock(); }
@@ -35,10 +37,6 @@ class ProcArray : public ScanningProcArray {
   virtual TransactionId choose_xid(TransactionId next, TransactionId /*latest*/) { return next; }
   // Under ProcArrayLock: latestCompletedXid has moved, and the xid is about to be cleared.
   virtual void record_completion(TransactionId /*xid*/, TransactionId /*latest*/) {}
-
- private:
-  TransactionId publish_xid(Process& me, TransactionId xid, TransactionId latest) final;
-  void clear_xid(int procno, TransactionId latest) final;
 };
 
 using MakeSnapshotDesign = std::unique_ptr<SnapshotDesign>(const Parts&, const Transam&);

@@ -24,7 +24,8 @@ PROCARRAY_HOT void ScanningProcArray::remove(Process& me) {
   transam_.add_to_procs(me, -1, [&] { erase(me.procno); });
 }
 
-PROCARRAY_HOT TransactionId ScanningProcArray::assign_xid(Process& me, TransactionId latest) {
+[[gnu::flatten]] PROCARRAY_HOT TransactionId ScanningProcArray::assign_xid(Process& me,
+                                                                           TransactionId latest) {
   return allocator_.assign(
       me, [&](TransactionId next) { return publish_xid(me, next, latest); },
       [&] { return truncate_subtrans(me); });
@@ -48,7 +49,7 @@ TransactionId ScanningProcArray::publish_xid(Process& me, TransactionId xid, Tra
 }
 
 // What the checkpointer does for a real server. Returns the oldest xmin.
-TransactionId ScanningProcArray::truncate_subtrans(Process& me) {
+PROCARRAY_HOT TransactionId ScanningProcArray::truncate_subtrans(Process& me) {
   const TransactionId oldest = oldest_xmin(me);
   // A vacuum holds back no rows, but its snapshot still looks up parents.
   TransactionId needed = oldest;
@@ -62,14 +63,13 @@ TransactionId ScanningProcArray::truncate_subtrans(Process& me) {
 PROCARRAY_HOT void ScanningProcArray::end_transaction(Process& me, TransactionId latest) {
   release_snapshots(me);
   if (latest != kInvalidXid) {
-    clearer_.end(me, latest,
-                 [this](int procno, TransactionId its_latest) { clear_xid(procno, its_latest); });
+    clearer_.end(me, latest, [this](int procno, TransactionId) { clear_xid(procno); });
   } else if (me.proc->status_flags != 0) {
     set_status_flags(me, 0);
   }
 }
 
-void ScanningProcArray::clear_xid(int procno, TransactionId /*latest*/) {
+void ScanningProcArray::clear_xid(int procno) {
   PGPROC& proc = procs_[procno];
   store_release(proc.xid, kInvalidXid);
   if (proc.status_flags != 0) store_relaxed(proc.status_flags, 0);

@@ -48,18 +48,17 @@ class ScanningProcArray : public SnapshotDesign {
   virtual void scan(const Process& me, Snapshot& snapshot) = 0;
   virtual TransactionId& xmin_of(int procno) { return procs_[procno].xmin; }
 
-  // What XidAllocator and XidClearer call under their locks.
-  virtual TransactionId publish_xid(Process& me, TransactionId xid, TransactionId latest);
-  virtual void clear_xid(int procno, TransactionId latest);
+  // What allocator_ and clearer_ call back.
+  TransactionId publish_xid(Process& me, TransactionId xid, TransactionId latest);
+  void clear_xid(int procno);
+  TransactionId truncate_subtrans(Process& me);
 
   ProcTable procs_;
   Transam transam_;
-
- private:
-  TransactionId truncate_subtrans(Process& me);
-
   XidAllocator allocator_;
   XidClearer clearer_;
+
+ private:
   Subtrans subtrans_;
   bool reuse_;
   bool vector_search_;

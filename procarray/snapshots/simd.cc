@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <stdexcept>
 #include <string>
 
@@ -209,10 +208,8 @@ Design<ProcArray> simd_design() {
   Traits traits = ScanningProcArray::traits();
   traits.options.push_back(traits.kernel_option = "simd");
   for (const NamedKernel& kernel : kernels()) traits.kernels.push_back(kernel.name);
-  return {.name = "simd",
-          .summary = "scans the dense arrays with vector instructions",
-          .make = make_snapshot_design<SimdArray>,
-          .traits = traits};
+  return {"simd", "scans the dense arrays with vector instructions",
+          make_snapshot_design<SimdArray>, traits};
 }
 
 }  // namespace procarray

@@ -1,7 +1,6 @@
 #include "procarray/snapshots/snapshot.h"
 
 #include <algorithm>
-#include <cstring>
 
 #if defined(__x86_64__)
 #include <emmintrin.h>

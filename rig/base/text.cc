@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <cctype>
 
 namespace rig {
@@ -58,12 +59,7 @@ std::string_view trim(std::string_view text) {
 
 Strings split(std::string_view text, char separator) {
   Strings parts;
-  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
-    parts.emplace_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  parts.emplace_back(text);
-  return parts;
+  return boost::split(parts, text, [=](char c) { return c == separator; });
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
@@ -134,6 +130,11 @@ std::string shell_quoted(std::string_view text) {
     }
   }
   return escaped + "'";
+}
+
+std::string shell_line(Strings words) {
+  for (std::string& word : words) word = shell_quoted(word);
+  return join(words, " ");
 }
 
 std::size_t width_of(std::string_view text) {

@@ -27,6 +27,7 @@ std::string printable(std::string_view text);
 std::string in_quotes(std::string_view text);
 // One printable word that a shell reads back as exactly this text. Message ends need $'...'.
 std::string shell_quoted(std::string_view text);
+std::string shell_line(Strings words);
 
 // Terminal columns of UTF-8 text.
 std::size_t width_of(std::string_view text);

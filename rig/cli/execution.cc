@@ -64,7 +64,7 @@ void print_plan(const Scenario& scenario, const std::vector<PointPlan>& plans,
   }
   if (is_for_programs(format)) return print(Workbook{.sheets = {{"rows", sheet}}}, format);
   Document document{scenario.name + " (dry run)", {table}};
-  if (!unsupported.empty()) document.add(Bullets{unsupported, true});
+  document.add_bullets(unsupported, true);
   document.add(Paragraph{fmt::format(
       "{}. The largest needs about {} of memory. Expected time: about {}, which is a rough guess.",
       count_of(plans.size(), "point"), format_bytes(memory), format_time(seconds * kSecond))});

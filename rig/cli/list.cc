@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "procarray/designs.h"
@@ -17,38 +16,34 @@ namespace rig {
 namespace {
 
 void list_scenarios(Document& document) {
-  Bullets bullets;
+  Strings items;
   for (const std::string& name : names_in_folder(configs_folder())) {
-    bullets.items.push_back(
-        name + ": " + load_scenario(schema(), configs_folder() / (name + ".toml"), {}).description);
+    items.push_back(name + ": " +
+                    load_scenario(schema(), configs_folder() / (name + ".toml"), {}).description);
   }
-  document.add(Heading{"Scenarios"});
-  document.add(bullets);
+  document.add_section("Scenarios", items);
   document.add(Paragraph{"To change one, copy it from " + configs_folder().string() + "."});
 }
 
 void list_workloads(Document& document) {
-  Bullets bullets;
+  Strings items;
   for (const WorkloadDescription& workload : schema().workloads) {
     Strings keys;
     for (const Key& key : workload.keys) keys.push_back(key.name);
-    bullets.items.push_back(workload.facts.name + ": " + workload.facts.summary +
-                            (keys.empty() ? "" : ". Keys: " + join(keys, ", ")));
+    items.push_back(workload.facts.name + ": " + workload.facts.summary +
+                    (keys.empty() ? "" : ". Keys: " + join(keys, ", ")));
   }
-  document.add(Heading{"Workloads"});
-  document.add(bullets);
+  document.add_section("Workloads", items);
 }
 
 void list_designs(Document& document) {
   for (const procarray::Option& option : procarray::kOptions) {
-    Bullets bullets;
+    Strings items;
     for (const procarray::DesignInfo& design : procarray::all_designs()) {
       if (design.kind == option.name)
-        bullets.items.push_back(fmt::format("{}: {}", design.name, design.summary));
+        items.push_back(fmt::format("{}: {}", design.name, design.summary));
     }
-    if (bullets.items.empty()) continue;
-    document.add(Heading{fmt::format("Designs for server.{}", option.name)});
-    document.add(bullets);
+    document.add_section(fmt::format("Designs for server.{}", option.name), items);
   }
 }
 
@@ -68,15 +63,13 @@ void list_releases(Document& document) {
 
 void list_keys(Document& document) {
   const auto add = [&](const std::string& title, const std::vector<Key>& keys) {
-    Bullets bullets;
+    Strings items;
     for (const Key& key : keys) {
-      std::string& item = bullets.items.emplace_back(key.name + ": " + key.help);
+      std::string& item = items.emplace_back(key.name + ": " + key.help);
       if (!key.choices.empty()) item += " (" + join(key.choices, ", ") + ")";
       if (!key.default_value.empty()) item += ". Default: " + key.default_value;
     }
-    if (keys.empty()) return;
-    document.add(Heading{title});
-    document.add(bullets);
+    document.add_section(title, items);
   };
   std::vector<Key> general = schema().point_keys;
   general.push_back(

@@ -2,8 +2,6 @@
 
 // From a point to the configuration of an emulated server.
 
-#include <string>
-
 #include "procarray/options.h"
 #include "rig/base/text.h"
 #include "rig/results/samples.h"

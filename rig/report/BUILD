@@ -51,6 +51,15 @@ rig_library(
 )
 
 rig_library(
+    name = "change_table",
+    deps = [
+        ":cells",
+        ":document",
+        "//rig/results:row",
+    ],
+)
+
+rig_library(
     name = "qualifiers",
     deps = [
         "//rig/base:units",
@@ -66,11 +75,6 @@ rig_library(
         ":document",
         "//rig/results:summary",
     ],
-)
-
-rig_library(
-    name = "change_table",
-    deps = [":operation_rows"],
 )
 
 rig_library(

@@ -191,4 +191,10 @@ Strings warnings_of(const Summary& summary) {
   return warnings;
 }
 
+Strings all_warnings_of(const Summary& summary) {
+  Strings all = problems_of(summary);
+  std::ranges::move(warnings_of(summary), std::back_inserter(all));
+  return all;
+}
+
 }  // namespace rig

@@ -1,7 +1,7 @@
 #include "rig/report/change_table.h"
 
 #include "rig/base/units.h"
-#include "rig/report/operation_rows.h"
+#include "rig/report/cells.h"
 
 namespace rig {
 

@@ -52,10 +52,8 @@ Strings warnings_of(const Comparison& comparison) {
   }
   for (const auto& [name, summary] :
        {std::pair{"A", &comparison.before}, {"B", &comparison.after}}) {
-    for (const Strings& found : {problems_of(*summary), warnings_of(*summary)}) {
-      for (const std::string& warning : found)
-        warnings.push_back(fmt::format("{}: {}", name, warning));
-    }
+    for (const std::string& warning : all_warnings_of(*summary))
+      warnings.push_back(fmt::format("{}: {}", name, warning));
   }
   return warnings;
 }
@@ -158,9 +156,8 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
                 "backend's least disturbed slice, and \"latency\" the mean time of one, waits "
                 "included. The runs were not interleaved, so the intervals, which hold together at "
                 "95%, do not cover a drift of the host between them."});
-  if (!doubts.empty()) document.add(Bullets{doubts});
-  if (const Strings warnings = warnings_of(comparison); !warnings.empty())
-    document.add(Bullets{warnings, true});
+  document.add_bullets(doubts);
+  document.add_bullets(warnings_of(comparison), true);
   if (!std::isnan(comparison.gate)) {
     const std::string limit = fmt::format("{:g}%", 100 * (comparison.gate - 1));
     const auto failing = std::ranges::count_if(comparison.changes, &Change::fails_gate);
@@ -169,7 +166,7 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
                                : "The gate fails: " + count_of(failing, "row") + " over " + limit +
                                      " slower, not in B, or not to be judged."});
   }
-  add_legend(document);
+  document.add_section("Legend", document.legend);
   document.add(Heading{"What ran in B"});
   add_what_ran(after, document);
   return document;

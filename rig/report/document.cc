@@ -23,6 +23,15 @@ void Document::explain(const std::string& term, const std::string& meaning) {
     legend.push_back(entry);
 }
 
+void Document::add_bullets(const Strings& items, bool are_warnings) {
+  if (!items.empty()) add(Bullets{items, are_warnings});
+}
+
+void Document::add_section(const std::string& heading, const Strings& items, bool are_warnings) {
+  if (!items.empty()) add(Heading{heading});
+  add_bullets(items, are_warnings);
+}
+
 std::string Scale::format(double value) const {
   if (unit == kPages) return format_bytes(value * kPageBytes);
   if (unit == kShare) return fmt::format("{:.3g}%", 100 * value);

@@ -105,6 +105,9 @@ struct Document {
 
   void explain(const std::string& term, const std::string& meaning);
   void add(Block block) { blocks.push_back(std::move(block)); }
+  // Neither adds anything if there are no items.
+  void add_bullets(const Strings& items, bool are_warnings = false);
+  void add_section(const std::string& heading, const Strings& items, bool are_warnings = false);
 };
 
 // The part of an axis that holds some values, and where on it each lies.

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "rig/report/operation_rows.h"
+#include "rig/report/cells.h"
 #include "rig/report/sections.h"
 #include "rig/results/fidelity.h"
 
@@ -33,7 +33,7 @@ void add_verdicts(const Summary& summary, Document& document) {
     limits.push_back(fmt::format("{:g}", line.tolerance));
   }
   document.add(std::move(table));
-  if (!possible.empty()) document.add(Bullets{possible});
+  document.add_bullets(possible);
   document.add(Paragraph{"The lines are allowed factors of " + list_in_words(limits, "and") +
                          ". A line agrees if its ratio's whole interval is within its factor, and "
                          "disagrees if all of it is outside. \"Too noisy\" is neither: raise "
@@ -44,9 +44,7 @@ Document fidelity_report(const Summary& summary) {
   Document document{summary.scenario().name};
   document.add(Paragraph{summary.scenario().description});
   add_verdicts(summary, document);
-  for (const Strings& items : {problems_of(summary), warnings_of(summary)}) {
-    if (!items.empty()) document.add(Bullets{items, true});
-  }
+  document.add_bullets(all_warnings_of(summary), true);
   add_method(summary, document);
   document.add(Paragraph{"To repeat this run:"});
   document.add(ShellCommand{summary.run.header.command});
@@ -67,11 +65,9 @@ Sheet verdicts_sheet(const Summary& summary) {
 }
 
 Workbook fidelity_workbook(const Summary& summary) {
-  Workbook workbook{.facts = {{"name", summary.scenario().name}},
-                    .sheets = {{"rows", verdicts_sheet(summary)}},
-                    .warnings = problems_of(summary)};
-  for (std::string& warning : warnings_of(summary)) workbook.warnings.push_back(std::move(warning));
-  return workbook;
+  return {{{"name", summary.scenario().name}},
+          {{"rows", verdicts_sheet(summary)}},
+          all_warnings_of(summary)};
 }
 
 }  // namespace rig

@@ -99,9 +99,7 @@ void add_findings(const Summary& summary, Document& document) {
     if (std::string sentence = idle_sentence(summary, point); !sentence.empty())
       items.push_back(std::move(sentence));
   }
-  if (items.empty()) return;
-  document.add(Heading{"Findings"});
-  document.add(Bullets{items});
+  document.add_section("Findings", items);
   if (operations.empty()) return;
   document.add(Paragraph{bases_in_words(operations) + " Ranges in brackets are 95% intervals."});
   add_build_tables(summary, document);

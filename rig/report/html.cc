@@ -50,9 +50,8 @@ struct HtmlWriter {
     return html + "</ul>";
   }
 
-  std::string operator()(ShellCommand block) const {
-    for (std::string& word : block.words) word = shell_quoted(word);
-    return element("pre", join(block.words, " "));
+  std::string operator()(const ShellCommand& block) const {
+    return element("pre", shell_line(block.words));
   }
 
   std::string operator()(const Listing& block) const {
@@ -70,10 +69,7 @@ struct HtmlWriter {
     return html + "</tbody></table></div>";
   }
 
-  std::string operator()(const Chart& block) const { return to_svg(block); }
-  std::string operator()(const Ranking& block) const { return to_svg(block); }
-  std::string operator()(const Bars& block) const { return to_svg(block); }
-  std::string operator()(const FlameGraph& block) const { return to_svg(block); }
+  std::string operator()(const auto& drawing) const { return to_svg(drawing); }
 };
 
 }  // namespace

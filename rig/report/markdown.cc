@@ -49,9 +49,8 @@ struct MarkdownWriter {
   }
 
   // The one line starts with the program's name, so nothing in it can close the fence.
-  std::string operator()(ShellCommand block) const {
-    for (std::string& word : block.words) word = shell_quoted(word);
-    return "\n```sh\n" + join(block.words, " ") + "\n```\n";
+  std::string operator()(const ShellCommand& block) const {
+    return "\n```sh\n" + shell_line(block.words) + "\n```\n";
   }
 
   // Indented, since any fence might be in the text.
@@ -69,10 +68,7 @@ struct MarkdownWriter {
     return text;
   }
 
-  std::string operator()(const Chart& /*block*/) const { return ""; }
-  std::string operator()(const Ranking& /*block*/) const { return ""; }
-  std::string operator()(const Bars& /*block*/) const { return ""; }
-  std::string operator()(const FlameGraph& /*block*/) const { return ""; }
+  std::string operator()(const auto& /*drawing*/) const { return ""; }
 };
 
 }  // namespace

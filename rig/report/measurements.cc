@@ -1,7 +1,5 @@
 // The tables of each operation: times, throughput, counters and the split of a drop.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 
@@ -156,12 +154,9 @@ std::vector<Column> counter_columns(const Summary& summary) {
                     return row.counters.contains(name) ? format_count(row.counters.at(name)) : "";
                   }};
   };
-  const auto reuse = [](const Row& row) -> std::string {
-    const auto taken = row.counters.find("snapshots");
-    const auto reused = row.counters.find("snapshots_reused");
-    if (taken == row.counters.end() || reused == row.counters.end() || taken->second == 0)
-      return "";
-    return format_percent(reused->second / taken->second);
+  const auto reuse = [](const Row& row) {
+    const double share = row.share_reused();
+    return std::isnan(share) ? "" : format_percent(share);
   };
   const auto shared_memory = [&](const Row& row) {
     const NumberMap& usage = summary.outcomes[row.point].repetitions.front()->usage;
@@ -184,11 +179,6 @@ std::vector<Column> counter_columns(const Summary& summary) {
   return columns;
 }
 
-double phase_of(const Row& row, const std::string& phase) {
-  const auto found = row.split.find(phase);
-  return found == row.split.end() ? 0 : found->second;
-}
-
 void add_split(const Summary& summary, const OperationRows& operation, Document& document) {
   constexpr std::size_t kMaxBars = 60;
   std::vector<Column> columns;
@@ -196,7 +186,8 @@ void add_split(const Summary& summary, const OperationRows& operation, Document&
   for (const std::string& phase : summary.phases) {
     bars.parts.push_back(join(split(phase, '_'), " "));
     columns.push_back({bars.parts.back(), "", [=](const Row& row) {
-                         return row.split.empty() ? "" : format_time(phase_of(row, phase), "");
+                         return row.split.empty() ? ""
+                                                  : format_time(number_in(row.split, phase, 0), "");
                        }});
   }
   for (const int index : operation.rows) {
@@ -204,7 +195,7 @@ void add_split(const Summary& summary, const OperationRows& operation, Document&
     if (row.split.empty()) continue;
     std::vector<double>& parts =
         bars.bars.emplace_back(KeyColumns(summary, operation).label(index), 0).second;
-    for (const std::string& phase : summary.phases) parts.push_back(phase_of(row, phase));
+    for (const std::string& phase : summary.phases) parts.push_back(number_in(row.split, phase, 0));
   }
   if (!bars.bars.empty() && bars.bars.size() <= kMaxBars) document.add(bars);
   if (!bars.bars.empty())

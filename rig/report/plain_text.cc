@@ -135,9 +135,7 @@ class TextWriter {
     if (legend.size() > 1) wrapped(join(legend, "; ") + "; *: several", margin, margin);
   }
 
-  void operator()(const Ranking& /*block*/) {}
-  void operator()(const Bars& /*block*/) {}
-  void operator()(const FlameGraph& /*block*/) {}
+  void operator()(const auto& /*drawing*/) {}
 
  private:
   std::string styled(const std::string& code, const std::string& text) const {

@@ -7,7 +7,6 @@
 #include <map>
 #include <span>
 
-#include "rig/base/text.h"
 #include "rig/base/units.h"
 
 namespace rig {
@@ -26,8 +25,7 @@ std::span<const Row> beside(const Summary& summary, const Row& row) {
 
 // A server does not count reuse. But each transaction that ends costs each backend one scan.
 double share_reused(const Summary& summary, const Row& row) {
-  if (row.counters.contains("snapshots") && row.counters.contains("snapshots_reused"))
-    return row.counters.at("snapshots_reused") / row.counters.at("snapshots");
+  if (!row.counters.empty()) return row.share_reused();
   const Repetition& first = *summary.outcomes[row.point].repetitions.front();
   if (!row.group.workload.may_rest_on_reuse || !first.server.contains("server_version") ||
       std::atoi(first.server.at("server_version").c_str()) < kFirstWithReuse)

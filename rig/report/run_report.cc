@@ -43,9 +43,8 @@ std::string engines_in_words(const Summary& summary) {
 
 std::string slow_spells(const Summary& summary) {
   double waited = 0;
-  for (const Repetition& repetition : summary.run.repetitions) {
-    if (repetition.usage.contains(kWaitedForQuiet)) waited += repetition.usage.at(kWaitedForQuiet);
-  }
+  for (const Repetition& repetition : summary.run.repetitions)
+    waited += number_in(repetition.usage, kWaitedForQuiet, 0);
   if (summary.slow_share == 0)
     return "A fixed loop, timed after every slice, found no slow spell of the host.";
   return fmt::format(
@@ -90,12 +89,6 @@ void add_repeating(const Summary& summary, Document& document) {
 
 }  // namespace
 
-void add_legend(Document& document) {
-  if (document.legend.empty()) return;
-  document.add(Heading{"Legend"});
-  document.add(Bullets{document.legend});
-}
-
 Estimate core_to_core(const Summary& summary) {
   std::vector<double> times;
   for (const Repetition& repetition : summary.run.repetitions) {
@@ -129,23 +122,16 @@ void add_method(const Summary& summary, Document& document) {
         fmt::format("Beside the repetitions, a cache line took {} to {} from one core to another.",
                     format_time(distance.low), format_time(distance.high)));
   }
-  document.add(Heading{"Method"});
-  document.add(Bullets{method});
+  document.add_section("Method", method);
 }
 
 Document run_report(const Summary& summary, Detail detail) {
   Document document{summary.scenario().name + (summary.is_partial() ? " (partial)" : "")};
   if (const std::string text = introduction(summary); !text.empty()) document.add(Paragraph{text});
-  const auto add_warnings = [&](const char* title, const Strings& items) {
-    if (items.empty()) return;
-    document.add(Heading{title});
-    document.add(Bullets{items, true});
-  };
-
   if (!summary.scenario().checks.empty()) add_verdicts(summary, document);
   add_findings(summary, document);
-  add_warnings("Not measured", problems_of(summary));
-  add_warnings("Warnings", warnings_of(summary));
+  document.add_section("Not measured", problems_of(summary), true);
+  document.add_section("Warnings", warnings_of(summary), true);
   add_published(summary, document);
   add_measurements(summary, detail, document);
   if (detail == Detail::kAll) {
@@ -154,7 +140,7 @@ Document run_report(const Summary& summary, Detail detail) {
     document.add(Paragraph{"`connrig report DIR --details` shows the other tables."});
   }
   add_profiles(summary, document);
-  add_legend(document);
+  document.add_section("Legend", document.legend);
   document.add(Heading{"What ran"});
   add_what_ran(summary, document);
   add_method(summary, document);

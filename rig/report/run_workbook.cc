@@ -7,7 +7,6 @@
 #include <span>
 
 #include "rig/report/fidelity_report.h"
-#include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
 #include "rig/scenario/write.h"
@@ -19,14 +18,9 @@ namespace {
 constexpr std::size_t kFirstCounters = 7;
 constexpr std::size_t kCountersBeforeBasis = 22;
 
-double or_nan(const NumberMap& amounts, std::string_view name) {
-  const auto found = amounts.find(std::string(name));
-  return found == amounts.end() ? NAN : found->second;
-}
-
 void append_numbers(Cells& cells, const NumberMap& numbers, std::span<const std::string> names,
                     const char* suffix) {
-  for (const std::string& name : names) cells.emplace_back(name + suffix, or_nan(numbers, name));
+  for (const std::string& name : names) cells.emplace_back(name + suffix, number_in(numbers, name));
 }
 
 double usage_of(const Outcome& outcome, const char* name) {
@@ -55,11 +49,10 @@ Cells row_cells(const Summary& summary, const Row& row) {
           {"mean_ns", row.mean_ns},
           {"ops_per_s", row.rate.value}});
   for (const char* name : {"p50", "p90", "p99", "max"})
-    cells.emplace_back(fmt::format("{}_ns", name), or_nan(row.percentiles, name));
+    cells.emplace_back(fmt::format("{}_ns", name), number_in(row.percentiles, name));
   append_numbers(cells, row.counters, counters.first(kFirstCounters), "_per_op");
   append_numbers(cells, row.split, phases.first(kFixedPhases.size()), "_ns");
-  append(cells, {{"reuse_rate",
-                  or_nan(row.counters, "snapshots_reused") / or_nan(row.counters, "snapshots")},
+  append(cells, {{"reuse_rate", row.share_reused()},
                  {"ops", row.ops},
                  {"ops_per_sample", row.ops_per_sample},
                  {"offered_ops_per_s", row.group.rate > 0 ? row.group.rate : NAN},
@@ -78,14 +71,14 @@ Cells row_cells(const Summary& summary, const Row& row) {
                  {"fastest_ns", median(values_of(row.fastest))},
                  {"ops_per_s_low", row.rate.low},
                  {"ops_per_s_high", row.rate.high},
-                 {"p999_ns", or_nan(row.percentiles, "p999")},
+                 {"p999_ns", number_in(row.percentiles, "p999")},
                  {"work_ns", is_emulated ? 0 : NAN},
                  {"p99_low_ns", row.p99.low},
                  {"p99_high_ns", row.p99.high},
                  {"total_low_ns", row.total.low},
                  {"total_high_ns", row.total.high}});
   for (const char* name : {"p50", "p90", "p99", "max"})
-    cells.emplace_back(fmt::format("batch_{}_ns", name), or_nan(row.batch_percentiles, name));
+    cells.emplace_back(fmt::format("batch_{}_ns", name), number_in(row.batch_percentiles, name));
   append(cells, {{"core_to_core_ns", usage_of(outcome, kCoreToCore)},
                  {"server.label", point.server.label}});
   append_numbers(cells, row.counters, counters.subspan(kCountersBeforeBasis), "_per_op");
@@ -104,7 +97,7 @@ void append_events(Cells& cells, const Summary& summary, const Row& row) {
   if (own != nullptr && std::ranges::count(summary.rows, row.point, &Row::point) > 1) own = nullptr;
   for (const std::string& event : events) {
     cells.emplace_back(fmt::format("perf_{}_per_op", join(split(event, '-'), "_")),
-                       own != nullptr ? or_nan(own->events, event) / own->ops : NAN);
+                       own != nullptr ? number_in(own->events, event) / own->ops : NAN);
   }
 }
 
@@ -220,11 +213,9 @@ Cells difference_cells(const Difference& difference) {
 
 Workbook run_workbook(const Summary& summary) {
   const Header& header = summary.run.header;
-  Strings command;
-  for (const std::string& word : header.command) command.push_back(shell_quoted(word));
   Workbook workbook{.facts = {{"name", header.scenario.name},
                               {"state", summary.is_partial() ? "partial" : "complete"},
-                              {"command", join(command, " ")},
+                              {"command", shell_line(header.command)},
                               {"seed", static_cast<double>(header.scenario.seed.value_or(0))},
                               {"started_at", header.started_at},
                               {"host.cpu", header.host.cpu},
@@ -242,10 +233,9 @@ Workbook run_workbook(const Summary& summary) {
                                {"ratios", ratios_sheet(summary)},
                                {"contrasts", contrasts_sheet(summary)},
                                {"points", points_sheet(summary)}},
-                    .warnings = problems_of(summary)};
+                    .warnings = all_warnings_of(summary)};
   if (!header.scenario.checks.empty())
     workbook.sheets.emplace_back("verdicts", verdicts_sheet(summary));
-  for (std::string& warning : warnings_of(summary)) workbook.warnings.push_back(std::move(warning));
   return workbook;
 }
 

@@ -17,13 +17,13 @@ void add_published(const Summary& summary, Document& document);
 void add_measurements(const Summary& summary, Detail detail, Document& document);
 void add_profiles(const Summary& summary, Document& document);
 void add_what_ran(const Summary& summary, Document& document);
-// Explains the columns of the tables so far.
-void add_legend(Document& document);
 
 // That the run is partial, and which points failed or are unsupported.
 Strings problems_of(const Summary& summary);
 // What may make the figures mislead, each with a remedy.
 Strings warnings_of(const Summary& summary);
+// Both.
+Strings all_warnings_of(const Summary& summary);
 // "AMD EPYC, 2 cores, 23 GB, Linux 6.1"
 std::string describe(const Host& host);
 // The lowest, the median and the highest time from core to core beside a repetition. NaN if none.

@@ -2,7 +2,6 @@
 
 // Reports for programs: CSV and JSON.
 
-#include <map>
 #include <string>
 #include <variant>
 #include <vector>

@@ -182,18 +182,10 @@ double draw_callees(const Frame& caller, double x, double y, double total, Canva
 }  // namespace
 
 std::string xml_escaped(const std::string& text) {
-  std::string result;
-  for (const char c : printable(text)) {
-    if (std::string_view("<>&\"'").find(c) == std::string_view::npos) {
-      result += c;
-    } else {
-      result += c == '<'   ? "&lt;"
-                : c == '>' ? "&gt;"
-                : c == '&' ? "&amp;"
-                : c == '"' ? "&quot;"
-                           : "&#39;";
-    }
-  }
+  std::string result = printable(text);
+  for (const auto& [sign, entity] :
+       {std::pair{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&#39;"}})
+    result = join(split(result, sign), entity);
   return result;
 }
 

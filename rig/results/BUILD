@@ -40,6 +40,7 @@ rig_library(
 
 rig_library(
     name = "row",
+    exported = True,
     deps = [
         ":samples",
         ":statistics",

@@ -49,11 +49,9 @@ double weight_of(const Point& point, const Repetition& repetition, const Measure
 }
 
 std::optional<double> steady_distance(const NumberMap& usage) {
-  const auto before = usage.find(kCoreToCore);
-  const auto after = usage.find(kCoreToCoreAfter);
-  if (before == usage.end() || after == usage.end() || !are_alike(before->second, after->second))
-    return std::nullopt;
-  return before->second;
+  const double before = number_in(usage, kCoreToCore);
+  return are_alike(before, number_in(usage, kCoreToCoreAfter)) ? std::optional(before)
+                                                               : std::nullopt;
 }
 
 }  // namespace rig

@@ -8,31 +8,24 @@ namespace rig {
 namespace {
 
 WorkloadFacts facts_of(const Group& group) {
+  // clang-format off
   static const WorkloadFacts kWorkloads[] = {
       {"idle", "sleeps, and wakes only when told to catch up"},
-      {.name = "snapshot",
-       .summary = "takes a snapshot, tests rows against it, and releases it",
-       .operations = {{"snapshot"}},
-       .may_rest_on_reuse = true,
-       .usual_sql_form = "a plain loop"},
-      {"visibility",
-       "tests a recently written row against one snapshot",
+      {.name = "snapshot", .summary = "takes a snapshot, tests rows against it, and releases it",
+       .operations = {{"snapshot"}}, .may_rest_on_reuse = true, .usual_sql_form = "a plain loop"},
+      {"visibility", "tests a recently written row against one snapshot",
        {{"visibility", "visibility tests"}}},
       {"commit", "takes a snapshot and an xid, and commits", {{"commit"}}},
       {"read", "looks up, pins and unpins a random block, evicting where needed", {{"read"}}},
       {"drop", "drops or truncates tables whose pages it has loaded", {{"drop"}}},
-      {"ddl",
-       "creates functions, a transaction each, then drops them all in one",
+      {"ddl", "creates functions, a transaction each, then drops them all in one",
        {{"create"}, {"drop"}}},
       {"connect", "starts a backend, which runs one query and exits", {{"connect", "connections"}}},
-      {"attach",
-       "leaves the shared arrays and joins them again, with no fork",
+      {"attach", "leaves the shared arrays and joins them again, with no fork",
        {{"attach", "attaches"}}},
-      {.name = "sql",
-       .summary = "runs a script on a real server, in one round trip each time",
-       .operations = {{"sql", "transactions"}},
-       .is_uniform = false,
-       .may_rest_on_reuse = true}};
+      {.name = "sql", .summary = "runs a script on a real server, in one round trip each time",
+       .operations = {{"sql", "transactions"}}, .is_uniform = false, .may_rest_on_reuse = true}};
+  // clang-format on
   const WorkloadFacts* known =
       std::ranges::find(kWorkloads, group.workload.name, &WorkloadFacts::name);
   WorkloadFacts facts = known != std::end(kWorkloads)

@@ -1,6 +1,5 @@
 #include "rig/results/reader.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <set>
 

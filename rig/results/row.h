@@ -63,6 +63,10 @@ struct Row {
   bool is_extrapolated() const { return planned_ops > ops; }
   // Then a rate says more than a time does.
   bool runs_flat_out() const { return basis == Basis::kThroughput && !group.is_paced(); }
+  // Of its snapshots. NaN if they were not counted, or if there were none.
+  double share_reused() const {
+    return number_in(counters, "snapshots_reused") / number_in(counters, "snapshots");
+  }
   const ByRound& times_on(Basis other) const;
   Estimate cost_on(Basis other) const;
 };

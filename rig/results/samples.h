@@ -2,6 +2,7 @@
 
 // What a run measures and saves. docs/results.md describes the files.
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -14,6 +15,11 @@ namespace rig {
 
 using StringMap = std::map<std::string, std::string>;
 using NumberMap = std::map<std::string, double>;
+// NaN, or `otherwise`, if it is absent.
+inline double number_in(const NumberMap& numbers, const std::string& name, double otherwise = NAN) {
+  return numbers.contains(name) ? numbers.at(name) : otherwise;
+}
+
 using Histogram = std::map<int, std::uint64_t>;  // operations in each bin of histogram.h
 
 // The host is in a slow spell while the reference loop takes over this many times its usual best. A

@@ -3,22 +3,17 @@
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/students_t.hpp>
-#include <numeric>
+#include <boost/math/statistics/univariate_statistics.hpp>
 
 namespace rig {
 namespace {
 
 constexpr double kSmallestEffect = 1.02;
 
-double mean(const std::vector<double>& samples) {
-  return std::accumulate(samples.begin(), samples.end(), 0.0) / samples.size();
-}
+using boost::math::statistics::mean;
 
 double variance_of_mean(const std::vector<double>& samples) {
-  const double middle = mean(samples);
-  double squares = 0;
-  for (const double sample : samples) squares += (sample - middle) * (sample - middle);
-  return squares / (samples.size() - 1) / samples.size();
+  return boost::math::statistics::sample_variance(samples) / samples.size();
 }
 
 double student(double freedom, double risk) {
@@ -55,9 +50,7 @@ std::vector<double> values_of(const ByRound& samples) {
 }
 
 double median(std::vector<double> samples) {
-  if (samples.empty()) return NAN;
-  std::ranges::sort(samples);
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+  return samples.empty() ? NAN : boost::math::statistics::median(samples);
 }
 
 Estimate estimate(const std::vector<double>& samples, double risk) {

@@ -76,7 +76,7 @@ FittedLine fit_series(const Summary& summary, const Series& series) {
   return fit_line(observations);
 }
 
-double number_in(const Settings& settings, const std::string& key, double otherwise) {
+double setting_or(const Settings& settings, const std::string& key, double otherwise) {
   return settings.contains(key) ? settings.number(key) : otherwise;
 }
 
@@ -92,7 +92,7 @@ Contrasted contrast_rows(const Summary& summary, int index, int from, int to) {
                     is_gain    ? paired_ratio(after, before)
                     : is_added ? paired_difference(before, after)
                                : paired_difference(after, before)};
-  result.our_divisor = number_in(summary.point_of(to).settings, contrast.per, NAN);
+  result.our_divisor = setting_or(summary.point_of(to).settings, contrast.per, NAN);
   const Figure* first = summary.figure_for(from);
   const Figure* second = summary.figure_for(to);
   if (first == nullptr || second == nullptr || first == second) return result;
@@ -100,7 +100,7 @@ Contrasted contrast_rows(const Summary& summary, int index, int from, int to) {
   const double b = second->values.at("mean");
   result.published = is_gain ? a / b : is_added ? b - a : a - b;
   result.published_divisor =
-      number_in(second->where, contrast.per, number_in(published.setup, contrast.per, NAN));
+      setting_or(second->where, contrast.per, setting_or(published.setup, contrast.per, NAN));
   return result;
 }
 

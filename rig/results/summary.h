@@ -15,30 +15,14 @@ namespace rig {
 inline constexpr char kMissing[] = "missing";  // the status of a point that has not run yet
 
 // Every CSV has a column for each of these, measured or not.
-inline constexpr std::array kFixedCounters = {"snapshots",
-                                              "snapshots_reused",
-                                              "procs_scanned",
-                                              "buffers_scanned",
-                                              "buffers_invalidated",
-                                              "messages",
-                                              "lock_waits",
-                                              "visibility_tests",
-                                              "subtrans_lookups",
-                                              "group_clears",
-                                              "catalog_scans",
-                                              "pool_scans",
-                                              "binary_searches",
-                                              "buffers_loaded",
-                                              "buffers_evicted",
-                                              "buffers_written",
-                                              "pin_waits",
-                                              "queue_slots_visited",
-                                              "catchup_signals",
-                                              "queue_resets",
-                                              "strong_locks",
-                                              "lock_slots_visited",
-                                              "lock_waiters_visited",
-                                              "children_counted"};
+// clang-format off
+inline constexpr std::array kFixedCounters = {
+    "snapshots", "snapshots_reused", "procs_scanned", "buffers_scanned", "buffers_invalidated",
+    "messages", "lock_waits", "visibility_tests", "subtrans_lookups", "group_clears",
+    "catalog_scans", "pool_scans", "binary_searches", "buffers_loaded", "buffers_evicted",
+    "buffers_written", "pin_waits", "queue_slots_visited", "catchup_signals", "queue_resets",
+    "strong_locks", "lock_slots_visited", "lock_waiters_visited", "children_counted"};
+// clang-format on
 inline constexpr std::array kFixedPhases = {"locks", "messages", "pool_scan", "catalog", "other"};
 
 struct Outcome {

@@ -60,17 +60,10 @@ std::vector<Value> tell_copies_apart(std::vector<Value> values, const Key& key) 
 }
 
 Assignment assign(const Schema& schema, const Entry& entry, bool is_swept, const Path& folder) {
-  const auto explained = [&](auto step) {
-    try {
-      return step();
-    } catch (const Refusal& problem) {
-      throw entry.refusal(problem.what());
-    }
-  };
-  const Key& key = *explained([&] { return &schema.find_key(entry.key); });
+  const Key& key = *entry.explained([&] { return &schema.find_key(entry.key); });
   if (is_swept && is_run_wide(entry.key)) throw entry.refusal("it cannot be swept; set it once");
   std::vector<Value> values = is_swept ? entry.several(key) : std::vector{entry.single(key)};
-  for (Value& value : values) explained([&] { resolve(value, key.kind, folder); });
+  for (Value& value : values) entry.explained([&] { resolve(value, key.kind, folder); });
   return {entry.key, &key, tell_copies_apart(std::move(values), key), is_swept, entry.place};
 }
 

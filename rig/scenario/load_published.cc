@@ -9,22 +9,11 @@
 namespace rig {
 namespace {
 
-const Key& text_key() {
-  static const Key key{.kind = Kind::kText};
-  return key;
-}
-
-const Key& time_key() {
-  static const Key key{.kind = Kind::kDuration, .min = 1, .max = 1e18};
-  return key;
-}
+const Key kTextKey{.kind = Kind::kText};
+const Key kTimeKey{.kind = Kind::kDuration, .min = 1, .max = 1e18};
 
 const Key& scenario_key(const Schema& schema, const Entry& entry, const std::string& name) {
-  try {
-    return name == "case" ? text_key() : schema.find_key(name);
-  } catch (const Refusal& problem) {
-    throw entry.refusal(problem.what());
-  }
+  return name == "case" ? kTextKey : *entry.explained([&] { return &schema.find_key(name); });
 }
 
 // Takes the entry if it is PREFIX followed by a scenario key.
@@ -48,13 +37,13 @@ Figure read_figure(const Schema& schema, const TomlTable& table) {
   for (const Entry& entry : table.entries) {
     if (read_setting(schema, entry, "where.", figure.where)) continue;
     if (entry.key == "operation") {
-      figure.operation = entry.single(text_key()).text;
+      figure.operation = entry.single(kTextKey).text;
     } else if (entry.key == "totals") {
-      totals = entry.several(time_key());
+      totals = entry.several(kTimeKey);
     } else if (entry.key == "operations") {
       operations = entry.single({.kind = Kind::kCount, .min = 1, .max = 1e15}).number;
     } else if (std::ranges::count(statistics, entry.key) != 0) {
-      figure.values[entry.key] = entry.single(time_key()).number;
+      figure.values[entry.key] = entry.single(kTimeKey).number;
     } else {
       throw unknown(entry, {"operation", "where", "totals", "operations", "mean", "p50", "p90",
                             "p99", "max"});
@@ -84,14 +73,14 @@ Contrast read_contrast(const Schema& schema, const TomlTable& table) {
     if (!given.contains(name)) throw Refusal(table.place + ": a contrast needs `" + name + "`");
     return given.at(name).single(spec).text;
   };
-  Contrast contrast{text("title", text_key()),
+  Contrast contrast{text("title", kTextKey),
                     text("kind", {.kind = Kind::kChoice, .choices = {"added", "saved", "gain"}}),
-                    text("key", text_key())};
+                    text("key", kTextKey)};
   const Key& varied = scenario_key(schema, given.at("key"), contrast.key);
   contrast.from = text("from", varied);
   contrast.to = text("to", varied);
   if (given.contains("per")) {
-    contrast.per = text("per", text_key());
+    contrast.per = text("per", kTextKey);
     if (!scenario_key(schema, given.at("per"), contrast.per).takes_ranges()) {
       throw given.at("per").refusal("that key is no number; name one such as groups.crowd.count");
     }
@@ -109,7 +98,7 @@ Published parse_published(const Schema& schema, const std::string& text, const s
     if (entry.key != "credit" && entry.key != "caveat") {
       throw unknown(entry, {"credit", "caveat", "setup"});
     }
-    (entry.key == "credit" ? published.credit : published.caveat) = entry.single(text_key()).text;
+    (entry.key == "credit" ? published.credit : published.caveat) = entry.single(kTextKey).text;
   }
   for (const auto& [key, tables] : file.arrays) {
     for (const TomlTable& table : tables) {

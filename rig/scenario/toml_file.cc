@@ -118,7 +118,7 @@ Refusal Entry::refusal(const std::string& problem) const {
 }
 
 Value Entry::single(const Key& spec) const {
-  try {
+  return explained([&] {
     if (is_list && spec.kind == Kind::kCpus) {
       Strings cpus;
       for (const Scalar& scalar : values) cpus.push_back(scalar.text);
@@ -127,13 +127,11 @@ Value Entry::single(const Key& spec) const {
     if (is_list) throw Refusal("it takes one value; to try several, move it to [sweep]");
     if (values.empty()) throw Refusal("it takes a value, not a table; write KEY = VALUE");
     return parse_value(spec, text_for(spec, values.front()));
-  } catch (const Refusal& problem) {
-    throw refusal(problem.what());
-  }
+  });
 }
 
 std::vector<Value> Entry::several(const Key& spec) const {
-  try {
+  return explained([&] {
     if (values.empty()) throw Refusal("it has no values; list at least one");
     std::vector<Value> all;
     for (const Scalar& scalar : values) {
@@ -144,9 +142,7 @@ std::vector<Value> Entry::several(const Key& spec) const {
       }
     }
     return all;
-  } catch (const Refusal& problem) {
-    throw refusal(problem.what());
-  }
+  });
 }
 
 std::string toml_string(const std::string& text) {

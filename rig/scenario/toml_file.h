@@ -27,6 +27,12 @@ struct Entry {
 
   // "PLACE: KEY: problem"
   Refusal refusal(const std::string& problem) const;
+  // Returns step(). A Refusal from that gets the place and the key in front.
+  auto explained(auto step) const -> decltype(step()) try {
+    return step();
+  } catch (const Refusal& problem) {
+    throw refusal(problem.what());
+  }
   // Its one value, which must be of a type that the key takes.
   Value single(const Key& spec) const;
   // All its values, with ranges spelt out.

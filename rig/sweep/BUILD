@@ -3,7 +3,7 @@ load("//tools:rules.bzl", "rig_library")
 rig_library(
     name = "progress",
     deps = [
-        "//rig/base:clock",
+        "//rig/base:event_loop",
         "//rig/base:log",
         "//third_party:fmt",
     ],
@@ -18,7 +18,7 @@ rig_library(
     name = "machine",
     deps = [
         "//rig/base:cpus",
-        "//rig/results:samples",
+        "//rig/engines:engine",
     ],
 )
 
@@ -37,7 +37,6 @@ rig_library(
     deps = [
         ":machine",
         "//rig/base:units",
-        "//rig/engines:engine",
         "//third_party:fmt",
     ],
 )

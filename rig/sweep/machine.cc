@@ -89,15 +89,15 @@ class LimitList {
 void add_process_limits(const Path& root, LimitList& list) {
   const double tasks =
       number_in(split(read_if_there(root / "proc/loadavg"), '/').back()).value_or(0);
-  list.add(Resource::kProcesses, read_number(root / "proc/sys/kernel/pid_max"),
-           tasks + kReservedPids, "kernel.pid_max", "run `sysctl -w kernel.pid_max=4194304`");
-  list.add(Resource::kProcesses, read_number(root / "proc/sys/kernel/threads-max"), tasks,
+  list.add(kProcesses, read_number(root / "proc/sys/kernel/pid_max"), tasks + kReservedPids,
+           "kernel.pid_max", "run `sysctl -w kernel.pid_max=4194304`");
+  list.add(kProcesses, read_number(root / "proc/sys/kernel/threads-max"), tasks,
            "kernel.threads-max", "raise it with `sysctl -w`");
   // The kernel does not hold root to it, but does so a server that root starts.
-  list.add(Resource::kProcesses, soft_limit(RLIMIT_NPROC), getuid() == 0 ? 0 : own_processes(root),
+  list.add(kProcesses, soft_limit(RLIMIT_NPROC), getuid() == 0 ? 0 : own_processes(root),
            "ulimit -u", "raise it, or nproc in /etc/security/limits.conf");
   for (const Path& group : cgroups(root, "pids")) {
-    list.add(Resource::kProcesses, read_number(group / "pids.max"),
+    list.add(kProcesses, read_number(group / "pids.max"),
              read_number(group / "pids.current").value_or(0), group / "pids.max",
              "raise systemd's TasksMax, or the container's --pids-limit");
   }
@@ -106,14 +106,12 @@ void add_process_limits(const Path& root, LimitList& list) {
 void add_memory_limits(const Path& root, LimitList& list) {
   const std::string memory = read_if_there(root / "proc/meminfo");
   if (!memory.empty()) {
-    list.add(Resource::kMemory, 1024 * amount(memory, "MemAvailable"), 0, "the available memory",
+    list.add(kMemory, 1024 * amount(memory, "MemAvailable"), 0, "the available memory",
              "free some");
-    list.add(Resource::kHugePages,
-             1024 * amount(memory, "Hugepagesize") * amount(memory, "HugePages_Free"), 0,
-             "vm.nr_hugepages", "raise it with `sysctl -w`, or set server.huge_pages = false");
+    list.add(kHugePages, 1024 * amount(memory, "Hugepagesize") * amount(memory, "HugePages_Free"),
+             0, "vm.nr_hugepages", "raise it with `sysctl -w`, or set server.huge_pages = false");
     if (read_number(root / "proc/sys/vm/overcommit_memory") != 1) {
-      list.add(Resource::kPromised,
-               1024 * (amount(memory, "MemTotal") + amount(memory, "SwapTotal")), 0,
+      list.add(kPromised, 1024 * (amount(memory, "MemTotal") + amount(memory, "SwapTotal")), 0,
                "memory and swap", "run `sysctl -w vm.overcommit_memory=1`");
     }
   }
@@ -126,10 +124,10 @@ void add_memory_limits(const Path& root, LimitList& list) {
         amount(stat, total + "inactive_file") + amount(stat, total + "active_file");
     const double used =
         read_number(group / (is_unified ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
-    list.add(Resource::kMemory, read_number(most), std::max(0.0, used - cache), most,
+    list.add(kMemory, read_number(most), std::max(0.0, used - cache), most,
              "raise systemd's MemoryMax, or the container's --memory");
   }
-  list.add(Resource::kAddressSpace, soft_limit(RLIMIT_AS), 0, "ulimit -v", "raise it");
+  list.add(kAddressSpace, soft_limit(RLIMIT_AS), 0, "ulimit -v", "raise it");
 }
 
 double cpu_quota(const Path& root) {
@@ -163,7 +161,7 @@ std::vector<Limit> read_limits(const Path& root) {
   add_process_limits(root, list);
   add_memory_limits(root, list);
   constexpr double kOwnDescriptors = 16;
-  list.add(Resource::kDescriptors, soft_limit(RLIMIT_NOFILE), kOwnDescriptors, "ulimit -n",
+  list.add(kDescriptors, soft_limit(RLIMIT_NOFILE), kOwnDescriptors, "ulimit -n",
            "raise it, or nofile in /etc/security/limits.conf");
   return list.limits;
 }

@@ -6,11 +6,24 @@
 #include <vector>
 
 #include "rig/base/files.h"
-#include "rig/results/samples.h"
+#include "rig/engines/engine.h"
 
 namespace rig {
 
-enum class Resource { kProcesses, kDescriptors, kMemory, kAddressSpace, kPromised, kHugePages };
+struct Resource {
+  double Resources::*amount;
+  const char* noun;
+  bool is_bytes = true;
+  bool is_per_process = false;
+};
+inline constexpr Resource kProcesses{&Resources::processes, "processes", /*is_bytes=*/false};
+inline constexpr Resource kDescriptors{&Resources::descriptors, "descriptors", /*is_bytes=*/false};
+inline constexpr Resource kMemory{&Resources::memory, "of memory"};
+inline constexpr Resource kHugePages{&Resources::huge_pages, "in huge pages"};
+inline constexpr Resource kAddressSpace{
+    .amount = &Resources::address_space, .noun = "of address space", .is_per_process = true};
+inline constexpr Resource kPromised{
+    .amount = &Resources::promised, .noun = "in one mapping", .is_per_process = true};
 
 struct Limit {
   Resource resource;

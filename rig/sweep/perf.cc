@@ -4,8 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
 #include "rig/sweep/perf_output.h"

@@ -16,29 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr double kBytesPerRepetition = 8192;
 
-struct Quantity {
-  double Resources::*amount;
-  const char* noun;
-  bool is_bytes;
-};
-
-Quantity quantity_of(Resource resource) {
-  switch (resource) {
-    case Resource::kProcesses:
-      return {&Resources::processes, "processes", false};
-    case Resource::kDescriptors:
-      return {&Resources::descriptors, "descriptors", false};
-    case Resource::kMemory:
-      return {&Resources::memory, "of memory", true};
-    case Resource::kAddressSpace:
-      return {&Resources::address_space, "of address space", true};
-    case Resource::kPromised:
-      return {&Resources::promised, "in one mapping", true};
-    default:
-      return {&Resources::huge_pages, "in huge pages", true};
-  }
-}
-
 double free_bytes(Path folder) {
   std::error_code error;
   for (folder = fs::absolute(folder); !fs::exists(folder, error) && folder.has_relative_path();)
@@ -70,15 +47,13 @@ bool fit_together(const std::vector<int>& points, const std::vector<PointPlan>& 
   const std::string& scratch = plans[points.back()].resources.scratch_folder;
   if (!scratch.empty() && sum(&Resources::scratch) > free_bytes(scratch) / 2) return false;
   return std::ranges::all_of(limits, [&](const Limit& limit) {
-    const bool is_per_process =
-        limit.resource == Resource::kAddressSpace || limit.resource == Resource::kPromised;
-    return is_per_process || sum(quantity_of(limit.resource).amount) <= limit.available / 2;
+    return limit.resource.is_per_process || sum(limit.resource.amount) <= limit.available / 2;
   });
 }
 
 void preflight(const Scenario& scenario, const std::vector<PointPlan>& plans,
                const std::vector<Limit>& limits, const Path& folder) {
-  const auto check = [&](const Quantity& quantity, const auto& limit_for) {
+  const auto check = [&](const Resource& quantity, const auto& limit_for) {
     const auto largest = std::ranges::max_element(
         plans, {}, [&](const PointPlan& p) { return p.resources.*quantity.amount; });
     const double needed = largest->resources.*quantity.amount;
@@ -91,9 +66,8 @@ void preflight(const Scenario& scenario, const std::vector<PointPlan>& plans,
         describe(scenario.points[largest - plans.begin()], scenario.axes), spell(needed),
         quantity.noun, limit.source, spell(limit.available), limit.remedy));
   };
-  for (const Limit& limit : limits)
-    check(quantity_of(limit.resource), [&](const Resources&) { return limit; });
-  check({&Resources::scratch, "on disk", true}, [](const Resources& resources) {
+  for (const Limit& limit : limits) check(limit.resource, [&](const Resources&) { return limit; });
+  check({&Resources::scratch, "on disk"}, [](const Resources& resources) {
     return Limit{{},
                  free_bytes(resources.scratch_folder),
                  resources.scratch_folder,

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "rig/base/log.h"
@@ -17,13 +16,19 @@ constexpr Nanos kBetweenLines = 15 * kSecond;
 
 }  // namespace
 
-Progress::Progress(std::vector<int> repetitions, std::vector<double> guesses)
-    : left_(std::move(repetitions)),
+Progress::Progress(EventLoop& loop, std::vector<int> repetitions, std::vector<double> guesses)
+    : loop_(loop),
+      left_(std::move(repetitions)),
       guesses_(std::move(guesses)),
       measured_(left_.size()),
-      on_terminal_(is_terminal(STDERR_FILENO)) {}
+      on_terminal_(is_terminal(STDERR_FILENO)) {
+  loop.on_tick([this] { show(); });
+}
 
-Progress::~Progress() { show_status(""); }
+Progress::~Progress() {
+  loop_.on_tick(nullptr);
+  show_status("");
+}
 
 void Progress::record(int point, double seconds) {
   --left_[point];

@@ -26,18 +26,6 @@ std::string first_rebuilt(const StringMap& before, const StringMap& now) {
   return "";
 }
 
-// Shows the bar for as long as it lives.
-class Ticking {
- public:
-  Ticking(EventLoop& loop, Progress& progress) : loop_(loop) {
-    loop.on_tick([&progress] { progress.show(); });
-  }
-  ~Ticking() { loop_.on_tick(nullptr); }
-
- private:
-  EventLoop& loop_;
-};
-
 }  // namespace
 
 std::string timestamp() {
@@ -65,8 +53,6 @@ Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
                   printable(plans_.front().unsupported));
   }
 }
-
-Sweep::~Sweep() = default;
 
 Engine& Sweep::engine_for(const Point& point) {
   std::unique_ptr<Engine>& engine = engines_[point.engine];
@@ -158,8 +144,7 @@ void Sweep::measure(Store& store, std::uint32_t seed) {
     guesses.push_back(plan.resources.seconds);
     rounds = std::max<int>(rounds, state.has_round.size());
   }
-  Progress progress(missing, guesses);
-  const Ticking ticking(loop_, progress);
+  Progress progress(loop_, missing, guesses);
 
   const std::vector<Variants> variants = form_point_sets(scenario_, plans_, limits_);
   for (int round = 0; round < rounds; ++round) {
@@ -187,8 +172,7 @@ void Sweep::profile(Store& store, std::uint32_t seed, const std::string& mode) {
                       scenario_.points[index].active_backends() > 0);
     guesses.push_back(plans_[index].resources.seconds + 1);
   }
-  Progress progress(missing, guesses);
-  const Ticking ticking(loop_, progress);
+  Progress progress(loop_, missing, guesses);
 
   for (int index = 0; index < std::ssize(states_); ++index) {
     if (missing[index] == 0) continue;

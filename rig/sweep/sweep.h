@@ -17,7 +17,6 @@ class Sweep {
  public:
   // Asks the engines about every point. Throws Refusal if none can run.
   Sweep(EventLoop& loop, const Scenario& scenario);
-  ~Sweep();
 
   const std::vector<PointPlan>& plans() const { return plans_; }
   // Throws Refusal if the machine cannot hold some point, or if `perf_mode` cannot work.

@@ -24,7 +24,7 @@ Workload attach_workload() {
       .name = "attach",
       .summary = "leaves the shared arrays and joins them again, with no fork",
       .operations = {{"attach", "attaches"}}};
-  return {.description = {facts, {}, needs}, .emulate = emulate, .plan = plan};
+  return {{facts, {}, needs}, emulate, plan};
 }
 
 }  // namespace rig

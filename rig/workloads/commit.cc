@@ -5,13 +5,12 @@
 namespace rig {
 namespace {
 
+// clang-format off
 const Key kSubtransactions = subtransactions_key();
-const Key kTakesSnapshot{.name = "takes_snapshot",
-                         .kind = Kind::kFlag,
-                         .help = "false times the xid and the commit alone",
-                         .default_value = "true",
-                         .scope = Key::kNotOnAServer,
-                         .servers_value = "true"};
+const Key kTakesSnapshot{.name = "takes_snapshot", .kind = Kind::kFlag,
+    .help = "false times the xid and the commit alone", .default_value = "true",
+    .scope = Key::kNotOnAServer, .servers_value = "true"};
+// clang-format on
 
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
@@ -57,9 +56,7 @@ Workload commit_workload() {
   const WorkloadFacts facts{.name = "commit",
                             .summary = "takes a statement's two snapshots and an xid, and commits",
                             .operations = {{"commit"}}};
-  return {.description = {facts, {kSubtransactions, kTakesSnapshot}, needs},
-          .emulate = emulate,
-          .plan = plan};
+  return {{facts, {kSubtransactions, kTakesSnapshot}, needs}, emulate, plan};
 }
 
 }  // namespace rig

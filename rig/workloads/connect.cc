@@ -11,19 +11,13 @@
 namespace rig {
 namespace {
 
-const Key kStarts{.name = "starts",
-                  .kind = Kind::kCount,
-                  .help = "per backend of the group",
-                  .default_value = "100",
-                  .min = 1,
-                  .max = 1e7,
-                  .unit = "start"};
-const Key kInitFile{.name = "init_file",
-                    .kind = Kind::kFlag,
-                    .help = "false rebuilds the relation cache each time",
-                    .default_value = "true",
-                    .scope = Key::kNotOnAnothersServer,
-                    .servers_value = "true"};
+// clang-format off
+const Key kStarts{.name = "starts", .kind = Kind::kCount, .help = "per backend of the group",
+    .default_value = "100", .min = 1, .max = 1e7, .unit = "start"};
+const Key kInitFile{.name = "init_file", .kind = Kind::kFlag,
+    .help = "false rebuilds the relation cache each time", .default_value = "true",
+    .scope = Key::kNotOnAnothersServer, .servers_value = "true"};
+// clang-format on
 
 void start_and_query(Worker& worker, const procarray::Operation& start) {
   procarray::Backend& backend = worker.backend;
@@ -89,7 +83,7 @@ Workload connect_workload() {
   const WorkloadFacts facts{.name = "connect",
                             .summary = "starts a backend, which runs one query and exits",
                             .operations = {{"connect", "connections"}}};
-  return {.description = {facts, {kStarts, kInitFile}, needs}, .emulate = emulate, .plan = plan};
+  return {{facts, {kStarts, kInitFile}, needs}, emulate, plan};
 }
 
 }  // namespace rig

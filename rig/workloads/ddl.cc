@@ -5,13 +5,10 @@
 namespace rig {
 namespace {
 
-const Key kObjects{.name = "objects",
-                   .kind = Kind::kCount,
-                   .help = "functions per backend",
-                   .default_value = "1000",
-                   .min = 1,
-                   .max = 1e7,
-                   .unit = "object"};
+// clang-format off
+const Key kObjects{.name = "objects", .kind = Kind::kCount, .help = "functions per backend",
+    .default_value = "1000", .min = 1, .max = 1e7, .unit = "object"};
+// clang-format on
 
 constexpr std::uint64_t kPeriod = queue_period(3);
 
@@ -76,7 +73,7 @@ Workload ddl_workload() {
       .name = "ddl",
       .summary = "creates functions, a transaction each, then drops them all in one",
       .operations = {{"create"}, {"drop"}}};
-  return {.description = {facts, {kObjects}, needs}, .emulate = emulate, .plan = plan};
+  return {{facts, {kObjects}, needs}, emulate, plan};
 }
 
 }  // namespace rig

@@ -7,47 +7,26 @@
 namespace rig {
 namespace {
 
-const Key kRelations{.name = "relations",
-                     .kind = Kind::kCount,
-                     .help = "tables per backend",
-                     .default_value = "1000",
-                     .min = 1,
-                     .max = 1e7,
-                     .unit = "relation"};
+// clang-format off
+const Key kRelations{.name = "relations", .kind = Kind::kCount, .help = "tables per backend",
+    .default_value = "1000", .min = 1, .max = 1e7, .unit = "relation"};
 const Key kBlocks = blocks_key("the size of each", "10");
-const Key kBatch{.name = "batch",
-                 .kind = Kind::kCount,
-                 .help = "tables per transaction",
-                 .default_value = "1",
-                 .min = 1,
-                 .max = 1e7,
-                 .values_are_variants = true};
-const Key kStatement{.name = "statement",
-                     .kind = Kind::kChoice,
-                     .help = "what it runs",
-                     .default_value = "drop",
-                     .choices = {"drop", "truncate"}};
-const Key kSample{.name = "sample",
-                  .kind = Kind::kCountOrAll,
-                  .help = "transactions to time; the total is then extrapolated",
-                  .default_value = "all",
-                  .max = 1e7,
-                  .values_are_variants = true};
-const Key kForks{.name = "forks",
-                 .kind = Kind::kCount,
-                 .help =
-                     "files per table: main, free space map, visibility map, init, the last three "
-                     "with one cached block each; by default a table of over one block has a free "
-                     "space map that is not cached",
-                 .min = 1,
-                 .max = procarray::kForks,
-                 .unit = "fork",
-                 .scope = Key::kNotOnAServer};
-const Key kSizesKnown{.name = "sizes_known",
-                      .kind = Kind::kFlag,
-                      .help = "false makes the lookup design scan",
-                      .default_value = "true",
-                      .scope = Key::kNotOnAServer};
+const Key kBatch{.name = "batch", .kind = Kind::kCount, .help = "tables per transaction",
+    .default_value = "1", .min = 1, .max = 1e7, .values_are_variants = true};
+const Key kStatement{.name = "statement", .kind = Kind::kChoice, .help = "what it runs",
+    .default_value = "drop", .choices = {"drop", "truncate"}};
+const Key kSample{.name = "sample", .kind = Kind::kCountOrAll,
+    .help = "transactions to time; the total is then extrapolated", .default_value = "all",
+    .max = 1e7, .values_are_variants = true};
+const Key kForks{.name = "forks", .kind = Kind::kCount,
+    .help = "files per table: main, free space map, visibility map, init, the last three with one "
+            "cached block each; by default a table of over one block has a free space map that is "
+            "not cached", .min = 1, .max = procarray::kForks, .unit = "fork",
+    .scope = Key::kNotOnAServer};
+const Key kSizesKnown{.name = "sizes_known", .kind = Kind::kFlag,
+    .help = "false makes the lookup design scan", .default_value = "true",
+    .scope = Key::kNotOnAServer};
+// clang-format on
 
 using procarray::BlockNumber;
 
@@ -176,12 +155,12 @@ Workload drop_workload() {
   const WorkloadFacts facts{.name = "drop",
                             .summary = "drops or truncates tables whose pages it has loaded",
                             .operations = {{"drop"}}};
-  return {.description = {facts,
-                          {kRelations, kBlocks, kBatch, kStatement, kSample, kForks, kSizesKnown},
-                          needs,
-                          check},
-          .emulate = emulate,
-          .plan = plan};
+  return {{facts,
+           {kRelations, kBlocks, kBatch, kStatement, kSample, kForks, kSizesKnown},
+           needs,
+           check},
+          emulate,
+          plan};
 }
 
 }  // namespace rig

@@ -5,12 +5,11 @@
 namespace rig {
 namespace {
 
-const Key kHolds{.name = "holds",
-                 .kind = Kind::kChoice,
-                 .help = "what it keeps open",
-                 .default_value = "nothing",
-                 .choices = {"nothing", "snapshot", "xid"}};
+// clang-format off
+const Key kHolds{.name = "holds", .kind = Kind::kChoice, .help = "what it keeps open",
+    .default_value = "nothing", .choices = {"nothing", "snapshot", "xid"}};
 const Key kSubtransactions = subtransactions_key();
+// clang-format on
 
 void emulate(Worker& worker) {
   if (worker.group.needs.keeps_snapshot) worker.backend.take_snapshot();
@@ -49,9 +48,7 @@ Problem check(const Group& group) {
 Workload idle_workload() {
   const WorkloadFacts facts{.name = "idle",
                             .summary = "sleeps, and wakes only when told to catch up"};
-  return {.description = {facts, {kHolds, kSubtransactions}, needs, check},
-          .emulate = emulate,
-          .plan = plan};
+  return {{facts, {kHolds, kSubtransactions}, needs, check}, emulate, plan};
 }
 
 }  // namespace rig

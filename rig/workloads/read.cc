@@ -67,7 +67,7 @@ Workload read_workload() {
       .name = "read",
       .summary = "looks up, pins and locks a random block, evicting where needed",
       .operations = {{"read"}}};
-  return {.description = {facts, {kBlocks}, needs, check}, .emulate = emulate, .plan = plan};
+  return {{facts, {kBlocks}, needs, check}, emulate, plan};
 }
 
 }  // namespace rig

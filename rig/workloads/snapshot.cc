@@ -6,12 +6,10 @@
 namespace rig {
 namespace {
 
-const Key kChecks{.name = "checks",
-                  .kind = Kind::kCount,
-                  .help = "visibility tests per snapshot",
-                  .default_value = "0",
-                  .max = 1e6,
-                  .unit = "check"};
+// clang-format off
+const Key kChecks{.name = "checks", .kind = Kind::kCount, .help = "visibility tests per snapshot",
+    .default_value = "0", .max = 1e6, .unit = "check"};
+// clang-format on
 
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
@@ -73,7 +71,7 @@ Workload snapshot_workload() {
                             .operations = {{"snapshot"}},
                             .may_rest_on_reuse = true,
                             .usual_sql_form = "a plain loop"};
-  return {.description = {facts, {kChecks}}, .emulate = emulate, .plan = plan};
+  return {{facts, {kChecks}}, emulate, plan};
 }
 
 }  // namespace rig

@@ -27,9 +27,7 @@ Workload sql_workload() {
       .operations = {{"sql", "transactions"}},
       .is_uniform = false,
       .may_rest_on_reuse = true};
-  return {.description = {.facts = facts, .keys = {kScript, kSetup}, .check = check},
-          .emulate = nullptr,
-          .plan = plan};
+  return {{.facts = facts, .keys = {kScript, kSetup}, .check = check}, /*emulate=*/nullptr, plan};
 }
 
 }  // namespace rig

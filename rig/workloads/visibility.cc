@@ -32,7 +32,7 @@ Workload visibility_workload() {
   const WorkloadFacts facts{.name = "visibility",
                             .summary = "tests a recently written row against one snapshot",
                             .operations = {{"visibility", "visibility tests"}}};
-  return {.description = {facts}, .emulate = emulate, .plan = plan};
+  return {{facts}, emulate, plan};
 }
 
 }  // namespace rig

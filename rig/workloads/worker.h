@@ -3,7 +3,6 @@
 // What a workload's file needs.
 
 #include <cstdint>
-#include <string>
 
 #include "procarray/backend.h"
 #include "rig/measure/meter.h"

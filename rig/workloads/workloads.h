@@ -2,7 +2,6 @@
 
 // The table of workloads. Scenarios, the engines, `connrig list` and the tests all read it.
 
-#include <string>
 #include <vector>
 
 #include "rig/scenario/point.h"

@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <string>
 
-#include "rig/base/errors.h"
 #include "rig/base/process.h"
 #include "rig/engines/emulator/protocol.h"
 #include "rig/engines/emulator/worker_pool.h"

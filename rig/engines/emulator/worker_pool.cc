@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "procarray/shm/wakeup.h"
 #include "rig/base/cpus.h"

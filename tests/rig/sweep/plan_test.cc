@@ -108,7 +108,7 @@ TEST(PointSets, HoldVariantsTogetherUnlessTheyWouldDisturbEachOtherOrNotFit) {
             (Members{{0, 1, 2}, {3, 4, 5}}));
   EXPECT_EQ(members(form_point_sets(scenario_of("drop"), plans, {})),
             (Members{{0, 1, 2}, {3}, {4}, {5}}));
-  EXPECT_EQ(members(form_point_sets(scenario_of("snapshot"), plans, {{Resource::kProcesses, 400}})),
+  EXPECT_EQ(members(form_point_sets(scenario_of("snapshot"), plans, {{kProcesses, 400}})),
             (Members{{0, 1}, {2}, {3, 4}, {5}}));
 }
 
@@ -133,7 +133,8 @@ TEST(CpuPicker, ChoosesAnAllowedCpuAndLeavesOursAsTheyWere) {
 }
 
 TEST(Progress, CorrectsItsGuessesByWhatItHasSeen) {
-  Progress progress({2, 2}, {1, 10});
+  EventLoop loop;
+  Progress progress(loop, {2, 2}, {1, 10});
   progress.record(0, 2);
   EXPECT_EQ(progress.line(0), "[#.............................] 1/4, about 42 s left");
 }
