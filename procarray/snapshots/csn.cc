@@ -17,8 +17,8 @@
 //   W commits at 11.
 //   A survey finds no snapshot older than 11, and W's slot is reused.
 //   R publishes 10, finds no slot for W, and so sees W's rows.
-// The survey reads the word first, and the published snapshots after it. Each side stores and then
-// loads, so all four accesses must be seq_cst: with release and acquire, both loads may miss.
+// The survey reads the word first, and the published snapshots after it. Those two loads, R's store
+// and R's second load must all be seq_cst. With release and acquire, R's load could pass its store.
 //
 // The xmin hint only rises, and is never above an xid that a later word counts as running. It is
 // published and read again with the word, or else oldest_xmin() could pass it in the same way.

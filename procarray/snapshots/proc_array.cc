@@ -6,8 +6,8 @@ namespace {
 // Passes every call to the design inside it, so its own layout is never used.
 class Forwarder final : public ProcArray {
  public:
-  Forwarder(const Parts& parts, MakeSnapshotDesign* make)
-      : ProcArray(parts), inner_(make(parts, transam_)) {}
+  Forwarder(const Parts& parts, const Transam& transam, std::unique_ptr<SnapshotDesign> inner)
+      : ProcArray(parts, transam), inner_(std::move(inner)) {}
 
   void initialize() override {
     transam_.initialize();
@@ -45,12 +45,18 @@ class Forwarder final : public ProcArray {
 
 }  // namespace
 
+ProcArray::ProcArray(const Parts& parts, const Transam& transam)
+    : ScanningProcArray(parts, transam) {
+  if (transam.operator->() == nullptr) return;
+  shared_ =
+      &view_.emplace(Shared{lock(), transam.xid_gen_lock(), transam->next_xid, transam->next_check,
+                            transam->latest_completed_xid, transam->completion_count,
+                            transam->num_procs, transam->group_first});
+}
+
 void ProcArray::initialize() {
   transam_.initialize();
   ScanningProcArray::initialize();
-  shared_.emplace(Shared{lock(), transam_.xid_gen_lock(), transam_->next_xid, transam_->next_check,
-                         transam_->latest_completed_xid, transam_->completion_count,
-                         transam_->num_procs, transam_->group_first});
 }
 
 TransactionId ProcArray::assign_xid(Process& me, TransactionId latest) {
@@ -67,8 +73,11 @@ void ProcArray::end_transaction(Process& me, TransactionId latest) {
   });
 }
 
-std::unique_ptr<ProcArray> in_proc_array(const Parts& parts, MakeSnapshotDesign* make) {
-  return std::make_unique<Forwarder>(parts, make);
+std::unique_ptr<ProcArray> in_proc_array(const Parts& parts, const Transam& transam,
+                                         std::unique_ptr<SnapshotDesign> design) {
+  Arena no_memory;  // for the layout that is never used
+  return std::make_unique<Forwarder>(Parts{no_memory, parts.config, parts.procs}, transam,
+                                     std::move(design));
 }
 
 }  // namespace procarray

@@ -12,7 +12,8 @@ namespace procarray {
 // SnapshotDesign that make_snapshot_design() puts inside one, and Backend calls that directly.
 class ProcArray : public ScanningProcArray {
  public:
-  explicit ProcArray(const Parts& parts) : ScanningProcArray(parts, Transam(parts)) {}
+  ProcArray(const Parts& parts, const Transam& transam);
+  explicit ProcArray(const Parts& parts) : ProcArray(parts, Transam(parts)) {}
   void initialize() override;
   TransactionId assign_xid(Process& me, TransactionId latest) override;
   void end_transaction(Process& me, TransactionId latest) override;
@@ -23,7 +24,7 @@ class ProcArray : public ScanningProcArray {
   int group_head() const { return transam_->group_first.load(); }
 
  protected:
-  // Transam, from initialize() on.
+  // The contents of Transam. Null while the arena only adds up sizes.
   struct Shared {
     LWLock &proc_array_lock, &xid_gen_lock;
     TransactionId &next_xid, &next_check, &latest_completed_xid;
@@ -31,24 +32,25 @@ class ProcArray : public ScanningProcArray {
     std::int32_t& num_procs;
     std::atomic<std::int32_t>& group_first;
   };
-  std::optional<Shared> shared_;
+  Shared* shared_ = nullptr;
 
   // Under XidGenLock: the xid to hand out, which is `next` or a later one.
   virtual TransactionId choose_xid(TransactionId next, TransactionId /*latest*/) { return next; }
   // Under ProcArrayLock: latestCompletedXid has moved, and the xid is about to be cleared.
   virtual void record_completion(TransactionId /*xid*/, TransactionId /*latest*/) {}
+
+ private:
+  std::optional<Shared> view_;
 };
 
-using MakeSnapshotDesign = std::unique_ptr<SnapshotDesign>(const Parts&, const Transam&);
-std::unique_ptr<ProcArray> in_proc_array(const Parts& parts, MakeSnapshotDesign* make);
+std::unique_ptr<ProcArray> in_proc_array(const Parts& parts, const Transam& transam,
+                                         std::unique_ptr<SnapshotDesign> design);
 
 // For Design::make.
 template <typename Class>
 std::unique_ptr<ProcArray> make_snapshot_design(const Parts& parts) {
-  return in_proc_array(
-      parts, [](const Parts& same, const Transam& transam) -> std::unique_ptr<SnapshotDesign> {
-        return std::make_unique<Class>(same, transam);
-      });
+  const Transam transam(parts);
+  return in_proc_array(parts, transam, std::make_unique<Class>(parts, transam));
 }
 
 }  // namespace procarray

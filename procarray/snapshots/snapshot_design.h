@@ -22,7 +22,7 @@ class SnapshotDesign {
   virtual ~SnapshotDesign() = default;
   virtual void initialize() = 0;
 
-  // A backend connects, or leaves with no transaction open.
+  // A backend connects, or leaves with no transaction open. Both keep Transam::num_procs() right.
   virtual void add(Process& me) = 0;
   virtual void remove(Process& me) = 0;
 

@@ -28,6 +28,7 @@ double percentage(std::string text) {
 }
 
 int compare(const Options& options) {
+  if (options.fail_over.size() > 1) throw Refusal("--fail-over is given twice; keep one");
   const double limit =
       options.fail_over.empty() ? NAN : 1 + percentage(options.fail_over.back()) / 100;
   const Run first = load_run(options.first);

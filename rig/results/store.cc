@@ -13,6 +13,7 @@
 #include "rig/base/text.h"
 #include "rig/results/codec.h"
 #include "rig/results/reader.h"
+#include "rig/scenario/limits.h"
 
 namespace rig {
 namespace {
@@ -31,8 +32,15 @@ std::string read_samples(const Path& folder) {
   return fs::exists(file) ? read_file(file, kMaxSavedBytes) : "";
 }
 
-// Empty if the two would measure the same.
-std::string first_difference(const Scenario& saved, const Scenario& given) {
+// Empty if the two would measure the same. A default may have changed for a point with nothing left
+// to run, as when a later connrig is given a complete folder.
+std::string first_difference(const Run& run, const Scenario& given) {
+  const Scenario& saved = run.header.scenario;
+  std::vector<int> settled(saved.points.size());
+  for (const Repetition& repetition : run.repetitions) {
+    if (repetition.status != kFailed)
+      settled[repetition.point] += repetition.status == kOk ? 1 : kMaxRepeats;
+  }
   if (given.seed && given.seed != saved.seed) return "measure.seed differs";
   if (saved.points.size() != given.points.size()) {
     return "it had " + std::to_string(saved.points.size()) + " points, and now has " +
@@ -45,6 +53,8 @@ std::string first_difference(const Scenario& saved, const Scenario& given) {
     const Settings& before = saved.points[i].settings;
     const Settings now = decode_point(encode(given.points[i])).settings;
     for (const auto& [key, value] : before) {
+      if (value.is_default && !now.given(key) && settled[i] >= saved.points[i].measure.repeats)
+        continue;
       if (!now.contains(key)) return key + " is gone";
       if (now.text(key) != value.text) {
         return key + " was " + in_quotes(value.text) + ", and is now " + in_quotes(now.text(key));
@@ -129,8 +139,7 @@ void Store::begin(const Header& header) {
 Run Store::resume(const Header& header) {
   Run saved = load_run(folder_);
   const std::string remedy = "; repeat the first command, or name a new folder with --out";
-  if (const std::string change = first_difference(saved.header.scenario, header.scenario);
-      !change.empty()) {
+  if (const std::string change = first_difference(saved, header.scenario); !change.empty()) {
     throw Refusal("cannot resume " + folder_.string() +
                   ", since the scenario has changed: " + change + remedy);
   }

@@ -90,6 +90,8 @@ void Sweep::check_can_go_on(const Repetition& saved) {
 }
 
 void Sweep::skip_saved(const Run& saved) {
+  for (std::size_t point = 0; point < states_.size(); ++point)
+    states_[point].has_round.resize(saved.header.scenario.points[point].measure.repeats);
   for (const Repetition& repetition : saved.repetitions) {
     State& state = states_[repetition.point];
     if (repetition.status == kOk) state.has_round[repetition.round] = true;

@@ -100,11 +100,12 @@ struct OwnDesign : ProcArray {
     return next + next % 2;
   }
   void record_completion(TransactionId xid, TransactionId /*latest*/) override {
-    EXPECT_EQ(shared_->latest_completed_xid, xid);
+    EXPECT_EQ(from_the_constructor->latest_completed_xid, xid);
     EXPECT_FALSE(shared_->xid_gen_lock.has_waiters());
     completed = xid;
   }
 
+  Shared* const from_the_constructor = shared_;
   TransactionId completed = kInvalidXid;
 };
 

@@ -191,7 +191,7 @@ void WorkerPool::check_workers() {
 
 void WorkerPool::check_attached() {
   check_workers();
-  const int attached = cluster_->procs.in_use();
+  const int attached = cluster_->proc_array->size();
   if (attached != point_.backends()) {
     throw PointFailure(std::to_string(attached) + " of " + std::to_string(point_.backends()) +
                        " backends are attached; this is a bug in a workload or a design");

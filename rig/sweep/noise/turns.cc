@@ -46,8 +46,8 @@ void RunningRepetition::start(Engine& engine, std::uint32_t seed) {
 }
 
 Nanos RunningRepetition::patience_at_start() const {
-  const bool waits =
-      needs_one_cpu() && !can_run_on_ && counted_operations(point_) <= kManyOperations;
+  const bool waits = interleavable() != nullptr && needs_one_cpu() && !can_run_on_ &&
+                     counted_operations(point_) <= kManyOperations;
   return waits ? point_.measure.patience - point_.measure.duration : 0;
 }
 

@@ -32,7 +32,7 @@ class RunningRepetition {
   Repetition finish();
 
   bool is_running() const { return trial_ && !has_finished_; }
-  bool needs_one_cpu() const { return interleavable() != nullptr && has_one_closed_loop(point_); }
+  bool needs_one_cpu() const { return has_one_closed_loop(point_); }
   // How long to wait for a fast CPU.
   Nanos patience_at_start() const;
   bool wants_to_run_on(const CpuPicker& picker) const;

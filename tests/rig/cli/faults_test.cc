@@ -210,6 +210,17 @@ TEST_F(FaultsTest, SavedResultsAreNeverOverwrittenAndResumeOnlyWithTheSameScenar
   EXPECT_THAT(connrig("report r").err, HasSubstr("samples.jsonl:1 is damaged"));
 }
 
+TEST_F(FaultsTest, ACompleteRunResumesThoughItsDefaultsAreNoLongerOurs) {
+  write("s.toml", "groups.probe.workload = 'commit'\nmeasure.duration = '1ms'");
+  ASSERT_EQ(connrig("run s.toml --out r --set measure.repeats=2").status, 0);
+  shell(
+      R"(sed -i 's/"measure.repeats":{/"old.key":{"default":true,"text":"x"},&"default":true,/' r/run.json)");
+  const Ended complete = connrig("run s.toml --out r --resume --format csv");
+  EXPECT_THAT(column(complete.rows(), "repeats"), ElementsAre("2")) << complete.err;
+  shell("sed -i 1d r/samples.jsonl");
+  EXPECT_THAT(connrig("run s.toml --out r --resume").err, HasSubstr("measure.repeats was '2'"));
+}
+
 TEST_F(FaultsTest, ARebuiltRigMayNotCompleteAPointThatAnotherBuildBegan) {
   const std::string run = " run small.toml --resume --out r";
   ASSERT_EQ(

@@ -94,6 +94,11 @@ TEST(RunTogether, ATrialThatCannotTakeTurnsRunsOnceToItsEnd) {
   EXPECT_THAT(turns_taken({{kTimed, kIsPlain}, {kTimed, 0}}), ElementsAre(1, 10));
 }
 
+TEST(RunTogether, OneThatFailedToStartLeavesTheOthersTheirOneCpu) {
+  const Point point = parse_scenario(schema(), kTimed, "s.toml", {}).points.at(0);
+  EXPECT_TRUE(RunningRepetition(point, true, {}).needs_one_cpu());
+}
+
 TEST(RunTogether, EachKeepsItsOwnPatience) {
   EXPECT_THAT(turns_taken({{kTimed + "measure.patience = '0s'", kNever},
                            {kTimed + "measure.patience = '1ms'", kNever}}),
