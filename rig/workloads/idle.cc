@@ -20,7 +20,7 @@ void emulate(Worker& worker) {
 }
 
 SqlPlan plan(const Group& group, const SqlContext& context) {
-  SqlPlan plan;
+  SqlPlan plan{.stays_in_transaction = group.needs.keeps_xid || group.needs.keeps_snapshot};
   if (group.needs.keeps_snapshot) plan.setup = {"BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1"};
   if (group.needs.keeps_xid)
     plan.setup = {"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT txid_current()"};

@@ -37,6 +37,7 @@ struct SqlPlan {
   std::vector<std::string> group_setup;  // once, before the group connects
   std::vector<std::string> setup;        // on the backend's own connection
   std::vector<SqlPhase> phases;          // one per operation
+  bool stays_in_transaction = false;     // after the set-up
   bool removes_init_file = false;        // before each new connection
   std::string form;  // where the workload has several, and this is not its usual one
 };

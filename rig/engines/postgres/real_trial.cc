@@ -239,7 +239,7 @@ class RealTrial final : public Interleavable {
       const Needs& needs = groups_[number].needs;
       if (needs.reconnects) continue;
       const std::string state =
-          needs.keeps_xid || needs.keeps_snapshot ? "idle in transaction" : "idle";
+          clients_[number].front().plan().stays_in_transaction ? "idle in transaction" : "idle";
       const bool idle = groups_[number].is_idle();
       const std::string expected = std::to_string(groups_[number].count);
       for (const Nanos deadline = now() + kSecond;;) {
