@@ -62,7 +62,6 @@ class CommitSequenceNumbers final : public SnapshotDesign {
         transam_(transam),
         allocator_(parts.config, transam),
         clearer_(parts, transam),
-        retries_(parts.add_counter("csn_retries")),
         surveys_(parts.add_counter("csn_surveys")),
         mask_(ring_size(parts.config) - 1),
         clock_(parts.arena.allocate<Clock>()),
@@ -109,9 +108,19 @@ class CommitSequenceNumbers final : public SnapshotDesign {
 
   PROCARRAY_HOT void take_snapshot(Process& me, Snapshot& snapshot) override {
     ++me.counters.snapshots;
-    const bool is_first = published_[me.procno].xmin == kInvalidXid;
-    if (!try_snapshot(published_[me.procno], snapshot, is_first))
-      retry_snapshot(me, snapshot, is_first);
+    Published& published = published_[me.procno];
+    const bool is_first = published.xmin == kInvalidXid;  // of the transaction's snapshots
+    TransactionId xmin = kInvalidXid;
+    Stamp word{};
+    do {
+      xmin = clock_->xmin_hint.load();
+      word = clock_->word.load();
+      if (is_first) store_relaxed(published.xmin, xmin);
+      published.snapshots[static_cast<int>(snapshot.kind)].store(word);
+    } while (clock_->word.load() != word || clock_->xmin_hint.load() != xmin);
+    snapshot.xmin = xmin;
+    snapshot.xmax = xid_after(word.xid);
+    csn_of(snapshot) = word.csn;
   }
 
   void release_snapshots(Process& me) override {
@@ -159,27 +168,6 @@ class CommitSequenceNumbers final : public SnapshotDesign {
 
   static std::uint32_t& csn_of(const Snapshot& snapshot) {
     return snapshot.design_state.as<std::uint32_t>();
-  }
-
-  // Only a transaction's first snapshot sets its xmin.
-  bool try_snapshot(Published& published, Snapshot& snapshot, bool is_first) const {
-    const Clock& clock = *clock_;
-    const TransactionId xmin = clock.xmin_hint.load();
-    const Stamp word = clock.word.load();
-    if (is_first) store_relaxed(published.xmin, xmin);
-    published.snapshots[static_cast<int>(snapshot.kind)].store(word);
-    if (clock.word.load() != word || clock.xmin_hint.load() != xmin) return false;
-    snapshot.xmin = xmin;
-    snapshot.xmax = xid_after(word.xid);
-    csn_of(snapshot) = word.csn;
-    return true;
-  }
-
-  [[gnu::cold, gnu::noinline]] void retry_snapshot(Process& me, Snapshot& snapshot,
-                                                   bool is_first) const {
-    do {
-      ++me.counters.of_designs[retries_];
-    } while (!try_snapshot(published_[me.procno], snapshot, is_first));
   }
 
   bool is_vacuum(int procno) const {
@@ -257,8 +245,7 @@ class CommitSequenceNumbers final : public SnapshotDesign {
   Transam transam_;
   XidAllocator allocator_;
   XidClearer clearer_;
-  std::size_t retries_;  // counters
-  std::size_t surveys_;
+  std::size_t surveys_;  // a counter
   std::size_t mask_;
   Clock* clock_;
   Survey* survey_;

@@ -81,9 +81,10 @@ class Meter {
     Nanos last_step_ns;
   };
 
-  // One call site, so that the last step runs the same instructions as the others.
+  // One call site, so that the last step runs the same instructions as the others. A function of
+  // its own, so that edits to the code around it do not move the loop.
   template <typename Step>
-  static Interval time_steps(std::int64_t steps, Step step) {
+  [[gnu::noinline, gnu::flatten]] static Interval time_steps(std::int64_t steps, Step step) {
     const Nanos start = now();
     Nanos before_last = start;
     for (std::int64_t left = steps; left > 0; --left) {

@@ -210,9 +210,8 @@ TEST(Csn, CountsItsOwnSurveys) {
   for (auto left = 3 * cluster->proc_array->xids_per_period(); left > 0; --left)
     backend.commit_one();
   backend.take_snapshot();
-  EXPECT_THAT(cluster->design_counters, testing::ElementsAre("csn_retries", "csn_surveys"));
-  EXPECT_EQ(backend.counters().of_designs[0], 0);
-  EXPECT_EQ(backend.counters().of_designs[1], 3);
+  EXPECT_THAT(cluster->design_counters, testing::ElementsAre("csn_surveys"));
+  EXPECT_EQ(backend.counters().of_designs[0], 3);
 }
 
 TEST(Slots, AreAStackTo15AndAQueueFrom16AndGoLowestFirstFrom17) {
