@@ -27,6 +27,26 @@ std::string overruled_by(const std::string& key, const Point& point, const Confi
   return other == nullptr ? "" : key_of(other->name) + " = " + value_of(*other, config);
 }
 
+struct Kernel {
+  std::string key;
+  std::string name;  // never "auto"
+  bool can_run;
+};
+
+// One for each chosen design that picks code for the host's CPU.
+std::vector<Kernel> chosen_kernels(const Config& config) {
+  std::vector<Kernel> kernels;
+  for (const procarray::DesignInfo& design : chosen_designs(config)) {
+    const procarray::Traits& traits = design.traits;
+    if (traits.kernels.empty()) continue;
+    std::string name = value_of(procarray::find_option(traits.kernel_option), config);
+    if (name == "auto") name = traits.kernels.front();
+    kernels.push_back(
+        {key_of(traits.kernel_option), name, std::ranges::count(traits.kernels, name) != 0});
+  }
+  return kernels;
+}
+
 }  // namespace
 
 Strings keys_without_effect(const Scenario& scenario) {
@@ -68,13 +88,15 @@ StringMap describe_server(const Point& point, const Config& config) {
     if (option.is_scenario_key() && !option.is_emulator_only())
       keys[key_of(option.name)] = value_of(option, config);
   }
-  for (const procarray::DesignInfo& design : chosen_designs(config)) {
-    if (design.traits.kernels.empty()) continue;
-    const std::string asked = value_of(procarray::find_option(design.traits.kernel_option), config);
-    keys[key_of(design.traits.kernel_option)] =
-        asked == "auto" ? design.traits.kernels.front() : asked;
-  }
+  for (const Kernel& kernel : chosen_kernels(config)) keys[kernel.key] = kernel.name;
   return keys;
+}
+
+std::string unsupported_on_this_cpu(const Config& config) {
+  for (const Kernel& kernel : chosen_kernels(config)) {
+    if (!kernel.can_run) return kernel.key + ": this CPU lacks " + kernel.name + "; use auto";
+  }
+  return "";
 }
 
 Config config_for(const Point& point) {

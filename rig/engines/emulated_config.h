@@ -12,6 +12,8 @@ namespace rig {
 procarray::Config config_for(const Point& point);
 // For results: the release, and the value of each option that a release decides or a design picks.
 StringMap describe_server(const Point& point, const procarray::Config& config);
+// "KEY: why" if a chosen design is told to use instructions that the host lacks, or nothing.
+std::string unsupported_on_this_cpu(const procarray::Config& config);
 
 // A warning for each key that an emulated point's designs ignore, if that makes two variants the
 // same or leaves the key with no effect anywhere.

@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "procarray/cluster.h"
-#include "procarray/option_values.h"
 #include "rig/base/checksums.h"
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
@@ -119,16 +118,7 @@ class Emulator final : public Engine {
       return "groups." + group.name +
              ".workload: the emulator runs no SQL; set engine = \"postgres\"";
     }
-    const procarray::Config config = config_for(point);
-    for (const procarray::DesignInfo& design : chosen_designs(config)) {
-      const procarray::Traits& traits = design.traits;
-      if (traits.kernels.empty()) continue;
-      const std::string kernel = value_of(procarray::find_option(traits.kernel_option), config);
-      if (kernel != "auto" && std::ranges::count(traits.kernels, kernel) == 0)
-        return "server." + std::string(traits.kernel_option) + ": this CPU lacks " + kernel +
-               "; use auto";
-    }
-    return "";
+    return unsupported_on_this_cpu(config_for(point));
   }
 
   Resources resources(const Point& point) override {
