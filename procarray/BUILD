@@ -6,6 +6,7 @@ cc_library(
     hdrs = ["config.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":access/session",
         ":backend",
         ":child_list",
         ":releases",
@@ -35,6 +36,7 @@ rig_library(
 rig_library(
     name = "cluster",
     deps = [
+        ":access/database",
         ":catalog/operations",
         ":designs",
     ],
@@ -43,6 +45,7 @@ rig_library(
 rig_library(
     name = "counters",
     exported = True,
+    deps = [":waits"],
 )
 
 rig_library(name = "design")
@@ -75,6 +78,37 @@ rig_library(
     name = "releases",
     exported = True,
     deps = [":designs"],
+)
+
+rig_library(name = "waits")
+
+rig_library(
+    name = "access/database",
+    deps = [
+        ":access/wal",
+        ":buffers/buffer_pool",
+        ":slru/commit_log",
+        ":snapshots/xid",
+    ],
+)
+
+rig_library(
+    name = "access/session",
+    exported = True,
+    deps = [
+        ":access/visibility",
+        ":backend",
+    ],
+)
+
+rig_library(
+    name = "access/visibility",
+    deps = [":cluster"],
+)
+
+rig_library(
+    name = "access/wal",
+    deps = [":shm/proc"],
 )
 
 rig_library(
@@ -203,7 +237,23 @@ rig_library(
     ],
 )
 
-rig_library(name = "shm/spinlock")
+rig_library(
+    name = "shm/spinlock",
+    deps = [":waits"],
+)
+
+rig_library(
+    name = "shm/lock_group",
+    deps = [":shm/lwlock"],
+)
+
+rig_library(
+    name = "slru/commit_log",
+    deps = [
+        ":shm/lock_group",
+        ":shm/proc",
+    ],
+)
 
 rig_library(
     name = "shm/wakeup",
@@ -274,5 +324,8 @@ rig_library(
 
 rig_library(
     name = "snapshots/xid_clearer",
-    deps = [":snapshots/transam"],
+    deps = [
+        ":shm/lock_group",
+        ":snapshots/transam",
+    ],
 )

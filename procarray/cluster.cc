@@ -24,6 +24,7 @@ SharedState::SharedState(Arena&& arena, const Config& config, const Designs& des
   locks = designs.relation_locks.make(parts);
   pool = std::make_unique<BufferPool>(parts);
   buffer_drop = designs.buffer_drop.make(parts);
+  if (config.pgbench_scale > 0) database = std::make_unique<Database>(parts);
   bytes = arena.used();
   design_counters = parts.counter_names;
 }
@@ -41,6 +42,7 @@ Cluster::Cluster(const Config& config, const Designs& designs)
   shared_.locks->initialize();
   shared_.pool->initialize();
   shared_.buffer_drop->initialize(*shared_.pool);
+  if (shared_.database) shared_.database->initialize();
 }
 
 std::size_t Cluster::shared_memory_size(const Config& config) {
@@ -55,6 +57,7 @@ void Cluster::fill(double share) {
     return BufferTag{locator_of(kFirstFillerRelation + page / kBlocksPerFiller), 0,
                      page % kBlocksPerFiller};
   });
+  if (shared_.database) shared_.database->preload(alone, *shared_.pool);
 }
 
 }  // namespace procarray

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "procarray/access/database.h"
 #include "procarray/buffers/buffer_drop.h"
 #include "procarray/catalog/invalidation_queue.h"
 #include "procarray/catalog/operations.h"
@@ -26,6 +27,7 @@ struct SharedState {
   std::unique_ptr<BufferDrop> buffer_drop;
   std::size_t bytes;
   std::vector<std::string_view> design_counters;  // the names of Counters::of_designs
+  std::unique_ptr<Database> database;             // null unless Config::pgbench_scale is set
 };
 
 // An emulated server. Make it before forking: children and threads share it, each through a
@@ -41,7 +43,8 @@ class Cluster {
   // Throws std::invalid_argument for a configuration that cannot be built.
   static std::size_t shared_memory_size(const Config& config);
 
-  // Loads this share of the pool with other relations' pages. Call it before any backend runs.
+  // Loads this share of the pool with other relations' pages, and then pgbench's tables if there
+  // are any. Call it before any backend runs.
   void fill(double share);
 
   const Config& config() const { return config_; }

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "procarray/waits.h"
+
 namespace procarray {
 
 // Exact counts of what one backend has done. Private to it, so counting shares no cache line.
@@ -33,9 +35,17 @@ struct Counters {
   std::uint64_t lock_slots_visited = 0;
   std::uint64_t lock_waiters_visited = 0;
   std::uint64_t children_counted = 0;
+  std::uint64_t pages_visited = 0;
+  std::uint64_t weak_locks_in_table = 0;
+  std::uint64_t wal_records = 0;
+  std::uint64_t commit_log_reads = 0;
+  std::uint64_t in_progress_scans = 0;
+  std::uint64_t horizon_scans = 0;
   // What only one design has to count. See Parts::add_counter().
   std::array<std::uint64_t, 8> of_designs{};
+  std::array<Waits, kWaitEventNames.size()> waits{};
 
+  Waits& waits_for(WaitEvent event) { return waits[static_cast<int>(event)]; }
   // Adds what was counted between two copies.
   void add(const Counters& after, const Counters& before);
 };
@@ -71,6 +81,12 @@ inline constexpr auto kCounterFields = std::to_array<CounterField>({
     {"lock_slots_visited", &Counters::lock_slots_visited},
     {"lock_waiters_visited", &Counters::lock_waiters_visited},
     {"children_counted", &Counters::children_counted},
+    {"pages_visited", &Counters::pages_visited},
+    {"weak_locks_in_table", &Counters::weak_locks_in_table},
+    {"wal_records", &Counters::wal_records},
+    {"commit_log_reads", &Counters::commit_log_reads},
+    {"in_progress_scans", &Counters::in_progress_scans},
+    {"horizon_scans", &Counters::horizon_scans},
 });
 static_assert(kCounterFields.size() * sizeof(std::uint64_t) == offsetof(Counters, of_designs));
 
@@ -79,6 +95,10 @@ inline void Counters::add(const Counters& after, const Counters& before) {
     this->*field.member += after.*field.member - before.*field.member;
   for (std::size_t i = 0; i < of_designs.size(); ++i)
     of_designs[i] += after.of_designs[i] - before.of_designs[i];
+  for (std::size_t i = 0; i < waits.size(); ++i) {
+    waits[i].count += after.waits[i].count - before.waits[i].count;
+    waits[i].nanoseconds += after.waits[i].nanoseconds - before.waits[i].nanoseconds;
+  }
 }
 
 }  // namespace procarray

@@ -75,6 +75,12 @@ struct Config {
   bool postmaster_counts_children = false;
   bool start_takes_snapshot = false;  // a transaction snapshot, in InitPostgres
   bool start_renews_catalog_snapshot = true;
+  int wal_insert_locks = 8;
+  bool commit_log_groups = true;     // committers that wait for its lock are served as a group
+  bool scans_ask_procarray = false;  // about each row without a hint, before asking the snapshot
+
+  // pgbench's tables, for a Session. With a scale of 0 there are none.
+  int pgbench_scale = 0;
 };
 
 struct Option {
@@ -161,6 +167,10 @@ inline constexpr Option kOptions[] = {
     {.name = "hash_free_lists", .field = &Config::hash_free_lists,
      .history = "9.1=1 9.6=32", .min = 1, .is_power_of_two = true},
 
+    {.name = "wal_insert_locks", .field = &Config::wal_insert_locks,
+     .history = "9.1=1 9.4=8", .min = 1},
+    {"commit_log_groups", &Config::commit_log_groups, "9.1=false 11=true"},
+    {"scans_ask_procarray", &Config::scans_ask_procarray, "9.1=true 9.6=false"},
     {"lowest_slot_first", &Config::lowest_slot_first, "9.1=false 17=true"},
     {"free_slots_are_a_queue", &Config::free_slots_are_a_queue, "9.1=false 16=true"},
     {"fast_path_lock_in_pgproc", &Config::fast_path_lock_in_pgproc, "9.1=false 9.6=true"},
@@ -181,6 +191,7 @@ inline constexpr Option kOptions[] = {
     {.name = "nbuffers", .field = &Config::nbuffers, .min = 1, .max = 1 << 30},
     {.name = "max_locks", .field = &Config::max_locks, .min = 1},
     {.name = "max_subxids", .field = &Config::max_subxids},
+    {.name = "pgbench_scale", .field = &Config::pgbench_scale, .max = 100'000},
 };
 // clang-format on
 

@@ -48,6 +48,8 @@ BufferPool::BufferPool(const Parts& parts)
 void BufferPool::initialize() {
   mapping_.initialize();
   strategy_.initialize();
+  partitions_.set_event(WaitEvent::kBufferMapping);
+  buffer_locks_.set_event(WaitEvent::kBufferContent);
 }
 
 template <typename Change>
@@ -75,13 +77,16 @@ PROCARRAY_HOT Desc& BufferPool::pin(Process& me, const BufferTag& tag) {
 PROCARRAY_HOT void BufferPool::access(Process& me, const BufferTag& tag, bool dirty) {
   Desc& buffer = pin(me, tag);
   {
-    LWLock& content =
-        content_lock_in_descriptor_ ? buffer.content_lock : buffer_locks_[2 * buffer.buf_id + 1];
-    const LWLockGuard guard(content, me, dirty ? LockMode::kExclusive : LockMode::kShared);
+    const LWLockGuard guard(content_lock(buffer), me,
+                            dirty ? LockMode::kExclusive : LockMode::kShared);
     if (dirty) change_state(buffer, dirtied);
   }
   change_state(buffer, unpinned);
 }
+
+void BufferPool::set_dirty(Desc& buffer) const { change_state(buffer, dirtied); }
+
+void BufferPool::release(Desc& buffer) const { change_state(buffer, unpinned); }
 
 Desc* BufferPool::map_unless_loaded(Desc& victim, const BufferTag& tag, std::uint32_t hash) {
   const std::int32_t* id = mapping_.find_or_insert(tag, hash, victim.buf_id);

@@ -46,6 +46,13 @@ class BufferPool {
   BufferDesc& pin(Process& me, const BufferTag& tag);
   // Pins the page, locks its content to read or to dirty it, and lets go of both.
   void access(Process& me, const BufferTag& tag, bool dirty);
+  // The same in parts, for a pinned buffer.
+  LWLock& content_lock(BufferDesc& buffer) const {
+    return content_lock_in_descriptor_ ? buffer.content_lock : buffer_locks_[2 * buffer.buf_id + 1];
+  }
+  void set_dirty(BufferDesc& buffer) const;
+  void release(BufferDesc& buffer) const;
+  // These two always compare and swap, whatever the release does.
   static void unpin(BufferDesc& buffer);
   static void mark_dirty(BufferDesc& buffer);
   // The buffer that held the page a moment ago, unpinned; or null.

@@ -24,7 +24,9 @@ void Strategy::initialize() {
   for (Desc& buffer : descriptors_) {
     buffer.buf_id = id;
     buffer.free_next = ++id;
+    buffer.content_lock.set_event(WaitEvent::kBufferContent);
   }
+  freelist_lock_.set_event(WaitEvent::kBufferFreelist);
   descriptors_.back().free_next = kEndOfList;
   shared_->first_free = has_list_ ? 0 : kEndOfList;
 }

@@ -22,6 +22,7 @@ class CounterQueue final : public InvalidationQueue {
  public:
   explicit CounterQueue(const Parts& parts) : shared_(parts.arena.allocate<Shared>()) {}
 
+  void initialize() override { shared_->write_lock.set_event(WaitEvent::kSInvalWrite); }
   void attach(Process& me) override { position_of(me) = load_acquire(shared_->written); }
   void detach(Process& /*me*/) override {}
 

@@ -1,5 +1,6 @@
 #include "procarray/catalog/fast_path.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace procarray {
@@ -40,6 +41,36 @@ inline int FastPathLocks::Group::find(Oid relation) const {
   return -1;
 }
 
+inline bool FastPathLocks::Group::remove(Oid relation) const {
+  const int slot = find(relation);
+  if (slot >= 0) store_relaxed(used, used & ~(1U << slot));
+  return slot >= 0;
+}
+
+void FastPathLocks::initialize() {
+  RelationLocks::initialize();
+  for (int procno = 0; procno < procs_.capacity(); ++procno)
+    lock_of(procno).set_event(WaitEvent::kLockFastPath);
+}
+
+// The virtual xid lies under the fast-path lock, in its cache line.
+void FastPathLocks::begin_transaction(Process& me) {
+  const LWLockGuard guard(lock_of(me.procno), me, LockMode::kExclusive);
+}
+
+void FastPathLocks::end_transaction(Process& me, std::span<Oid> weak_locks) {
+  begin_transaction(me);  // clearing the virtual xid is the same work
+  if (weak_locks.empty()) return;
+  auto end = weak_locks.end();
+  {
+    const LWLockGuard guard(lock_of(me.procno), me, LockMode::kExclusive);
+    end = std::remove_if(weak_locks.begin(), end, [&](Oid relation) {
+      return group_of(me.procno, relation).remove(relation);
+    });
+  }
+  unlock_in_table(me, {weak_locks.begin(), end});
+}
+
 bool FastPathLocks::holds_any(int procno) const {
   std::uint64_t used = 0;
   for (int group = 0; group < groups_; ++group) {
@@ -49,14 +80,14 @@ bool FastPathLocks::holds_any(int procno) const {
 }
 
 void FastPathLocks::lock_weak(Process& me, Oid relation) {
-  {
+  const Group group = group_of(me.procno, relation);
+  if (std::countr_one(load_relaxed(group.used)) < kSlotsPerGroup) {  // others only free slots
     const LWLockGuard guard(lock_of(me.procno), me, LockMode::kExclusive);
     before_weak(me);
-    const Group group = group_of(me.procno, relation);
-    const int slot = std::countr_one(group.used);
-    if (slot < kSlotsPerGroup && strong_count(relation).load() == 0) {
+    if (strong_count(relation).load() == 0) {
+      const int slot = std::countr_one(group.used);
       group.relations[slot] = relation;
-      group.used |= 1U << slot;
+      store_relaxed(group.used, group.used | 1U << slot);
       return;
     }
   }
@@ -66,11 +97,7 @@ void FastPathLocks::lock_weak(Process& me, Oid relation) {
 void FastPathLocks::unlock_weak(Process& me, Oid relation) {
   {
     const LWLockGuard guard(lock_of(me.procno), me, LockMode::kExclusive);
-    const Group group = group_of(me.procno, relation);
-    if (const int slot = group.find(relation); slot >= 0) {
-      group.used &= ~(1U << slot);
-      return;
-    }
+    if (group_of(me.procno, relation).remove(relation)) return;
   }
   RelationLocks::unlock_weak(me, relation);
 }
@@ -79,10 +106,7 @@ void FastPathLocks::transfer(Process& me, int procno, Oid relation) {
   if (load_relaxed(procs_[procno].database_id) != kDatabase) return;  // never connected
   const Group group = group_of(procno, relation);
   if (groups_ > 1 && group.used == 0) return;  // a shortcut that came with the groups
-  if (const int slot = group.find(relation); slot >= 0) {
-    adopt_weak(me, relation);
-    group.used &= ~(1U << slot);
-  }
+  if (group.remove(relation)) adopt_weak(me, relation);
 }
 
 PROCARRAY_HOT void FastPathLocks::transfer_all(Process& me, Oid relation) {
@@ -115,7 +139,7 @@ Design<RelationLocks> fast_path_groups_design() {
   return {"fast_path_groups",
           "a strong lock visits every backend, skips empty slots",
           make_design<FastPathLocks>,
-          {.visits = Traits::kEverySlot}};
+          {.visits = Traits::kEverySlot, .options = {"max_locks_per_transaction"}}};
 }
 
 }  // namespace procarray

@@ -23,6 +23,9 @@ class FastPathLocks : public RelationLocks {
   explicit FastPathLocks(const Parts& parts)
       : FastPathLocks(parts, parts.config.fast_path_groups) {}
 
+  void initialize() override;
+  void begin_transaction(Process& me) override;
+  void end_transaction(Process& me, std::span<Oid> weak_locks) override;
   void lock_weak(Process& me, Oid relation) override;
   void unlock_weak(Process& me, Oid relation) override;
   void lock_strong(Process& me, Oid relation, bool holds_weak) override;
@@ -56,10 +59,12 @@ class FastPathLocks : public RelationLocks {
     }
   };
   struct Group {
-    std::uint64_t& used;  // a bit for each slot
+    std::uint64_t& used;  // a bit for each slot; its owner may read it without the lock
     Oid* relations;
 
     int find(Oid relation) const;
+    // Returns whether it had the relation.
+    bool remove(Oid relation) const;
   };
 
   Group group_of(int procno, Oid relation) const;

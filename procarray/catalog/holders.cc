@@ -71,7 +71,7 @@ Design<RelationLocks> holders_design() {
   return {"holders",
           "a strong lock visits only backends that took a weak one lately",
           make_design<HolderList>,
-          {.visits = Traits::kHolders}};
+          {.visits = Traits::kHolders, .options = {"max_locks_per_transaction"}}};
 }
 
 }  // namespace procarray

@@ -2,11 +2,13 @@
 
 // Locks on relations, in two strengths: weak ones (a query's) conflict only with strong ones (a
 // drop's). This class is the shared lock table, and by itself the design of 9.1. Other designs
-// keep weak locks elsewhere. Nothing detects a deadlock.
+// keep weak locks elsewhere. The table also has the locks on xids, which are how one transaction
+// waits for another. Nothing detects a deadlock.
 //
 // Lock order: a design's own locks, one backend's fast-path lock, one partition of the table.
 
 #include <cstdint>
+#include <span>
 
 #include "procarray/design.h"
 #include "procarray/shm/hash_table.h"
@@ -18,7 +20,7 @@ class RelationLocks {
  public:
   explicit RelationLocks(const Parts& parts);
   virtual ~RelationLocks() = default;
-  void initialize() { table_.initialize(); }
+  virtual void initialize();
 
   // A backend takes a weak lock once per relation. It may take a strong one again, and on top of
   // its own weak one, if it says so.
@@ -27,12 +29,24 @@ class RelationLocks {
   virtual void lock_strong(Process& me, Oid relation, bool holds_weak);
   virtual void unlock_strong(Process& me, Oid relation);
 
+  // A whole transaction's part: the lock on its virtual xid, and at the end all its weak locks,
+  // which this may reorder.
+  virtual void begin_transaction(Process& me);
+  virtual void end_transaction(Process& me, std::span<Oid> weak_locks);
+
+  void lock_xid(Process& me, TransactionId xid);
+  void unlock_xid(Process& me, TransactionId xid);
+  // XactLockTableWait: returns once the xid's lock is free.
+  void wait_for_xid(Process& me, TransactionId xid);
+
   // Lets a test wait for a backend to block, instead of sleeping.
   bool has_waiters(Process& me, Oid relation);
 
  protected:
   // Records a weak lock that has already been granted elsewhere.
   void adopt_weak(Process& me, Oid relation);
+  // Releases weak locks that are in the table, taking each partition once.
+  void unlock_in_table(Process& me, std::span<Oid> relations);
 
  private:
   static constexpr int kPartitions = 16;
@@ -46,14 +60,39 @@ class RelationLocks {
     std::int32_t first_waiter;
   };
 
-  static std::uint32_t hash(Oid relation) { return hash_words(kDatabase, relation); }
-  LWLock& partition(Oid relation) const { return partitions_[hash(relation) % kPartitions]; }
-  Lock& request(Oid relation);
-  // Sleeps, without the partition lock, until somebody releases this lock.
-  void wait(Process& me, Oid relation, Lock& lock);
-  void release(Process& me, Oid relation, std::int32_t Lock::*count);
+  struct Tag {
+    enum Kind : std::uint32_t { kRelation, kXid, kVirtualXid };
 
-  HashTable<Oid, Lock> table_;
+    std::uint32_t id;
+    Kind kind = kRelation;
+
+    bool operator==(const Tag&) const = default;
+    std::uint32_t hash() const { return hash_words(kDatabase + kind, id); }
+  };
+  // A PROCLOCK. Nothing here needs to know who holds a lock, but a server keeps one for each holder
+  // while it has the partition, and that is about half of the work there.
+  struct Holder {
+    Tag tag;
+    std::int32_t id;
+
+    bool operator==(const Holder&) const = default;
+    std::uint32_t hash() const { return tag.hash() ^ id * kPartitions; }
+  };
+
+  LWLock& partition(Tag tag) const { return partitions_[tag.hash() % kPartitions]; }
+  void acquire_weak(Process& me, Tag tag);
+  void acquire_strong(Process& me, Tag tag, bool holds_weak);
+  void release(Process& me, Tag tag, std::int32_t Lock::*count);
+
+  // These three need the tag's partition locked.
+  Lock& request(Tag tag);
+  // Sleeps, without the partition lock, until somebody releases this lock.
+  void wait(Process& me, Tag tag, Lock& lock);
+  // Returns the first of the waiters that are to be woken.
+  std::int32_t give_up(Process& me, Tag tag, std::int32_t Lock::*count);
+
+  HashTable<Tag, Lock> table_;
+  HashTable<Holder, bool> holders_;
   LWLockArray partitions_;
 };
 

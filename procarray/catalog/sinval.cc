@@ -31,6 +31,8 @@ class SharedInvalQueue final : public InvalidationQueue {
   void initialize() override {
     shared_->min_msg_num = shared_->max_msg_num = first_message_;
     shared_->next_threshold = kCleanupMin;
+    read_lock().set_event(WaitEvent::kSInvalRead);
+    write_lock().set_event(WaitEvent::kSInvalWrite);
   }
 
   // Up to 16 a backend searches for the lowest free slot. From 17 its slot is its proc number.

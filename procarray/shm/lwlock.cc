@@ -57,8 +57,7 @@ void LWLock::wait_atomic(Locker& me, LockMode mode) {
       leave_queue(me);
       return;
     }
-    ++me.counters.lock_waits;
-    me.waiter(me.id).sleep_until_woken();
+    me.sleep_until_woken(event_);
     state_.fetch_and(~kWakePending);
   } while (!attempt(mode));
 }
@@ -115,8 +114,7 @@ bool LWLock::acquire_guarded(Locker& me, LockMode mode, bool wait) {
       enqueue(me, mode);
       state_.store(state | kHasWaiters, std::memory_order_relaxed);
     }
-    ++me.counters.lock_waits;
-    me.waiter(me.id).sleep_until_woken();
+    me.sleep_until_woken(event_);
   }
 }
 

@@ -50,10 +50,18 @@ struct Locker {
   Waiter& waiter(std::int32_t waiter_id) const {
     return *reinterpret_cast<Waiter*>(waiters + (waiter_id - 1) * stride);
   }
+  // Once it is in a queue, and holds no lock on that.
+  void sleep_until_woken(WaitEvent event) {
+    ++counters.lock_waits;
+    counters.waits_for(event).add([&] { waiter(id).sleep_until_woken(); });
+  }
 };
 
 class LWLock {
  public:
+  // What its waits are counted as. Only before any backend runs.
+  void set_event(WaitEvent event) { event_ = event; }
+
   void acquire(Locker& me, LockMode mode);
   bool try_acquire(Locker& me, LockMode mode);
   void release(Locker& me, LockMode mode);
@@ -97,6 +105,7 @@ class LWLock {
   std::int32_t head_;
   std::int32_t tail_;
   Spinlock mutex_;
+  WaitEvent event_;
 };
 static_assert(sizeof(LWLock) == 16);
 

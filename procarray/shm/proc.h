@@ -117,13 +117,19 @@ class ProcTable {
 class LWLockArray {
  public:
   LWLockArray(Arena& arena, const Config& config, std::size_t count)
-      : stride_(config.lwlock_padding), locks_(arena.allocate<std::byte>(count * stride_)) {}
+      : count_(count),
+        stride_(config.lwlock_padding),
+        locks_(arena.allocate<std::byte>(count * stride_)) {}
 
   LWLock& operator[](std::size_t i) const {
     return *reinterpret_cast<LWLock*>(locks_ + i * stride_);
   }
+  void set_event(WaitEvent event) const {
+    for (std::size_t i = 0; i < count_; ++i) (*this)[i].set_event(event);
+  }
 
  private:
+  std::size_t count_;
   std::size_t stride_;
   std::byte* locks_;
 };

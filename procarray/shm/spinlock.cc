@@ -9,7 +9,11 @@ namespace {
 constexpr int kSpinsPerSleep = 1000;
 constexpr int kLongestSleepUs = 1'000'000;
 
+thread_local Waits own_sleeps;
+
 }  // namespace
+
+const Waits& SpinDelay::sleeps() { return own_sleeps; }
 
 void SpinDelay::wait() {
 #if defined(__x86_64__)
@@ -17,7 +21,7 @@ void SpinDelay::wait() {
 #endif
   if (++spins_ < kSpinsPerSleep) return;
   spins_ = 0;
-  usleep(sleep_us_);
+  own_sleeps.add([&] { usleep(sleep_us_); });
   sleep_us_ += sleep_us_ / 2;
   if (sleep_us_ >= kLongestSleepUs) sleep_us_ = 1000;
 }

@@ -3,12 +3,16 @@
 #include <atomic>
 #include <cstdint>
 
+#include "procarray/waits.h"
+
 namespace procarray {
 
 // The back-off of s_lock.c: spin for a while, then sleep for 1 ms, and longer each time.
 class SpinDelay {
  public:
   void wait();
+  // This thread's. A spinlock does not know which backend takes it.
+  static const Waits& sleeps();
 
  private:
   int spins_ = 0;

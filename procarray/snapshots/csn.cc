@@ -138,6 +138,15 @@ class CommitSequenceNumbers final : public SnapshotDesign {
     return slot.xid == xid && (slot.csn == kStillRunning || is_earlier(csn_of(snapshot), slot.csn));
   }
 
+  // Against the word, like a snapshot: a slot is stamped a moment before its commit takes effect.
+  bool is_in_progress(Process& /*me*/, TransactionId xid) override {
+    const Stamp slot = ring_[xid & mask_].load(std::memory_order_acquire);
+    return slot.xid == xid &&
+           (slot.csn == kStillRunning || is_earlier(clock_->word.load().csn, slot.csn));
+  }
+
+  bool has_exact_xmin() const override { return false; }
+
   TransactionId oldest_xmin(Process& me) override {
     const LWLockGuard guard(transam_.xid_gen_lock(), me, LockMode::kExclusive);
     TransactionId oldest = raise_xmin_hint();

@@ -75,6 +75,24 @@ void DenseArray::scan(const Process& me, Snapshot& snapshot) {
   snapshot_scan_dense(arrays_, size(), me, snapshot);
 }
 
+bool DenseArray::is_listed(TransactionId xid) const {
+  for (int offset = 0, count = size(); offset < count; ++offset) {
+    if (is_entry_of(xid, load_relaxed(arrays_.xids[offset]), arrays_.subxid_states[offset]))
+      return true;
+  }
+  return false;
+}
+
+// ComputeXidHorizons. The xmins are in the PGPROCs, so it reads a cache line of every backend.
+TransactionId DenseArray::oldest_listed(TransactionId oldest) {
+  for (int offset = 0, count = size(); offset < count; ++offset) {
+    if ((arrays_.status_flags[offset] & kSkippedBySnapshots) != 0) continue;
+    oldest = older(older(oldest, load_relaxed(arrays_.xids[offset])),
+                   load_acquire(procs_[arrays_.pgprocnos[offset]].xmin));
+  }
+  return oldest;
+}
+
 Design<ProcArray> dense_design() {
   return {"dense", "scans a gapless array of xids", make_snapshot_design<DenseArray>,
           ScanningProcArray::traits()};

@@ -46,6 +46,8 @@ class DenseArray : public ScanningProcArray {
   void erase(int procno) override;
   void mirror(int procno) override;
   void scan(const Process& me, Snapshot& snapshot) override;
+  bool is_listed(TransactionId xid) const override;
+  TransactionId oldest_listed(TransactionId oldest) override;
 
   DenseArrays arrays_;
 

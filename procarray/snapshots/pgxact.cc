@@ -75,6 +75,12 @@ class PgxactArray final : public ScanningProcArray {
     snapshot_scan_pgxact(pgprocnos_, xacts_, size(), procs_, me, snapshot);
   }
 
+  bool is_listed(TransactionId xid) const override {
+    return std::any_of(pgprocnos_, pgprocnos_ + size(), [&](int procno) {
+      return is_entry_of(xid, load_relaxed(xacts_[procno].xid), xacts_[procno].subxid_status);
+    });
+  }
+
   int* pgprocnos_;
   PGXACT* xacts_;
 };

@@ -31,6 +31,10 @@ class Forwarder final : public ProcArray {
   bool in_snapshot(Process& me, const Snapshot& snapshot, TransactionId xid) override {
     return inner_->in_snapshot(me, snapshot, xid);
   }
+  bool is_in_progress(Process& me, TransactionId xid) override {
+    return inner_->is_in_progress(me, xid);
+  }
+  bool has_exact_xmin() const override { return inner_->has_exact_xmin(); }
   TransactionId oldest_xmin(Process& me) override { return inner_->oldest_xmin(me); }
   bool renumbers_higher_slots() const override { return inner_->renumbers_higher_slots(); }
   std::uint64_t xids_per_period() const override { return inner_->xids_per_period(); }

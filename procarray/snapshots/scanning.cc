@@ -116,10 +116,27 @@ PROCARRAY_HOT bool ScanningProcArray::in_snapshot(Process& me, const Snapshot& s
   return search(snapshot.xip.get(), snapshot.xcnt, xid);
 }
 
-// No workload times this, so one walk over the PGPROCs serves every layout.
-TransactionId ScanningProcArray::oldest_xmin(Process& me) {
+PROCARRAY_HOT bool ScanningProcArray::is_in_progress(Process& me, TransactionId xid) {
   const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kShared);
-  TransactionId oldest = xid_after(transam_->latest_completed_xid);
+  if (precedes(transam_->latest_completed_xid, xid)) return true;
+  ++me.counters.in_progress_scans;
+  return is_listed(xid);
+}
+
+bool ScanningProcArray::is_listed(TransactionId xid) const {
+  for (int procno = 0; procno < procs_.capacity(); ++procno) {
+    const PGPROC& proc = procs_[procno];
+    if (is_entry_of(xid, load_relaxed(proc.xid), proc.subxid_status)) return true;
+  }
+  return false;
+}
+
+PROCARRAY_HOT TransactionId ScanningProcArray::oldest_xmin(Process& me) {
+  const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kShared);
+  return oldest_listed(xid_after(transam_->latest_completed_xid));
+}
+
+TransactionId ScanningProcArray::oldest_listed(TransactionId oldest) {
   for (int procno = 0; procno < procs_.capacity(); ++procno) {
     if ((procs_[procno].status_flags & kSkippedBySnapshots) != 0) continue;
     oldest = older(older(oldest, load_relaxed(procs_[procno].xid)), load_acquire(xmin_of(procno)));

@@ -34,6 +34,7 @@ class ScanningProcArray : public SnapshotDesign {
   void take_snapshot(Process& me, Snapshot& snapshot) override;
   void release_snapshots(Process& me) override;
   bool in_snapshot(Process& me, const Snapshot& snapshot, TransactionId xid) override;
+  bool is_in_progress(Process& me, TransactionId xid) override;
   TransactionId oldest_xmin(Process& me) override;
 
   int size() const { return transam_.num_procs(); }
@@ -47,6 +48,18 @@ class ScanningProcArray : public SnapshotDesign {
   // Fills the snapshot, whose xmax is set, under the shared lock. See SnapshotBuilder.
   virtual void scan(const Process& me, Snapshot& snapshot) = 0;
   virtual TransactionId& xmin_of(int procno) { return procs_[procno].xmin; }
+  // The other two walks under the shared lock. As they stand they read every PGPROC, and so suit
+  // any layout.
+  virtual bool is_listed(TransactionId xid) const;
+  virtual TransactionId oldest_listed(TransactionId oldest);
+
+  // One step of is_listed(). A server goes on to an older transaction's subxids, so it reads how
+  // many there are.
+  static bool is_entry_of(TransactionId xid, TransactionId listed, const XidCacheStatus& status) {
+    if (listed == kInvalidXid) return false;
+    if (precedes(listed, xid)) load_acquire(status.count);
+    return listed == xid;
+  }
 
   // What allocator_ and clearer_ call back.
   TransactionId publish_xid(Process& me, TransactionId xid, TransactionId latest);

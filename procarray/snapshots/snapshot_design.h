@@ -39,10 +39,14 @@ class SnapshotDesign {
   virtual void release_snapshots(Process& me) = 0;
   // XidInMVCCSnapshot: whether another backend's xid counts as still running.
   virtual bool in_snapshot(Process& me, const Snapshot& snapshot, TransactionId xid) = 0;
+  // TransactionIdIsInProgress: whether a top-level xid is running just now.
+  virtual bool is_in_progress(Process& me, TransactionId xid) = 0;
   virtual TransactionId oldest_xmin(Process& me) = 0;
 
   // Whether it is sorted by slot, and add() writes to the PGPROC of every backend in a higher one.
   virtual bool renumbers_higher_slots() const { return false; }
+  // Whether a snapshot's xmin is the oldest xid that was running, and not merely a bound on that.
+  virtual bool has_exact_xmin() const { return true; }
   // How many xids it takes to meet each of the design's recurring costs.
   virtual std::uint64_t xids_per_period() const { return 1; }
 };

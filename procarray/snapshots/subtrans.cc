@@ -16,6 +16,7 @@ Subtrans::Subtrans(const Parts& parts)
       shared_(parts.arena.allocate<Shared>()) {}
 
 void Subtrans::initialize() {
+  shared_->lock.set_event(WaitEvent::kSubtrans);
   shared_->first_kept = first_xid_ / kXidsPerChunk * kXidsPerChunk;
   if (needed_) {
     parents_ =

@@ -32,6 +32,8 @@ class Transam {
     variables_->next_xid = variables_->next_check = first_xid_;
     variables_->latest_completed_xid = xid_before(first_xid_);
     variables_->completion_count = 1;
+    xid_gen_lock().set_event(WaitEvent::kXidGen);
+    proc_array_lock().set_event(WaitEvent::kProcArray);
   }
 
   Variables* operator->() const { return variables_; }

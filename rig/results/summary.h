@@ -21,7 +21,9 @@ inline constexpr std::array kFixedCounters = {
     "messages", "lock_waits", "visibility_tests", "subtrans_lookups", "group_clears",
     "catalog_scans", "pool_scans", "binary_searches", "buffers_loaded", "buffers_evicted",
     "buffers_written", "pin_waits", "queue_slots_visited", "catchup_signals", "queue_resets",
-    "strong_locks", "lock_slots_visited", "lock_waiters_visited", "children_counted"};
+    "strong_locks", "lock_slots_visited", "lock_waiters_visited", "children_counted",
+    "pages_visited", "weak_locks_in_table", "wal_records", "commit_log_reads", "in_progress_scans",
+    "horizon_scans"};
 // clang-format on
 inline constexpr std::array kFixedPhases = {"locks", "messages", "pool_scan", "catalog", "other"};
 

@@ -13,6 +13,7 @@ load("//tools:rules.bzl", "rig_library", "rig_test")
         ],
     )
     for name in [
+        "access/session_test",
         "buffers/buffer_drop_test",
         "catalog/catalog_test",
         "checkers/concurrency_test",

@@ -1,0 +1,93 @@
+#include "procarray/access/database.h"
+
+#include <stdexcept>
+
+#include "procarray/snapshots/xid.h"
+
+namespace procarray {
+namespace {
+
+// Per page, after pgbench -i.
+constexpr int kTellersPerPage = 185;
+constexpr int kBranchesPerPage = HeapPage::kMostVersions;
+constexpr std::uint64_t kAccountsPerLeaf = 366;
+constexpr std::uint64_t kChildrenPerInnerPage = 285;
+
+constexpr std::uint32_t kTellersPerScale = 10;
+constexpr BlockNumber kMostAddedPages = 1 << 15;
+
+}  // namespace
+
+HotTable::HotTable(Arena& arena, Oid table, std::uint32_t row_count, int versions_per_page)
+    : relation(table),
+      rows(row_count),
+      per_page(versions_per_page),
+      homes(home_of(rows - 1) + 1),
+      newest(arena.allocate<std::atomic<Place>>(rows)),
+      chain_ends(arena.allocate<std::atomic<BlockNumber>>(homes)),
+      blocks(arena.allocate<std::atomic<BlockNumber>>()) {}
+
+void HotTable::initialize() {
+  pages = std::make_unique<Segment>((homes + kMostAddedPages) * sizeof(HeapPage),
+                                    Segment::Backing::kSparse);
+  *blocks = homes;
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    HeapPage& home = page(home_of(row));
+    home.versions[home.slots] = {
+        .xmin = kFrozenXid, .row = row, .hints = RowVersion::kXminCommitted};
+    newest[row] = {home_of(row), home.slots};
+    home.versions_held = ++home.slots;
+  }
+}
+
+BlockNumber HotTable::extend() const {
+  const BlockNumber block = (*blocks)++;
+  if (block < homes + kMostAddedPages) return block;
+  throw std::runtime_error(
+      "dead rows have filled a table, and the emulator has no vacuum; shorten the run");
+}
+
+Database::Database(const Parts& parts)
+    : accounts(parts.config.pgbench_scale * kAccountsPerScale),
+      wal(parts),
+      commit_log(parts),
+      tellers(parts.arena, kTellers, parts.config.pgbench_scale * kTellersPerScale,
+              kTellersPerPage),
+      branches(parts.arena, kBranches, parts.config.pgbench_scale, kBranchesPerPage),
+      prune_xids(parts.arena.allocate<TransactionId>(accounts / kAccountsPerPage + 1)),
+      history_rows(parts.arena.allocate<std::atomic<std::uint64_t>>()) {
+  BlockNumber block = 1;  // after the metapage, which each backend caches for itself
+  for (std::uint64_t covered = kAccountsPerLeaf;; covered *= kChildrenPerInnerPage) {
+    accounts_per_page_[levels_] = covered;
+    first_block_[levels_++] = block;
+    block += (accounts - 1) / covered + 1;
+    if (covered >= accounts) break;
+  }
+}
+
+void Database::initialize() {
+  wal.initialize();
+  commit_log.initialize();
+  tellers.initialize();
+  branches.initialize();
+}
+
+BufferTag Database::page_of(std::uint64_t account, int level) const {
+  if (level == levels_)
+    return {locator_of(kAccounts), 0, static_cast<BlockNumber>(account / kAccountsPerPage)};
+  const int height = levels_ - 1 - level;
+  return {locator_of(kAccountsIndex), 0,
+          static_cast<BlockNumber>(first_block_[height] + account / accounts_per_page_[height])};
+}
+
+void Database::preload(Process& me, BufferPool& pool) const {
+  std::size_t room = pool.descriptors().size();
+  for (int level = 0; level <= levels_; ++level) {
+    const std::uint64_t step =
+        level == levels_ ? kAccountsPerPage : accounts_per_page_[levels_ - 1 - level];
+    for (std::uint64_t account = 0; account < accounts && room > 0; account += step, --room)
+      pool.release(pool.pin(me, page_of(account, level)));
+  }
+}
+
+}  // namespace procarray

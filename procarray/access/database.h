@@ -1,0 +1,115 @@
+#pragma once
+
+// pgbench's tables, and the two logs that writing to them needs. A Session uses them.
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "procarray/access/wal.h"
+#include "procarray/buffers/buffer_pool.h"
+#include "procarray/slru/commit_log.h"
+
+namespace procarray {
+
+// The tables' and indexes' oids, in the order that a tpcb-like transaction locks them.
+enum PgbenchRelation : Oid {
+  kAccounts = 0xE000'0000,
+  kAccountsIndex,
+  kTellers,
+  kTellersIndex,
+  kBranches,
+  kBranchesIndex,
+  kHistory,
+};
+
+// A tuple with its line pointer. A free slot has no xmin.
+struct RowVersion {
+  static constexpr std::uint8_t kXminCommitted = 1;
+  static constexpr std::uint8_t kXmaxCommitted = 2;
+
+  TransactionId xmin;
+  TransactionId xmax;
+  std::uint32_t row;
+  std::uint32_t updates;  // that the row has had, up to this version
+  std::uint8_t hints;     // set under a shared content lock, so by several backends at once
+  std::byte unused[19];
+};
+
+// Guarded by the content lock of its block's buffer.
+struct alignas(kCacheLine) HeapPage {
+  static constexpr int kMostVersions = 226;
+
+  Lsn lsn;
+  TransactionId prune_xid;  // the oldest xmax on it, if there is any
+  BlockNumber next;         // see HotTable; 0 for none
+  int slots;                // none past these has ever been used
+  int versions_held;
+  RowVersion versions[kMostVersions];
+};
+
+// pgbench_tellers or pgbench_branches: so small that transactions meet on their rows, and that the
+// dead versions decide what a scan costs. So these have real pages, unlike the rest of the pool.
+//
+// A row starts on its home page. A new version goes to the page of the last one, or if that is full
+// to the end of the home's chain of pages. Nothing vacuums, so a chain never shrinks. Content locks
+// are taken along the chain.
+struct HotTable {
+  // Where a row's newest version is. It changes under that page's exclusive lock.
+  struct Place {
+    BlockNumber block;
+    int slot;
+  };
+
+  HotTable(Arena& arena, Oid table, std::uint32_t row_count, int versions_per_page);
+  void initialize();
+
+  HeapPage& page(BlockNumber block) const {
+    return reinterpret_cast<HeapPage*>(pages->data())[block];
+  }
+  BlockNumber home_of(std::uint32_t row) const { return row / per_page; }
+  // A new block, which is empty. Throws if there are too many.
+  BlockNumber extend() const;
+
+  Oid relation;
+  std::uint32_t rows;
+  int per_page;
+  BlockNumber homes;
+  std::atomic<Place>* newest;            // by row
+  std::atomic<BlockNumber>* chain_ends;  // by home; 0 while it has no other page
+  std::atomic<BlockNumber>* blocks;
+  std::unique_ptr<Segment> pages;
+};
+
+struct Database {
+  static constexpr std::uint64_t kAccountsPerScale = 100'000;
+  static constexpr std::uint64_t kAccountsPerPage = 61;
+
+  explicit Database(const Parts& parts);
+  void initialize();
+
+  // pgbench_accounts' index has this many levels. Its root is level 0.
+  int index_levels() const { return levels_; }
+  // The page that leads to an account. The level past the index is the table itself.
+  BufferTag page_of(std::uint64_t account, int level) const;
+  // Loads the accounts and their index, as far as the pool holds them. No backend may be running.
+  void preload(Process& me, BufferPool& pool) const;
+
+  std::uint64_t accounts;
+  Wal wal;
+  CommitLog commit_log;
+  HotTable tellers;
+  HotTable branches;
+  TransactionId* prune_xids;  // of the accounts' pages
+  std::atomic<std::uint64_t>* history_rows;
+
+ private:
+  static constexpr int kMostLevels = 6;
+
+  int levels_ = 0;
+  // Of each level of the index, from the leaves up.
+  std::uint64_t accounts_per_page_[kMostLevels] = {};
+  BlockNumber first_block_[kMostLevels] = {};
+};
+
+}  // namespace procarray

@@ -1,0 +1,57 @@
+#include "procarray/slru/commit_log.h"
+
+#include <algorithm>
+
+#include "procarray/shm/lock_group.h"
+
+namespace procarray {
+
+CommitLog::CommitLog(const Parts& parts)
+    : has_groups_(parts.config.commit_log_groups),
+      shared_(parts.arena.allocate<Shared>()),
+      members_(parts.arena.allocate<Member>(parts.procs.capacity())),
+      statuses_(parts.arena.allocate<std::uint8_t>(kXids / kXidsPerByte)),
+      lsns_(parts.arena.allocate<std::uint64_t>(kXids / kXidsPerLsn)) {}
+
+void CommitLog::write(std::span<const TransactionId> xids, std::uint64_t lsn) const {
+  for (const TransactionId xid : xids) {
+    statuses_[xid % kXids / kXidsPerByte] |= 1U << 2 * (xid % kXidsPerByte);
+    std::uint64_t& latest = lsns_[xid % kXids / kXidsPerLsn];
+    latest = std::max(latest, lsn);
+  }
+}
+
+PROCARRAY_HOT void CommitLog::set_committed(Process& me, std::span<const TransactionId> xids,
+                                            std::uint64_t lsn) const {
+  if (!has_groups_ || xids.size() > kMostXidsInAGroup) {
+    shared_->lock.acquire(me, LockMode::kExclusive);
+  } else if (!shared_->lock.try_acquire(me, LockMode::kExclusive)) {
+    return write_in_a_group(me, xids, lsn);
+  }
+  write(xids, lsn);
+  shared_->lock.release(me, LockMode::kExclusive);
+}
+
+void CommitLog::write_in_a_group(Process& me, std::span<const TransactionId> xids,
+                                 std::uint64_t lsn) const {
+  Member& self = members_[me.procno];
+  self.count = xids.size();
+  self.lsn = lsn;
+  std::ranges::copy(xids, self.xids);
+  serve_as_a_group(
+      me, shared_->lock, shared_->group_first,
+      WaitEvent::kXactGroup, [&](std::int32_t id) -> auto& { return members_[id - 1].next; },
+      [&](std::int32_t id) {
+        const Member& member = members_[id - 1];
+        write({member.xids, member.count}, member.lsn);
+      });
+}
+
+PROCARRAY_HOT std::uint64_t CommitLog::commit_lsn(Process& me, TransactionId xid) const {
+  ++me.counters.commit_log_reads;
+  const LWLockGuard guard(shared_->lock, me, LockMode::kShared);
+  load_relaxed(statuses_[xid % kXids / kXidsPerByte]);
+  return lsns_[xid % kXids / kXidsPerLsn];
+}
+
+}  // namespace procarray

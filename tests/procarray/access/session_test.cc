@@ -1,0 +1,157 @@
+// Whole transactions: what each does in shared memory, and that concurrent ones lose no update.
+
+#include "procarray/access/session.h"
+
+#include "tests/support/design_test.h"
+
+namespace tests {
+namespace {
+
+using namespace procarray;
+
+Config with_tables(Config config, int scale = 1) {
+  config.pgbench_scale = scale;
+  config.nbuffers = 256;
+  return config;
+}
+
+struct Client : Attached {
+  explicit Client(const Cluster& cluster) : Attached(cluster), session(cluster, *this, 100) {}
+
+  std::uint32_t update(const HotTable& table, std::uint32_t row = 0) {
+    session.begin();
+    session.take_snapshot();
+    const std::uint32_t updates = session.update(table, row);
+    session.commit();
+    return updates;
+  }
+
+  Session session;
+};
+
+SUITE_OVER(Transactions,
+           every_design("procarray") + every_design("relation_locks") + every_release());
+
+TEST_P(Transactions, ALoneWritersDeadVersionsArePrunedOnTheirPage) {
+  const Cluster cluster(with_tables(config));
+  const HotTable& branches = cluster->database->branches;
+  Client client(cluster);
+  for (std::uint32_t i = 1; i <= 1000; ++i) ASSERT_EQ(client.update(branches), i);
+  EXPECT_EQ(*branches.blocks, 1);
+  if (cluster->proc_array->has_exact_xmin()) {
+    EXPECT_EQ(client.counters().wal_records, 2 * 1000 + 4) << "a row, a commit, and four prunings";
+  }
+  const bool snapshots_find_it = client.take_snapshot().global_xmin != kInvalidXid;
+  EXPECT_EQ(client.counters().horizon_scans > 0, !snapshots_find_it);
+}
+
+TEST_P(Transactions, BesideAnOpenTransactionEachScanTestsEveryVersionSoFar) {
+  const Cluster cluster(with_tables(config));
+  Attached open(cluster);
+  open.xid();
+  Client client(cluster);
+  for (int i = 0; i < 500; ++i) client.update(cluster->database->branches);
+  EXPECT_EQ(*cluster->database->branches.blocks, 3);
+  EXPECT_EQ(client.counters().visibility_tests, 500 * 501 / 2);
+  EXPECT_EQ(client.counters().wal_records, 2 * 500);
+}
+
+TEST_P(Transactions, AnIndexScanTestsOnlyItsOwnRowsVersions) {
+  const Cluster cluster(with_tables(config, 60));
+  Client client(cluster);
+  client.update(cluster->database->tellers, 599);
+  EXPECT_EQ(client.counters().visibility_tests, 1);
+  client.update(cluster->database->branches, 59);
+  EXPECT_EQ(client.counters().visibility_tests, 1 + 60);
+}
+
+TEST_P(Transactions, AnUpdateWaitsForTheRowsLastWriter) {
+  const Cluster cluster(with_tables(config));
+  const HotTable& branches = cluster->database->branches;
+  Client first(cluster);
+  first.session.begin();
+  first.session.take_snapshot();
+  first.session.update(branches, 0);
+  const Shared<std::atomic<int>> procno;
+  Crew crew;
+  crew.start([&] {
+    Client second(cluster);
+    *procno = second.process().procno + 1;
+    require(second.update(branches) == 2, "the first update was lost");
+    require(second.process().counters.waits_for(WaitEvent::kTransactionId).count == 1,
+            "it did not wait for the xid");
+  });
+  eventually(
+      [&] { return *procno != 0 && cluster->procs[*procno - 1].waiter.state == Waiter::kQueued; });
+  first.session.commit();
+  EXPECT_EQ(crew.join(), "");
+}
+
+// Each scan also demands that its snapshot sees exactly one version of the row.
+TEST_P(Transactions, ConcurrentWritersLoseNoUpdateAndLeaveNoPinOrLock) {
+  constexpr int kWriters = 4;
+  constexpr int kEach = 300;
+  config.max_locks = 16 * kWriters;
+  const Cluster cluster(with_tables(config));
+  const Database& database = *cluster->database;
+  const Shared<Barrier> start;
+  Crew crew;
+  for (int writer = 0; writer < kWriters; ++writer) {
+    crew.start([&, writer] {
+      Client client(cluster);
+      Session& session = client.session;
+      start->wait_for(kWriters);
+      for (int i = 0; i < kEach; ++i) {
+        session.begin();
+        session.lock(kAccounts);
+        session.take_snapshot();
+        session.update_account(hash_words(writer, i) % database.accounts);
+        session.update(database.tellers, i % 10);
+        session.end_statement();
+        session.take_snapshot();
+        session.update(database.branches, 0);
+        session.insert_history();
+        session.commit();
+      }
+    });
+  }
+  ASSERT_EQ(crew.join(), "");
+  Client last(cluster);
+  EXPECT_EQ(last.update(database.branches), kWriters * kEach + 1);
+  EXPECT_EQ(last.update(database.tellers, 3), kWriters * kEach / 10 + 1);
+  for (const BufferDesc& buffer : cluster->pool->descriptors())
+    EXPECT_EQ(buffer.state & BufferDesc::kPins, 0);
+  last.lock_strong(kAccounts);
+  EXPECT_EQ(last.counters().lock_waits, 0);
+}
+
+SUITE_OVER(WeakLocks, every_design("relation_locks"));
+
+TEST_P(WeakLocks, GoToTheSharedTableOnceTheFastPathIsFullAndAllGoAtCommit) {
+  const Cluster cluster(with_tables(config));
+  Client client(cluster);
+  for (int transaction = 0; transaction < 2; ++transaction) {
+    client.session.begin();
+    for (Oid i = 0; i < 100; ++i) client.session.lock(kAccounts + i);
+    client.session.commit();
+  }
+  const int slots = traits.heeds("max_locks_per_transaction") ? 64
+                    : traits.visits == Traits::kNobody        ? 0
+                                                              : 16;
+  EXPECT_EQ(client.counters().weak_locks_in_table, 2 * (100 - slots));
+  for (Oid i = 0; i < 100; ++i) client.lock_strong(kAccounts + i);
+  EXPECT_EQ(client.counters().lock_waits, 0);
+}
+
+TEST(Accounts, HaveAnIndexAsDeepAsAServersAndOneRoot) {
+  for (const auto& [scale, levels] : {std::pair{1, 2}, {2, 3}, {100, 3}, {1000, 4}}) {
+    const Cluster cluster(with_tables({}, scale));
+    const Database& database = *cluster->database;
+    EXPECT_EQ(database.index_levels(), levels) << scale;
+    EXPECT_EQ(database.page_of(0, 0), database.page_of(database.accounts - 1, 0));
+    EXPECT_NE(database.page_of(0, 1), database.page_of(database.accounts - 1, 1));
+  }
+}
+
+}  // namespace
+}  // namespace tests
