@@ -19,7 +19,7 @@ _MAY_USE = {
     "rig/engines/postgres": _ENGINE,
     "rig/engines/table": _ENGINE + ["rig/engines/emulator", "rig/engines/postgres"],
     "rig/sweep/noise": _COMMON + ["rig/measure", "rig/engines"],
-    "rig/sweep": _COMMON + ["rig/engines", "rig/engines/table", "rig/sweep/noise"],
+    "rig/sweep": _COMMON + ["rig/engines", "rig/engines/postgres", "rig/engines/table", "rig/sweep/noise"],
     "rig/studies": _COMMON + ["procarray", "rig/engines/postgres", "rig/engines/table"],
     "rig/report": _COMMON,
     "rig/cli": _COMMON + ["procarray", "rig/engines", "rig/engines/table", "rig/sweep", "rig/studies", "rig/report"],

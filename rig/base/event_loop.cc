@@ -40,16 +40,21 @@ struct EventLoop::State {
   }
 
   asio::io_context context{1};
-  asio::signal_set signals{context, SIGINT, SIGTERM};
+  asio::signal_set signals{context};
   Callback tick;
   Nanos next_tick = 0;
 };
 
-EventLoop::EventLoop() : state_(std::make_unique<State>()) {
+EventLoop::EventLoop(WithoutSignals) : state_(std::make_unique<State>()) {
+  state_->await_signal();  // none comes, but a loop that waits for nothing would stop
+}
+
+EventLoop::EventLoop() : EventLoop(WithoutSignals()) {
+  state_->signals.add(SIGINT);
+  state_->signals.add(SIGTERM);
   struct sigaction hangup {};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) state_->signals.add(SIGHUP);
-  state_->await_signal();
 }
 
 EventLoop::~EventLoop() = default;

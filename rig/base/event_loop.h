@@ -1,6 +1,6 @@
 #pragma once
 
-// The orchestrator's one thread of events. Boost.Asio stays behind this header, since it is slow
+// One thread's events. Boost.Asio stays behind this header, since it is slow
 // to compile.
 
 #include <functional>
@@ -18,6 +18,9 @@ class EventLoop {
 
   // Takes over SIGINT, SIGTERM and SIGHUP. The last stays ignored under nohup.
   EventLoop();
+  // For another thread. It leaves signals to the orchestrator's loop.
+  struct WithoutSignals {};
+  explicit EventLoop(WithoutSignals);
   ~EventLoop();
 
   // Handles events until `done`, or returns false at the deadline. Throws Interrupted on a signal,

@@ -32,6 +32,11 @@ void throw_errno(const std::string& what) {
   throw std::system_error(errno, std::generic_category(), what);
 }
 
+bool is_file(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
+}
+
 std::string read_file(const Path& path, std::size_t limit) {
   const auto refuse = [&] {
     return Refusal("cannot read " + in_quotes(path.native()) + ": " + std::strerror(errno) +

@@ -33,6 +33,8 @@ class Fd {
 // Throws std::system_error for errno.
 [[noreturn]] void throw_errno(const std::string& what);
 
+// Anything but a folder, so a pipe too.
+bool is_file(const Path& path);
 // Throws Refusal if the file cannot be read, or is longer than `limit` bytes.
 std::string read_file(const Path& path, std::size_t limit);
 // For files of /proc and /sys: empty where there is none.

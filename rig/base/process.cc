@@ -64,6 +64,10 @@ std::string signal_name(int signal) {
   return name == nullptr ? "signal " + std::to_string(signal) : std::string("SIG") + name;
 }
 
+int wait_status_of(const siginfo_t& end) {
+  return end.si_code == CLD_EXITED ? W_EXITCODE(end.si_status, 0) : W_EXITCODE(0, end.si_status);
+}
+
 std::string describe_status(int status) {
   if (WIFSIGNALED(status)) return "was killed by " + signal_name(WTERMSIG(status));
   if (WIFSTOPPED(status)) return "was stopped by " + signal_name(WSTOPSIG(status));
@@ -95,7 +99,7 @@ int Child::wait() const {
   siginfo_t end{};
   while (waitid(P_PID, pid_, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
   }
-  return end.si_code == CLD_EXITED ? W_EXITCODE(end.si_status, 0) : W_EXITCODE(0, end.si_status);
+  return wait_status_of(end);
 }
 
 Output run_command(const Strings& command) {

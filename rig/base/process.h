@@ -27,6 +27,8 @@ void arrange_descriptors(std::vector<int> keep);
 // Replaces this process, or says why not on stderr and exits with 127.
 [[noreturn]] void execute(const Strings& command);
 
+// What waitpid() would have said.
+int wait_status_of(const siginfo_t& end);
 // "exited with status 3", "was killed by SIGKILL", "was stopped by SIGSTOP"
 std::string describe_status(int wait_status);
 std::string signal_name(int signal);

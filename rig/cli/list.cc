@@ -79,7 +79,7 @@ void list_keys(Document& document) {
       {{"name", Kind::kText, "what the case is called"},
        {"baseline", Kind::kText, "an earlier case that this one is compared with"}});
   add("Keys under groups.NAME", schema().group_keys);
-  add("Keys of every active group", schema().pacing_keys);
+  add("Keys of every active group", schema().active_keys);
   for (const WorkloadDescription& workload : schema().workloads)
     add("Keys of the workload " + workload.facts.name, workload.keys);
 }

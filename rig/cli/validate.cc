@@ -1,4 +1,4 @@
-// connrig validate: sets the emulator's slopes beside a real server's.
+// connrig validate: sets the emulator's slopes and predictions beside a real server's.
 
 #include <memory>
 
@@ -13,11 +13,10 @@ struct Options : ExecutionOptions, ValidateSettings {};
 
 int validate(Options& options) {
   Scenario scenario = validate_scenario(options, options.overrides);
-  const std::optional<Run> run =
-      execute_scenario(std::move(scenario),
-                       {"connrig", "validate", "--bindir", options.bindir, "--backends",
-                        options.backends, "--pool", options.pool},
-                       options);
+  Strings command = {"connrig",    "validate",       "--bindir", options.bindir,
+                     "--backends", options.backends, "--pool",   options.pool};
+  for (const std::string& line : options.lines) command.insert(command.end(), {"--line", line});
+  const std::optional<Run> run = execute_scenario(std::move(scenario), command, options);
   if (!run) return 0;
   const Summary summary(*run);
   print_verdicts(summary, options.format);
@@ -30,11 +29,17 @@ Subcommand validate_subcommand() {
   const auto options = std::make_shared<Options>();
   return {.name = "validate",
           .summary = "Check the emulator against a real server",
-          .examples = {"--bindir /usr/lib/postgresql/15/bin"},
+          .examples = {"--bindir /usr/lib/postgresql/15/bin", "--line 6"},
           .arguments = options->arguments_after(
               {{"--bindir", "DIR", "its binaries (default: the installed ones)", &options->bindir},
-               {"--backends", "N", "the crowd's size (default: 2000)", &options->backends},
-               {"--pool", "SIZE", "the larger pool (default: 8GB)", &options->pool}}),
+               {"--backends", "N", "the crowd's size; line 6 has 2.5 times as many (default: 2000)",
+                &options->backends},
+               {"--pool", "SIZE", "the larger pool (default: 8GB)", &options->pool},
+               {"--line",
+                "N",
+                "run only this line, from 1 to 8; may be repeated",
+                &options->lines,
+                {"1", "2", "3", "4", "5", "6", "7", "8"}}}),
           .run = [options] { return validate(*options); }};
 }
 

@@ -1,6 +1,7 @@
 #include "rig/engines/emulated_config.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "procarray/designs.h"
@@ -109,12 +110,15 @@ Config config_for(const Point& point) {
   config.huge_pages = point.server.huge_pages;
   config.max_connections =
       std::max({point.server.max_connections, point.backends(), std::int64_t{1}});
+  if (const std::uint64_t each = point.server.max_locks_per_transaction; each > 0)
+    config.fast_path_groups = std::clamp<int>(std::bit_ceil(each) / 16, 1, 1024);
   std::int64_t locks = config.max_locks;
   std::int64_t subxids = 0;
   for (const Group& group : point.groups) {
     if (!group.is_idle()) locks += group.needs.locks * group.count;
     subxids += group.needs.subxids * group.count;
     config.max_subxids = std::max<int>(config.max_subxids, group.needs.subxids);
+    config.pgbench_scale = std::max<int>(config.pgbench_scale, group.needs.scale);
   }
   config.max_locks = std::min<std::int64_t>(locks, INT32_MAX);
   config.max_running_subxids = std::min<std::int64_t>(subxids, 1 << 26);

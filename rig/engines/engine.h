@@ -22,6 +22,8 @@ struct Resources {
   double scratch = 0;        // bytes on disk, under scratch_folder
   std::string scratch_folder;
   double seconds = 0;  // a rough guess per repetition, for --dry-run and the progress bar
+  // Points that give the same name here take all this only once, if they are alive together.
+  std::string shared_as;
 };
 
 // One repetition of one point, with fresh processes that wait behind the barrier. Destroying it
@@ -40,6 +42,8 @@ class Trial {
 class Engine {
  public:
   virtual ~Engine() = default;
+  // Before any other call: all the points that it will be given, which outlive it.
+  virtual void look_ahead(const std::vector<const Point*>& /*points*/) {}
   // "KEY: why" for a key that this engine cannot honour, or nothing. Throws Refusal if the engine
   // cannot work at all.
   virtual std::string unsupported(const Point& point) = 0;

@@ -52,6 +52,12 @@ rig_library(
     exported = True,
     deps = [
         ":control_block",
+        ":work",
         "//procarray:backend",
     ],
+)
+
+rig_library(
+    name = "work",
+    deps = ["//rig/base:clock"],
 )

@@ -10,14 +10,21 @@ constexpr Nanos kLongestSleep = 5 * kMillisecond;  // so that it notices when it
 }  // namespace
 
 Meter::Meter(ControlBlock& control, WorkerResults& results, procarray::Backend& backend,
-             const Pacer& pacer, int group, int group_count)
+             const Pacer& pacer, Work work, int group, int group_count)
     : control_(control),
       results_(results),
       backend_(backend),
       schedule_(control.timetable, pacer),
+      work_(work),
       group_(group),
       group_count_(group_count) {
   if (pacer.is_paced()) prctl(PR_SET_TIMERSLACK, 1);
+}
+
+procarray::Counters Meter::counters() const {
+  procarray::Counters all = backend_.counters();
+  all.waits_for(procarray::WaitEvent::kSpinDelay) = procarray::SpinDelay::sleeps();
+  return all;
 }
 
 void Meter::wait_for_turn() {

@@ -5,6 +5,7 @@
 
 #include "procarray/backend.h"
 #include "rig/measure/control_block.h"
+#include "rig/measure/work.h"
 
 namespace rig {
 
@@ -14,26 +15,46 @@ namespace rig {
 // percentiles.
 class Meter {
  public:
+  static constexpr Nanos kWarmUp = 2 * kMillisecond;
+
   Meter(ControlBlock& control, WorkerResults& results, procarray::Backend& backend,
-        const Pacer& pacer, int group, int group_count);
+        const Pacer& pacer, Work work, int group, int group_count);
 
-  // A workload calls repeat() or count() once for each of its operations, in order.
+  // A workload calls one of the repeats, or count(), once for each of its operations, in order.
 
-  // Repeats an operation until its time is up. `between` runs untimed before each batch. For
-  // `period`, see Recorder.
+  // Repeats an operation until its time is up, with the group's `work` before each. `between` runs
+  // untimed before each batch. For `period`, see Recorder.
   template <typename Operation, typename Between>
   void repeat(std::uint64_t period, Operation operation, Between between) {
+    if (work_.is_none()) return repeat_as_it_is(period, operation, between);
+    repeat_as_it_is(
+        period,
+        [&] {
+          work_.run();
+          operation();
+        },
+        between);
+  }
+
+  // For an operation that does work() itself.
+  template <typename Operation, typename Between>
+  void repeat_as_it_is(std::uint64_t period, Operation operation, Between between,
+                       Nanos first_warm_up = kWarmUp) {
+    Interval last{};
     const auto run_batch = [&] {
       between();
-      return time_steps(steps_, operation);
+      return last = time_steps(steps_, operation);
     };
     const auto warm_up = [&](Nanos length) {
       for (const Nanos until = now() + length; now() < until;) adapt(run_batch());
     };
-    warm_up(kWarmUp);
+    warm_up(first_warm_up);
     begin({.period = period});
-    // Between two turns, another trial has had the caches.
-    while (await_batch([&] { warm_up(kWarmUpAfterTurn); })) record(run_batch());
+    // Between two turns, another trial has had the caches. That is nothing to a long batch.
+    while (await_batch([&] {
+      if (last.end - last.start < kWarmUpAfterTurn) warm_up(kWarmUpAfterTurn);
+    }))
+      record(run_batch());
     end();
   }
 
@@ -52,7 +73,9 @@ class Meter {
       std::int64_t done = schedule_.done();
       const std::int64_t last = done + schedule_.batch_ops();
       Interval batch = time_steps((last - done + quota.per_step - 1) / quota.per_step, [&] {
-        step(done, std::min(quota.per_step, last - done));
+        const std::int64_t operations = std::min(quota.per_step, last - done);
+        if (!work_.is_none()) work_.times(operations).run();
+        step(done, operations);
         done += quota.per_step;
       });
       if (quota.per_step > 1) batch.last_step_ns = 0;  // a transaction's operations end together
@@ -61,6 +84,8 @@ class Meter {
     end();
   }
 
+  // Of one operation.
+  const Work& work() const { return work_; }
   // The barrier. The calls above wait there if this has not.
   void wait_for_start();
   // Shows that a long set-up or transaction is not stuck.
@@ -72,7 +97,6 @@ class Meter {
 
  private:
   static constexpr Nanos kShortestBatch = 4 * kMicrosecond;
-  static constexpr Nanos kWarmUp = 2 * kMillisecond;
   static constexpr Nanos kWarmUpAfterTurn = 100 * kMicrosecond;
 
   struct Interval {
@@ -124,13 +148,15 @@ class Meter {
   void record(Interval batch);
   void sleep_or_spin();
   void wait_for_turn();
-  void resume_counting() { counters_before_ = backend_.counters(); }
-  void pause_counting() { current_->counters.add(backend_.counters(), counters_before_); }
+  void resume_counting() { counters_before_ = counters(); }
+  void pause_counting() { current_->counters.add(counters(), counters_before_); }
+  procarray::Counters counters() const;
 
   ControlBlock& control_;
   WorkerResults& results_;
   procarray::Backend& backend_;
   Schedule schedule_;
+  Work work_;
   int group_;
   int group_count_;
   WorkerResults::PerOperation* current_ = results_.operations;

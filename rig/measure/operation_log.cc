@@ -27,7 +27,7 @@ Measurement join_logs(const Group& group, std::size_t operation,
     all.planned_ops += log->planned;
     began = std::min(began, log->began);
     ended = std::max(ended, log->ended);
-    busy += log->recorder.busy_ns();
+    busy += log->recorder.busy_ns() + log->failing;
     late_ops += log->recorder.ops_after(deadline);
   }
   if (!timetable.is_busy && !group.is_paced()) {

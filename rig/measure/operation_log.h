@@ -16,6 +16,7 @@ struct OperationLog {
   std::int64_t planned = 0;
   Nanos began = 0;
   Nanos ended = 0;
+  Nanos failing = 0;  // spent on operations that failed, which the recorder never saw
 };
 
 // Joins the logs of a group's backends, once the repetition is over.

@@ -78,6 +78,11 @@ rig_library(
 )
 
 rig_library(
+    name = "columns",
+    deps = [":operation_rows"],
+)
+
+rig_library(
     name = "charts",
     deps = [
         ":operation_rows",
@@ -104,6 +109,7 @@ rig_library(
         "published.cc",
         "run_report.cc",
         "variants.cc",
+        "waits.cc",
         "what_ran.cc",
         "fidelity_report.cc",
     ],
@@ -114,6 +120,7 @@ rig_library(
     deps = [
         ":change_table",
         ":charts",
+        ":columns",
         ":sentences",
         ":sheet",
         "//rig/results:fidelity",

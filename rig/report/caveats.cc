@@ -20,7 +20,8 @@ constexpr double kCoresMoved = 2;
 bool contends_without_pause(const Point& point) {
   return point.origin == kEmulated && point.active_backends() > 1 &&
          std::ranges::any_of(point.groups, [](const Group& group) {
-           return !group.is_idle() && !group.is_paced();
+           return !group.is_idle() && !group.is_paced() && group.work == 0 &&
+                  !group.measures_work();
          });
 }
 
@@ -138,7 +139,8 @@ Strings warnings_of(const Summary& summary) {
   if (has_emulated_contention) {
     warnings.emplace_back(
         "Emulated backends do nothing between two operations, so they contend far more than a "
-        "server's do. Check a ratio with engine = \"postgres\" before you quote it for a server.");
+        "server's do. Set work = \"measured\" in each active group, or check a ratio with engine = "
+        "\"postgres\", before you quote it for a server.");
   }
   if (const Estimate distance = core_to_core(summary); distance.high > kCoresMoved * distance.low) {
     warnings.push_back(fmt::format(

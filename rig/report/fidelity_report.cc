@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "rig/report/cells.h"
 #include "rig/report/sections.h"
 #include "rig/results/fidelity.h"
@@ -18,26 +20,45 @@ const char* verdict_of(const FidelityLine& line) {
 }  // namespace
 
 void add_verdicts(const Summary& summary, Document& document) {
-  Table table{"Slopes, with 95% intervals, and emulated over real:",
-              {"", "emulated", "real", "ratio", "verdict"}};
+  Table slopes{"Slopes, with 95% intervals, and emulated over real:",
+               {"", "emulated", "real", "ratio", "verdict"}};
+  Table rates{"Operations a second, with 95% intervals, and predicted over real:",
+              {"", "predicted", "real", "ratio", "verdict"}};
   Strings limits;
   Strings possible;
+  std::string last_line;
   for (const FidelityLine& line : judge_fidelity(summary)) {
-    table.rows.push_back({line.name, time_cell(line.emulated), time_cell(line.real),
-                          line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell(line.ratio),
-                          verdict_of(line)});
+    const auto cell = line.is_of_rates ? rate_cell : time_cell;
+    (line.is_of_rates ? rates : slopes)
+        .rows.push_back({line.name, cell(line.emulated), cell(line.real),
+                         line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell(line.ratio),
+                         verdict_of(line)});
     if (line.verdict == FidelityLine::kNoisy && !std::isnan(line.ratio.low)) {
-      possible.push_back(line.name + ": the emulated slope may be anything " +
-                         span_in_percent(line.ratio, "below", "above") + " the real one.");
+      possible.push_back(
+          line.name + (line.is_of_rates ? ": the predicted rate" : ": the emulated slope") +
+          " may be anything " + span_in_percent(line.ratio, "below", "above") + " the real one.");
     }
-    limits.push_back(fmt::format("{:g}", line.tolerance));
+    if (const std::string number = split(line.name, ' ').front();
+        std::exchange(last_line, number) != number)
+      limits.push_back(fmt::format("{:g}", line.tolerance));
   }
-  document.add(std::move(table));
+  std::string explanation =
+      "The lines are allowed factors of " + list_in_words(limits, "and") +
+      ". A line agrees if its ratio's whole interval is within its factor, and "
+      "disagrees if all of it is outside. \"Too noisy\" is neither: raise "
+      "measure.repeats.";
+  if (!slopes.rows.empty()) {
+    document.add(std::move(slopes));
+    explanation += " \"Flat\" means that neither time changes by over 10%.";
+  }
+  if (!rates.rows.empty()) {
+    document.add(std::move(rates));
+    explanation +=
+        " For a prediction, each emulated backend also does the private work that one client of "
+        "the server needed, with no crowd, in the same round.";
+  }
   document.add_bullets(possible);
-  document.add(Paragraph{"The lines are allowed factors of " + list_in_words(limits, "and") +
-                         ". A line agrees if its ratio's whole interval is within its factor, and "
-                         "disagrees if all of it is outside. \"Too noisy\" is neither: raise "
-                         "measure.repeats. \"Flat\" means that neither time changes by over 10%."});
+  document.add(Paragraph{explanation});
 }
 
 Document fidelity_report(const Summary& summary) {
@@ -55,10 +76,13 @@ Sheet verdicts_sheet(const Summary& summary) {
   Sheet sheet;
   for (const FidelityLine& line : judge_fidelity(summary)) {
     Cells cells = {{"line", line.name}};
-    append_estimate(cells, "emulated", line.emulated, "_ns");
-    append_estimate(cells, "real", line.real, "_ns");
+    append_estimate(cells, "emulated", line.is_of_rates ? Estimate() : line.emulated, "_ns");
+    append_estimate(cells, "real", line.is_of_rates ? Estimate() : line.real, "_ns");
     append_estimate(cells, "ratio", line.ratio);
     append(cells, {{"tolerance", line.tolerance}, {"verdict", lower(verdict_of(line))}});
+    append_estimate(cells, "emulated_ops_per_s", line.is_of_rates ? line.emulated : Estimate());
+    append_estimate(cells, "real_ops_per_s", line.is_of_rates ? line.real : Estimate());
+    cells.emplace_back("work_ns", line.work_ns);
     sheet.add(cells);
   }
   return sheet;

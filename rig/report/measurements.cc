@@ -1,52 +1,14 @@
 // The tables of each operation: times, throughput, counters and the split of a drop.
 
 #include <algorithm>
-#include <functional>
 
 #include "rig/base/units.h"
 #include "rig/report/charts.h"
+#include "rig/report/columns.h"
 #include "rig/report/sections.h"
 
 namespace rig {
 namespace {
-
-// A cell is empty where the column says nothing, and a column of empty cells is left out.
-struct Column {
-  std::string name;
-  std::string meaning;
-  std::function<std::string(const Row&)> cell;
-};
-
-void add_table(const Summary& summary, const OperationRows& operation, const std::string& caption,
-               std::vector<Column> columns, Document& document) {
-  std::erase_if(columns, [&](const Column& column) {
-    return std::ranges::all_of(operation.rows, [&](int row) {
-      const std::string cell = column.cell(summary.rows[row]);
-      return cell.empty() || cell == "0";
-    });
-  });
-  if (columns.empty()) return;
-  const KeyColumns keys(summary, operation);
-  Strings names;
-  for (const Column& column : columns) {
-    names.push_back(column.name);
-    if (!column.meaning.empty()) document.explain(column.name, column.meaning);
-  }
-  for (const int axis : operation.axes) {
-    const std::string& key = summary.scenario().axes[axis].key;
-    const std::string name = short_name(summary.scenario().axes, axis);
-    if (is_group_count(key))
-      document.explain(name, "the number of backends in the group of that name; see \"What ran\"");
-  }
-  Table table = keys.table(operation.name + ": " + caption, names);
-  for (const int row : operation.rows) {
-    Strings cells;
-    for (const Column& column : columns) cells.push_back(column.cell(summary.rows[row]));
-    if (!std::ranges::all_of(cells, &std::string::empty))
-      table.rows.push_back(keys.cells(row, cells));
-  }
-  document.add(std::move(table));
-}
 
 std::string time_or_nothing(const NumberMap& times, const std::string& name) {
   return times.contains(name) ? format_time(times.at(name), "") : "";
@@ -104,7 +66,24 @@ std::vector<Column> main_columns(const Summary& summary, const OperationRows& op
                                   : time_cell(is_fastest ? Estimate{row.p99.value} : row.p99);
                      }});
   columns.push_back(percentile("p999"));
+  columns.push_back(
+      {"work", "the private computing that an emulated backend did per operation",
+       [](const Row& row) { return row.is_prediction() ? format_time(row.work_ns(), "") : ""; }});
   return columns;
+}
+
+std::vector<Column> failure_columns() {
+  const auto count = [](const char* title, const char* name, const char* meaning) {
+    return Column{title, meaning, [=](const Row& row) {
+                    return row.failures.contains(name) ? format_count(row.failures.at(name)) : "";
+                  }};
+  };
+  return {count("deadlocks", kDeadlocks,
+                "transactions that a deadlock ended for good; they are in no rate or latency"),
+          count("serialization failures", kSerializationFailures,
+                "transactions that such a failure ended for good; they are in no rate or latency"),
+          count("retries", kRetries,
+                "tries after the first, as max_tries allows; a latency includes them")};
 }
 
 std::vector<Column> total_columns() {
@@ -170,6 +149,8 @@ std::vector<Column> counter_columns(const Summary& summary) {
       counter("invalidated", "buffers_invalidated", "buffers whose pages were dropped"),
       counter("evicted", "buffers_evicted", "pages that made way for others"),
       counter("messages", "messages", "shared invalidation messages sent"),
+      counter("locks in table", "weak_locks_in_table",
+              "weak locks that found no room in the fast path"),
       counter("waits", "lock_waits", "times that a backend slept on a lock"),
       {"shared memory", "the emulator's own, which holds no pages and so is far below a server's",
        shared_memory}};
@@ -217,6 +198,7 @@ void add_measurements(const Summary& summary, Detail detail, Document& document)
                   join(split(name_of(operation.basis), '_'), " "),
               main_columns(summary, operation), document);
     add_table(summary, operation, "the whole count", total_columns(), document);
+    add_table(summary, operation, "failures in one repetition", failure_columns(), document);
     if (detail == Detail::kMain) continue;
     add_table(summary, operation, "more on latency", latency_columns(operation), document);
     add_table(summary, operation, "means of batches", batch_columns(), document);

@@ -11,10 +11,6 @@ std::string last_part(const std::string& key) {
   return is_group_count(key) ? group_of(key) : split(key, '.').back();
 }
 
-std::string axis_name(const Summary& summary, int axis) {
-  return axis == summary.build_axis ? "build" : short_name(summary.scenario().axes, axis);
-}
-
 std::vector<OperationRows> split_by_basis(const Summary& summary,
                                           const std::vector<OperationRows>& whole) {
   std::vector<OperationRows> operations;
@@ -42,8 +38,16 @@ std::string short_name(const std::vector<Axis>& axes, int axis) {
              : name;
 }
 
+std::string axis_name(const Summary& summary, int axis) {
+  return axis == summary.build_axis ? "build" : short_name(summary.scenario().axes, axis);
+}
+
 std::string value_name(const Summary& summary, int row, int axis) {
-  const std::string value = summary.point_of(row).coordinates[axis].label();
+  return value_name(summary, summary.point_of(row), axis);
+}
+
+std::string value_name(const Summary& summary, const Point& point, int axis) {
+  const std::string value = point.coordinates[axis].label();
   return axis == summary.build_axis && !value.empty() ? summary.build_names.at(value) : value;
 }
 
@@ -141,7 +145,8 @@ std::string KeyColumns::label(int row) const {
 
 std::string origin_of(const Summary& summary, const std::vector<int>& rows) {
   std::set<std::string> origins;
-  for (const int row : rows) origins.insert(summary.point_of(row).origin);
+  for (const int row : rows)
+    origins.insert(summary.rows[row].is_prediction() ? "predicted" : summary.point_of(row).origin);
   return list_in_words({origins.begin(), origins.end()}, "and");
 }
 

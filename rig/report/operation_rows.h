@@ -14,10 +14,13 @@ namespace rig {
 
 // "crowd" for groups.crowd.count, "release" for server.release; the full key where two would clash.
 std::string short_name(const std::vector<Axis>& axes, int axis);
+// The same, or "build".
+std::string axis_name(const Summary& summary, int axis);
 
 // A row's value on an axis, or its build's name; and the same in words: "release 13", "500 idle
 // backends".
 std::string value_name(const Summary& summary, int row, int axis);
+std::string value_name(const Summary& summary, const Point& point, int axis);
 std::string variant_name(const Summary& summary, int row, int axis);
 
 // The rows of one group's operation that have one basis.
@@ -50,7 +53,7 @@ class KeyColumns {
   std::vector<int> axes_;
 };
 
-// "emulated", "real", or "emulated and real".
+// "emulated", "predicted", "real", or several, as in "emulated and real".
 std::string origin_of(const Summary& summary, const std::vector<int>& rows);
 // What one step along a key is, at this row's point: "open transaction", "buffer".
 std::string unit_of(const Summary& summary, const std::string& key, int row);

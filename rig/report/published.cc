@@ -96,11 +96,26 @@ void add_figures(const Summary& summary, const OperationRows& operation, Documen
   };
   for (const int row : operation.rows) {
     const Figure* figure = summary.figure_for(row);
-    if (figure == nullptr || (figure->values.size() == 1 && !summary.contrasts.empty())) continue;
+    if (figure == nullptr || figure->values.contains("per_second") ||
+        (figure->values.size() == 1 && !summary.contrasts.empty()))
+      continue;
     NumberMap ours = summary.rows[row].percentiles;
     ours["mean"] = summary.rows[row].mean_ns;
     add_row(row, origin_of(summary, {row}), ours);
     add_row(row, "published", figure->values);
+  }
+  if (!table.rows.empty()) document.add(std::move(table));
+}
+
+void add_rates(const Summary& summary, const OperationRows& operation, Document& document) {
+  const KeyColumns keys(summary, operation);
+  Table table = keys.table(operation.name + ": operations a second",
+                           {origin_of(summary, operation.rows), "published"});
+  for (const int row : operation.rows) {
+    const Figure* figure = summary.figure_for(row);
+    if (figure == nullptr || !figure->values.contains("per_second")) continue;
+    table.rows.push_back(keys.cells(
+        row, {rate_cell(summary.rows[row].rate), format_count(figure->values.at("per_second"))}));
   }
   if (!table.rows.empty()) document.add(std::move(table));
 }
@@ -123,8 +138,7 @@ void add_published(const Summary& summary, Document& document) {
   if (published.credit.empty()) return;
   document.add(Heading{"Beside the published figures"});
   document.add(Paragraph{"Published by " + published.credit + " " + published.caveat});
-  const std::vector<Point>& points = summary.scenario().points;
-  if (std::ranges::any_of(points, [](const Point& point) { return point.origin == kEmulated; })) {
+  if (std::ranges::any_of(summary.rows, [](const Row& row) { return row.work_ns() == 0; })) {
     document.add(
         Paragraph{"The emulator has no parser, WAL or files: compare the time added or saved, not "
                   "percentages."});
@@ -135,6 +149,7 @@ void add_published(const Summary& summary, Document& document) {
   }
   const std::size_t blocks_before = document.blocks.size();
   const std::vector<OperationRows> operations = rows_by_operation(summary);
+  for (const OperationRows& operation : operations) add_rates(summary, operation, document);
   for (int index = 0; index < std::ssize(published.contrasts); ++index) {
     for (const OperationRows& operation : operations)
       add_contrast(summary, operation, index, document);

@@ -42,6 +42,22 @@ std::string reuse(const Summary& summary, const Row& row) {
   return "That rests on snapshot reuse{}, and holds only while next to nobody commits.";
 }
 
+std::string prediction(const Summary& /*summary*/, const Row& row) {
+  if (!row.is_prediction()) return "";
+  const std::string source =
+      row.work_source.empty() ? "that the scenario gives"
+      : row.work_source == kStated
+          ? "that was measured on another machine, since no server is installed here"
+          : row.work_source + " with one client";
+  return "That is a prediction{}, from work " + source + ".";
+}
+
+std::string failures(const Summary& /*summary*/, const Row& row) {
+  if (!(row.share_failed() > 0)) return "";
+  return "It leaves out the " + format_percent(row.share_failed()) +
+         " of transactions that ended in a deadlock or a serialization failure{}.";
+}
+
 std::string slow_spell(const Summary& /*summary*/, const Row& row) {
   const bool is_slow = row.basis == Basis::kFastestSlice
                            ? 2 * row.slow_repetitions >= std::ssize(row.fastest)
@@ -100,8 +116,8 @@ std::string unasked_basis(const Summary& summary, const Row& row) {
 std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
                        const std::function<std::string(int row)>& name) {
   std::string text;
-  for (const auto qualifier :
-       {reuse, starvation, few_operations, waiting_to_start, slow_spell, unasked_basis}) {
+  for (const auto qualifier : {prediction, failures, reuse, starvation, few_operations,
+                               waiting_to_start, slow_spell, unasked_basis}) {
     std::string sentence;
     int last = 0;
     std::size_t count = 0;

@@ -28,10 +28,18 @@ std::string engines_in_words(const Summary& summary) {
     std::ranges::stable_sort(in_order, {}, [](const std::string& name) {
       return name == "next" ? INFINITY : std::atof(name.c_str());
     });
-    parts.push_back(
-        fmt::format("Emulated figures are of the shared-memory algorithms alone (release {}), and "
-                    "are not a server's.",
-                    list_in_words(in_order, "and")));
+    const std::string which = list_in_words(in_order, "and");
+    if (std::ranges::any_of(summary.rows, &Row::is_prediction)) {
+      parts.push_back(
+          "Predicted figures come from emulating the shared-memory algorithms (release " + which +
+          "), while private computing, called `work`, stands in for the rest of a server. They are "
+          "not measurements of one.");
+    }
+    const auto is_bare = [](const Row& row) { return row.work_ns() == 0; };
+    if (parts.empty() || std::ranges::any_of(summary.rows, is_bare)) {
+      parts.push_back("Emulated figures are of the shared-memory algorithms alone (release " +
+                      which + "), and are not a server's.");
+    }
   }
   if (!versions.empty()) {
     parts.push_back("Real figures are of PostgreSQL " +
@@ -134,6 +142,8 @@ Document run_report(const Summary& summary, Detail detail) {
   document.add_section("Warnings", warnings_of(summary), true);
   add_published(summary, document);
   add_measurements(summary, detail, document);
+  add_waits(summary, detail, document);
+  add_memory(summary, document);
   if (detail == Detail::kAll) {
     add_variant_tables(summary, document);
   } else if (std::ranges::any_of(summary.rows, &Row::is_ok)) {

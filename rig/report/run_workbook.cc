@@ -14,21 +14,13 @@
 namespace rig {
 namespace {
 
-// Columns keep their places, so the counters stand in three runs.
+// Columns keep their places, so the counters stand in several runs.
 constexpr std::size_t kFirstCounters = 7;
 constexpr std::size_t kCountersBeforeBasis = 22;
 
 void append_numbers(Cells& cells, const NumberMap& numbers, std::span<const std::string> names,
                     const char* suffix) {
   for (const std::string& name : names) cells.emplace_back(name + suffix, number_in(numbers, name));
-}
-
-double usage_of(const Outcome& outcome, const char* name) {
-  std::vector<double> amounts;
-  for (const Repetition* repetition : outcome.repetitions) {
-    if (repetition->usage.contains(name)) amounts.push_back(repetition->usage.at(name));
-  }
-  return median(amounts);
 }
 
 Cells row_cells(const Summary& summary, const Row& row) {
@@ -61,27 +53,33 @@ Cells row_cells(const Summary& summary, const Row& row) {
                               : row.is_extrapolated()     ? "extrapolated"
                                                           : "measured"},
                  {"slow_share", row.slow_share},
-                 {"shared_bytes", usage_of(outcome, kSharedBytes)},
-                 {"idle_cpu_ns", usage_of(outcome, kIdleCpu)},
+                 {"shared_bytes", outcome.usage(kSharedBytes)},
+                 {"idle_cpu_ns", outcome.usage(kIdleCpu)},
                  {"detail", is_partial ? "partial" : outcome.cause}});
   append_numbers(cells, row.counters, counters.first(kCountersBeforeBasis).subspan(kFirstCounters),
                  "_per_op");
-  const bool is_emulated = row.is_ok() && point.origin == kEmulated;
   append(cells, {{"basis", row.is_ok() ? name_of(row.basis) : ""},
                  {"fastest_ns", median(values_of(row.fastest))},
                  {"ops_per_s_low", row.rate.low},
                  {"ops_per_s_high", row.rate.high},
                  {"p999_ns", number_in(row.percentiles, "p999")},
-                 {"work_ns", is_emulated ? 0 : NAN},
+                 {"work_ns", row.work_ns()},
                  {"p99_low_ns", row.p99.low},
                  {"p99_high_ns", row.p99.high},
                  {"total_low_ns", row.total.low},
                  {"total_high_ns", row.total.high}});
   for (const char* name : {"p50", "p90", "p99", "max"})
     cells.emplace_back(fmt::format("batch_{}_ns", name), number_in(row.batch_percentiles, name));
-  append(cells, {{"core_to_core_ns", usage_of(outcome, kCoreToCore)},
-                 {"server.label", point.server.label}});
-  append_numbers(cells, row.counters, counters.subspan(kCountersBeforeBasis), "_per_op");
+  append(cells,
+         {{"core_to_core_ns", outcome.usage(kCoreToCore)}, {"server.label", point.server.label}});
+  append_numbers(cells, row.counters,
+                 counters.first(kFixedCounters.size()).subspan(kCountersBeforeBasis), "_per_op");
+  append(cells, {{"work_source",
+                  row.is_prediction() && row.work_source.empty() ? "given" : row.work_source},
+                 {"waiting_share", row.waiting_share()},
+                 {"backend_bytes", outcome.usage(kBackendBytes + row.group.name)}});
+  append_numbers(cells, row.failures, Strings{kDeadlocks, kSerializationFailures, kRetries}, "");
+  append_numbers(cells, row.counters, counters.subspan(kFixedCounters.size()), "_per_op");
   append_numbers(cells, row.split, phases.subspan(kFixedPhases.size()), "_ns");
   return cells;
 }
@@ -162,6 +160,35 @@ Sheet contrasts_sheet(const Summary& summary) {
   return sheet;
 }
 
+Sheet waits_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (const Row& row : summary.rows) {
+    for (const auto& [event, share] : row.wait_shares) {
+      Cells cells = identity_cells(summary, row);
+      append(cells, {{"event", event},
+                     {"share", share},
+                     {"waits_per_op", number_in(row.waits, event)},
+                     {"samples", row.wait_samples > 0 ? row.wait_samples : NAN}});
+      sheet.add(cells);
+    }
+  }
+  return sheet;
+}
+
+Sheet memory_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
+    for (const Group& group : summary.scenario().points[point].groups) {
+      const double bytes = summary.outcomes[point].usage(kBackendBytes + group.name);
+      if (bytes > 0)
+        sheet.add({{"point", static_cast<double>(point)},
+                   {"group", group.name},
+                   {"backend_bytes", bytes}});
+    }
+  }
+  return sheet;
+}
+
 // Each point's status, and what its engine said of the server.
 Sheet points_sheet(const Summary& summary) {
   std::set<std::string> names;
@@ -175,7 +202,7 @@ Sheet points_sheet(const Summary& summary) {
                    {"where", describe(summary.scenario().points[point], summary.scenario().axes)},
                    {"status", outcome.status},
                    {"cause", outcome.cause},
-                   {"idle_cpu_ns", usage_of(outcome, kIdleCpu)}};
+                   {"idle_cpu_ns", outcome.usage(kIdleCpu)}};
     const StringMap server =
         outcome.repetitions.empty() ? StringMap() : outcome.repetitions.front()->server;
     for (const std::string& name : names)
@@ -232,7 +259,9 @@ Workbook run_workbook(const Summary& summary) {
                                {"fits", fits_sheet(summary)},
                                {"ratios", ratios_sheet(summary)},
                                {"contrasts", contrasts_sheet(summary)},
-                               {"points", points_sheet(summary)}},
+                               {"points", points_sheet(summary)},
+                               {"waits", waits_sheet(summary)},
+                               {"memory", memory_sheet(summary)}},
                     .warnings = all_warnings_of(summary)};
   if (!header.scenario.checks.empty())
     workbook.sheets.emplace_back("verdicts", verdicts_sheet(summary));

@@ -15,6 +15,8 @@ void add_build_tables(const Summary& summary, Document& document);
 void add_variant_tables(const Summary& summary, Document& document);
 void add_published(const Summary& summary, Document& document);
 void add_measurements(const Summary& summary, Detail detail, Document& document);
+void add_waits(const Summary& summary, Detail detail, Document& document);
+void add_memory(const Summary& summary, Document& document);
 void add_profiles(const Summary& summary, Document& document);
 void add_what_ran(const Summary& summary, Document& document);
 

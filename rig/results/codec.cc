@@ -81,7 +81,7 @@ void from_json(const Json& json, Point& point) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyUnit, step, scale)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlopeCheck, case_name, tolerance)
+SAVED_AS_JSON(Check, FIELDS(case_name, tolerance), FIELDS(group))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, key, is_numeric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, operation, where, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contrast, title, kind, key, from, to, per)
@@ -94,7 +94,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, 
 SAVED_AS_JSON(Measurement,
               FIELDS(group, operation, ops, planned_ops, samples, latency_ns, min_ns, max_ns,
                      window_ns, slices, histogram, counters, split),
-              FIELDS(timed_alone, counts_waits, cpu_share))
+              FIELDS(timed_alone, counts_waits, cpu_share, work_ns, work_source, waits, wait_shares,
+                     wait_samples, failures))
 SAVED_AS_JSON(Repetition,
               FIELDS(point, round, status, cause, started_at, revision, wall_ns, server, usage,
                      measurements),

@@ -29,6 +29,36 @@ Estimate ratio_of_ends(const Estimate& over, const Estimate& under) {
   return {value, over.low > 0 ? divide(over.low, under.high) : 0, divide(over.high, under.low)};
 }
 
+FidelityLine::Verdict verdict_on(const Estimate& ratio, double tolerance, bool both_flat) {
+  const Judgement judgement =
+      std::isnan(ratio.low) ? Judgement::kCannotTell : judge_range(ratio, 1 / tolerance, tolerance);
+  return judgement == Judgement::kMet      ? FidelityLine::kAgree
+         : both_flat                       ? FidelityLine::kBothFlat
+         : judgement == Judgement::kMissed ? FidelityLine::kDisagree
+                                           : FidelityLine::kNoisy;
+}
+
+// A round's work is measured beside that round's real point, so the two are a pair.
+FidelityLine judge_rates(const Summary& summary, const Check& check) {
+  std::map<std::string, const Row*> by_origin;
+  for (const Row& row : summary.rows) {
+    const Point& point = summary.scenario().points[row.point];
+    if (row.is_ok() && point.case_name == check.case_name && row.group.name == check.group)
+      by_origin[point.origin] = &row;
+  }
+  FidelityLine line{.tolerance = check.tolerance, .is_of_rates = true};
+  const Row* emulated = by_origin[kEmulated];
+  const Row* real = by_origin[kReal];
+  if (emulated != nullptr) line.emulated = emulated->rate;
+  if (real != nullptr) line.real = real->rate;
+  if (emulated == nullptr || real == nullptr) return line;
+  line.work_ns = emulated->work_ns();
+  line.ratio =
+      paired_ratio(real->rates, emulated->rates).around(line.emulated.value / line.real.value);
+  line.verdict = verdict_on(line.ratio, check.tolerance, false);
+  return line;
+}
+
 }  // namespace
 
 FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double tolerance,
@@ -41,24 +71,24 @@ FidelityLine judge_slopes(const ByRound& emulated, const ByRound& real, double t
   line.ratio = std::ranges::all_of(emulated, rises) && std::ranges::all_of(real, rises)
                    ? unpaired_ratio(real, emulated)
                    : ratio_of_ends(line.emulated, line.real);
-  const Judgement judgement = std::isnan(line.ratio.low)
-                                  ? Judgement::kCannotTell
-                                  : judge_range(line.ratio, 1 / tolerance, tolerance);
-  line.verdict = judgement == Judgement::kMet      ? FidelityLine::kAgree
-                 : both_flat                       ? FidelityLine::kBothFlat
-                 : judgement == Judgement::kMissed ? FidelityLine::kDisagree
-                                                   : FidelityLine::kNoisy;
+  line.verdict = verdict_on(line.ratio, tolerance, both_flat);
   return line;
 }
 
 std::vector<FidelityLine> judge_fidelity(const Summary& summary) {
   std::vector<FidelityLine> lines;
-  for (const auto& [name, tolerance] : summary.scenario().checks) {
-    const Slopes emulated = summed_slopes(summary, name, kEmulated);
-    const Slopes real = summed_slopes(summary, name, kReal);
-    lines.push_back(
-        judge_slopes(emulated.sums, real.sums, tolerance, emulated.is_flat && real.is_flat));
-    lines.back().name = name;
+  const std::vector<Check>& checks = summary.scenario().checks;
+  for (const Check& check : checks) {
+    if (check.group.empty()) {
+      const Slopes emulated = summed_slopes(summary, check.case_name, kEmulated);
+      const Slopes real = summed_slopes(summary, check.case_name, kReal);
+      lines.push_back(judge_slopes(emulated.sums, real.sums, check.tolerance,
+                                   emulated.is_flat && real.is_flat));
+    } else {
+      lines.push_back(judge_rates(summary, check));
+    }
+    const bool is_alone = std::ranges::count(checks, check.case_name, &Check::case_name) == 1;
+    lines.back().name = check.case_name + (is_alone ? "" : ": " + check.group);
   }
   return lines;
 }

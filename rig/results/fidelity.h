@@ -1,7 +1,7 @@
 #pragma once
 
-// The emulator's slopes against a real server's, from a run whose cases each sweep both engines
-// and one number.
+// The emulator against a real server, from a run whose cases each sweep both engines: by slopes, if
+// they also sweep a number, or by a group's throughput.
 
 #include <string>
 #include <vector>
@@ -14,12 +14,14 @@ struct FidelityLine {
   // Agreeing and disagreeing both need the whole interval of the ratio on their side.
   enum Verdict { kAgree, kBothFlat, kDisagree, kNoisy, kNotMeasured };
 
-  std::string name;   // of the case
+  std::string name;   // of the case, and of the group if it has several
   double tolerance;   // the largest ratio, either way, that still agrees
   Estimate emulated;  // summed over the case's operations
   Estimate real;
   Estimate ratio;  // emulated over real
   Verdict verdict = kNotMeasured;
+  bool is_of_rates = false;  // in operations a second; otherwise of slopes, in ns
+  double work_ns = NAN;
 };
 
 // One line for each check that was saved with the run.

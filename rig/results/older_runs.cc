@@ -77,7 +77,7 @@ void describe_if_older(Run& run) {
         point.workloads[group] = facts_of(point.read_group(group));
     }
     if (lacks_checks &&
-        std::ranges::count(scenario.checks, point.case_name, &SlopeCheck::case_name) == 0)
+        std::ranges::count(scenario.checks, point.case_name, &Check::case_name) == 0)
       scenario.checks.push_back({point.case_name, scenario.checks.size() < 3 ? 1.25 : 2});
   }
   add_measured_operations(run);

@@ -15,6 +15,19 @@ const char* name_of(Basis basis) {
   return kNames[static_cast<int>(basis)];
 }
 
+double Row::waiting_share() const {
+  double sum = wait_samples > 0 || !counters.empty() ? 0 : NAN;
+  for (const auto& share : wait_shares) sum += share.second;
+  // An older run counted its waits, but did not time them.
+  return sum == 0 && number_in(counters, "lock_waits", 0) > 0 ? NAN : sum;
+}
+
+double Row::share_failed() const {
+  const double failed =
+      number_in(failures, kDeadlocks, 0) + number_in(failures, kSerializationFailures, 0);
+  return failed / (failed + ops);
+}
+
 const ByRound& Row::times_on(Basis other) const {
   return other == Basis::kFastestSlice ? fastest
          : other == Basis::kThroughput ? by_throughput

@@ -56,10 +56,23 @@ struct Row {
   NumberMap counters;        // per operation
   NumberMap split;           // of service_ns
   double cpu_share = NAN;
+  ByRound works;  // the `work` of each, if it is emulated
+  std::string work_source;
+  NumberMap wait_shares;  // see Measurement
+  NumberMap waits;        // per operation
+  double wait_samples = 0;
+  NumberMap failures;        // in one repetition
   double slow_share = NAN;   // of its slices, that fell in a slow spell
   int slow_repetitions = 0;  // that had no other slices
 
   bool is_ok() const { return !fastest.empty(); }
+  double work_ns() const { return median(values_of(works)); }
+  // With work standing in for the rest of a server, its figures are meant as a server's.
+  bool is_prediction() const { return work_ns() > 0; }
+  // Of the backends' time. NaN if it is not known.
+  double waiting_share() const;
+  // Of the transactions that ended, well or not.
+  double share_failed() const;
   bool is_extrapolated() const { return planned_ops > ops; }
   // Then a rate says more than a time does.
   bool runs_flat_out() const { return basis == Basis::kThroughput && !group.is_paced(); }

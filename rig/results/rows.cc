@@ -87,6 +87,10 @@ class Totals {
       row_.split[phase] += time;
       split_ += time;
     }
+    add_waits(measurement);
+    for (const auto& [name, count] : measurement.failures) row_.failures[name] += count;
+    if (!measurement.counters.empty()) row_.works[round] = measurement.work_ns;
+    row_.work_source = measurement.work_source;
   }
 
   void finish() {
@@ -104,10 +108,25 @@ class Totals {
     finish_percentiles();
     finish_total();
     for (auto& counter : row_.counters) counter.second /= ops_;
-    for (auto& phase : row_.split) phase.second *= row_.service_ns / split_;
+    // The laps do not time the work.
+    const double emulating = row_.service_ns - (row_.is_prediction() ? row_.work_ns() : 0);
+    for (auto& phase : row_.split) phase.second *= std::max(emulating, 0.0) / split_;
+    for (auto& count : row_.waits) count.second /= ops_;
+    for (auto& share : row_.wait_shares) share.second /= wait_weights_;
+    for (auto& count : row_.failures) count.second /= repetitions;
   }
 
  private:
+  // A short repetition of a real server may have no sample.
+  void add_waits(const Measurement& measurement) {
+    const double weight = measurement.counters.empty() ? measurement.wait_samples : 1;
+    wait_weights_ += weight;
+    row_.wait_samples += measurement.wait_samples;
+    for (const auto& [event, share] : measurement.wait_shares)
+      row_.wait_shares[event] += weight * share;
+    for (const auto& [event, count] : measurement.waits) row_.waits[event] += count;
+  }
+
   // With think time, the window's end cuts the backends' last pauses short. So the rate comes from
   // whole cycles, each of an operation, its wait to start, and its pause.
   void add_times(int round, const Measurement& measurement) {
@@ -165,6 +184,7 @@ class Totals {
   double max_ns_ = 0;
   double slowest_slice_ = 0;
   double cpu_shares_ = 0;
+  double wait_weights_ = 0;
   bool is_of_operations_ = true;
 };
 

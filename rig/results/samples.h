@@ -53,10 +53,24 @@ struct Measurement {
   std::uint64_t timed_alone = 0;  // samples whose histogram entry is the time of one operation
   bool counts_waits = false;      // latency_ns includes waiting for a CPU between operations
   double cpu_share = 0;           // of the time, that its backends were on a CPU; 0 if not known
+  double work_ns = 0;             // per operation; the emulator only
+  std::string work_source;        // unless the user gave it: "measured on ...", or "stated"
+  // By wait event. The emulator counts and times every sleep; a real server is sampled.
+  NumberMap waits;
+  NumberMap wait_shares;           // of the backends' time
+  std::uint64_t wait_samples = 0;  // one for each backend each time
+  NumberMap failures;              // under the names below; none of these is among `ops`
 
   // Otherwise the histogram is of the means of batches, which say little of a tail.
   bool has_single_operations() const { return samples == ops || timed_alone == samples; }
 };
+
+inline constexpr char kStated[] = "stated";  // as a work_source: there was no server to measure on
+
+// Transactions that ended in either error for good, and the tries that were made again.
+inline constexpr char kDeadlocks[] = "deadlocks";
+inline constexpr char kSerializationFailures[] = "serialization_failures";
+inline constexpr char kRetries[] = "retries";
 
 // Whether a group gets next to no CPU beside another, both per backend and in all. Each share is of
 // one CPU, per backend. Many backends that only queue behind each other are not starved.
@@ -77,8 +91,10 @@ inline constexpr char kCoreToCore[] = "core_to_core_ns";
 inline constexpr char kCoreToCoreAfter[] = "core_to_core_after_ns";
 inline constexpr char kWaitedForQuiet[] = "waited_ns";
 inline constexpr char kRanOn[] = "ran_on_ns";
+inline constexpr char kBackendBytes[] = "backend_bytes.";  // and then a group's name
 
-inline constexpr char kSqlForm[] = "sql_form";  // among a server's facts; see SqlPlan::form
+inline constexpr char kSqlForm[] = "sql_form";        // among a server's facts; see SqlPlan::form
+inline constexpr char kPgbenchRelease[] = "pgbench";  // likewise, and among the builds
 inline constexpr char kRigBuild[] = "connrig";
 inline constexpr char kServerBuild[] = "the server";
 

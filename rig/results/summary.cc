@@ -133,6 +133,14 @@ Strings names_in(const std::vector<Row>& rows, NumberMap Row::*numbers, Strings 
 
 }  // namespace
 
+double Outcome::usage(const std::string& name) const {
+  std::vector<double> amounts;
+  for (const Repetition* repetition : repetitions) {
+    if (repetition->usage.contains(name)) amounts.push_back(repetition->usage.at(name));
+  }
+  return median(amounts);
+}
+
 Summary::Summary(const Run& saved) : run(saved) {
   tabulate(*this);
   counters = names_in(rows, &Row::counters, {kFixedCounters.begin(), kFixedCounters.end()});

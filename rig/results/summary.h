@@ -31,6 +31,9 @@ struct Outcome {
   std::string status = kMissing;
   std::string cause;
   std::vector<const Repetition*> repetitions;  // none unless the status is ok
+
+  // The median of one of Repetition::usage, or NaN.
+  double usage(const std::string& name) const;
 };
 
 // Rows of one operation that differ only along one axis, in sweep order.

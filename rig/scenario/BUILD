@@ -14,7 +14,10 @@ rig_library(
 
 rig_library(
     name = "workload",
-    deps = [":key"],
+    deps = [
+        ":key",
+        "//rig/base:clock",
+    ],
 )
 
 rig_library(
@@ -33,6 +36,7 @@ rig_library(
 
 rig_library(
     name = "parse",
+    exported = True,
     deps = [
         ":key",
         ":limits",
@@ -100,6 +104,7 @@ rig_library(
 
 rig_library(
     name = "draft",
+    exported = True,
     deps = [
         ":parse",
         ":scenario",
@@ -119,7 +124,18 @@ rig_library(
     deps = [
         ":draft",
         ":dsn",
+        ":scripts",
         ":toml_file",
+        "//rig/base:files",
+    ],
+)
+
+rig_library(
+    name = "scripts",
+    exported = True,
+    deps = [
+        ":limits",
+        ":settings",
         "//rig/base:files",
     ],
 )

@@ -21,7 +21,8 @@ namespace {
 using Winners = std::map<std::string, const Assignment*>;
 
 constexpr char kLabel[] = "server.label";
-constexpr int kBusyRepeats = 15;
+constexpr char kBusyRepeats[] = "15";
+constexpr char kPgbenchDuration[] = "1s";
 
 Refusal refusal(const Assignment& assignment, const std::string& problem) {
   return Refusal(fmt::format("{}: {}: {}", assignment.place, printable(assignment.key), problem));
@@ -37,18 +38,12 @@ std::vector<const Assignment*> all_assignments(const Draft& draft) {
   return all;
 }
 
-const Key* key_in(const std::vector<const Key*>& keys, const std::string& full_name) {
-  const auto found =
-      std::ranges::find(keys, full_name.substr(full_name.rfind('.') + 1), &Key::name);
-  return found == keys.end() ? nullptr : *found;
-}
-
 // A group's key must mean something to one of the workloads that the group is ever given.
 void check_groups(const Schema& schema, const std::vector<const Assignment*>& assignments) {
   std::map<std::string, std::set<std::string>> workloads_of;
   for (const Assignment* assignment : assignments) {
     const std::string group = group_of(assignment->key);
-    if (group.empty() || !assignment->key.ends_with(".workload")) continue;
+    if (key_in_group(assignment->key) != "workload") continue;
     for (const Value& value : assignment->values) workloads_of[group].insert(value.text);
     if (workloads_of.size() > kMaxGroups) {
       throw refusal(*assignment, fmt::format("there are over {} groups; use fewer", kMaxGroups));
@@ -66,7 +61,8 @@ void check_groups(const Schema& schema, const std::vector<const Assignment*>& as
                       groups.empty() ? "" : "; or " + suggest(group, groups)));
     }
     const auto takes_it = [&](const std::string& workload) {
-      return key_in(schema.keys_of(schema.workload(workload)), assignment->key) != nullptr;
+      return key_among(schema.keys_of(schema.workload(workload)), key_in_group(assignment->key)) !=
+             nullptr;
     };
     const std::set<std::string>& given = workloads_of[group];
     if (std::ranges::any_of(given, takes_it)) continue;
@@ -86,7 +82,7 @@ std::vector<Axis> find_axes(const std::vector<const Assignment*>& assignments, c
     if (!assignment->is_swept || assignment->key == kLabel ||
         std::ranges::count(axes, assignment->key, &Axis::key) != 0)
       continue;
-    axes.push_back({assignment->key, assignment->spec->is_numeric()});
+    axes.push_back({assignment->key, assignment->is_numeric});
     if (axes.size() > kMaxSweptKeys) {
       throw refusal(*assignment, fmt::format("over {} keys are swept; sweep fewer", kMaxSweptKeys));
     }
@@ -114,7 +110,7 @@ void complete(const Schema& schema, Settings& settings) {
     }
     for (const auto& [name, value] : settings.under(prefix)) {
       const bool is_no_pause = name == "think_time" && value.number == 0;
-      if (key_in(keys, name) == nullptr || is_no_pause) settings.erase(prefix + name);
+      if (key_among(keys, name) == nullptr || is_no_pause) settings.erase(prefix + name);
     }
     for (const Key* key : keys) add_default(settings, prefix + key->name, *key);
   }
@@ -141,7 +137,26 @@ void fill_in(const Schema& schema, Point& point) {
   for (Group& group : point.groups) group.needs = schema.workload(group.workload.name).needs(group);
 }
 
-void check_point(const Point& point, const Winners& winners, const Draft& draft) {
+Problem check_group(const Point& point, const Group& group, const Schema& schema) {
+  if (group.rate > 0 && group.think_time > 0)
+    return {"rate", "it cannot be combined with think_time; keep one"};
+  if (group.measures_work() && (!group.is_timed() || group.needs.reconnects)) {
+    return {"work",
+            "it cannot be measured for " + group.workload.name + "; give a time, such as 200us"};
+  }
+  for (const Group& other : point.groups) {
+    if (group.needs.scale == 0 || other.needs.scale == 0) continue;
+    const char* const key = group.needs.scale != other.needs.scale             ? "scale"
+                            : group.needs.partitions != other.needs.partitions ? "partitions"
+                                                                               : nullptr;
+    if (key != nullptr)
+      return {key, "the group " + other.name + " uses the same tables; give both the same value"};
+  }
+  return schema.workload(group.workload.name).check(group);
+}
+
+void check_point(const Point& point, const Winners& winners, const Draft& draft,
+                 Strings& warnings) {
   const auto refuse = [&](const std::string& key, const std::string& problem) {
     return winners.contains(key) ? refusal(*winners.at(key), problem)
                                  : Refusal(fmt::format("{}: {}: {}", draft.file, key, problem));
@@ -155,13 +170,12 @@ void check_point(const Point& point, const Winners& winners, const Draft& draft)
                                                  "limit; lower the counts",
                                                  kMaxBackends));
     }
-    if (group.rate > 0 && group.think_time > 0) {
-      throw refuse(prefix + "rate", "it cannot be combined with think_time; keep one");
-    }
-    if (const Problem problem = draft.schema.workload(group.workload.name).check(group);
-        !problem.key.empty()) {
-      throw refuse(prefix + problem.key, problem.text);
-    }
+    const Problem problem = check_group(point, group, draft.schema);
+    if (problem.key.empty()) continue;
+    const Refusal complaint = refuse(prefix + problem.key, problem.text);
+    if (!problem.is_warning) throw Refusal(complaint);
+    if (std::ranges::count(warnings, std::string(complaint.what())) == 0)
+      warnings.emplace_back(complaint.what());
   }
   if (const std::int64_t slots = point.server.max_connections; slots > 0 && slots < backends) {
     throw refuse(
@@ -181,7 +195,7 @@ std::string labelled_key(const Winners& winners) {
   Strings keys;
   for (const auto& [key, assignment] : winners) {
     if (key.starts_with("server.") && key != kLabel && assignment->values.size() > 1 &&
-        !assignment->spec->is_numeric())
+        !assignment->is_numeric)
       keys.push_back(key);
   }
   if (std::ranges::any_of(keys, names_a_server)) std::erase_if(keys, std::not_fn(names_a_server));
@@ -226,21 +240,28 @@ void add_points(const Case& which, const Winners& winners, std::size_t count, co
       const auto found = point.settings.find(scenario.axes[axis].key);
       if (found != point.settings.end()) point.coordinates[axis] = found->second;
     }
-    check_point(point, winners, draft);
+    check_point(point, winners, draft, scenario.warnings);
   }
 }
 
-// For the points of one case.
-void mark_if_busy(std::span<Point> points) {
-  if (std::ranges::none_of(points, [](const Point& point) { return point.active_backends() > 1; }))
-    return;
+void change_default(const Schema& schema, const std::string& key, const char* text, Point& point) {
+  if (!point.settings.at(key).is_default) return;
+  (point.settings[key] = parse_value(schema.find_key(key), text)).is_default = true;
+  fill_in(schema, point);
+}
+
+// The points of one case are all run alike.
+void settle_case(const Schema& schema, std::span<Point> points) {
+  const bool is_busy =
+      std::ranges::any_of(points, [](const Point& point) { return point.active_backends() > 1; });
+  const bool runs_pgbench = std::ranges::any_of(
+      points, [](const Point& point) { return point.origin == kReal && point.runs_pgbench(); });
   for (Point& point : points) {
-    point.is_busy = true;
+    point.is_busy = is_busy;
     // Throughput has no quiet slice to fall back on, and an emulated repetition is cheap.
-    Value& repeats = point.settings.at("measure.repeats");
-    if (!repeats.is_default || point.origin != kEmulated) continue;
-    repeats = {.text = std::to_string(kBusyRepeats), .number = kBusyRepeats, .is_default = true};
-    point.measure.repeats = kBusyRepeats;
+    if (is_busy && point.origin == kEmulated)
+      change_default(schema, "measure.repeats", kBusyRepeats, point);
+    if (runs_pgbench) change_default(schema, "measure.duration", kPgbenchDuration, point);
   }
 }
 
@@ -248,6 +269,9 @@ void mark_if_busy(std::span<Point> points) {
 void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenario& scenario) {
   const auto any_point = [&](auto test) { return std::ranges::any_of(scenario.points, test); };
   const bool has_a_server = any_point([](const Point& point) { return point.origin == kReal; });
+  const bool has_only_servers =
+      !any_point([](const Point& point) { return point.origin != kReal; });
+  const bool measures_work = any_point(&Point::measures_work);
   std::set<const Assignment*> seen;
   for (const Winners& winners : cases) {
     for (const auto& winner : winners) {
@@ -263,8 +287,11 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
               "it names a real server, but the default engine is the emulator; set "
               "engine = \"postgres\", or engine = \"emulator\" to leave the server alone");
         }
+        if (measures_work && key != "server.dsn") continue;
         problem = "the emulator has no use for it; set engine = \"postgres\"";
-      } else if (!group_of(key).empty() && !key.ends_with(".think_time") &&
+      } else if (winner.second->spec->scope == Key::kStandsInForAServer && has_only_servers) {
+        problem = "a real server does its own; remove it, or set engine = \"emulator\"";
+      } else if (!group_of(key).empty() && key_in_group(key) != "think_time" &&
                  !any_point([&](const Point& point) { return point.settings.contains(key); })) {
         problem = "no workload of this run has that key; remove it";
       } else {
@@ -287,6 +314,13 @@ void add_unit(const Schema& schema, const std::string& name, Scenario& scenario)
 }
 
 }  // namespace
+
+Point make_point(const Schema& schema, Settings settings) {
+  Point point{std::move(settings)};
+  complete(schema, point.settings);
+  fill_in(schema, point);
+  return point;
+}
 
 void expand(Draft draft, Scenario& scenario) {
   check_groups(draft.schema, all_assignments(draft));
@@ -320,7 +354,7 @@ void expand(Draft draft, Scenario& scenario) {
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {
     add_points(cases[i], winners[i], counts[i], draft, scenario);
-    mark_if_busy(std::span(scenario.points).last(counts[i]));
+    settle_case(draft.schema, std::span(scenario.points).last(counts[i]));
     if (!cases[i].baseline.empty() &&
         std::ranges::count(cases, cases[i].baseline, &Case::name) != 0)
       scenario.baselines[cases[i].name] = cases[i].baseline;

@@ -16,6 +16,7 @@ struct Assignment {
   std::vector<Value> values;  // exactly one, unless it is swept
   bool is_swept = false;
   std::string place;
+  bool is_numeric = false;  // see Axis
 };
 
 struct Case {
@@ -36,5 +37,8 @@ struct Draft {
 
 // Fills in the axes, the points, the units and the warnings. Throws Refusal.
 void expand(Draft draft, Scenario& scenario);
+
+// A point that is in no scenario, from settings that have been checked before.
+Point make_point(const Schema& schema, Settings settings);
 
 }  // namespace rig

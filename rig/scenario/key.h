@@ -19,8 +19,12 @@ enum class Kind {
   kFolder,
   kScript,
   kDsn,
-  kSetting,  // of a real server, which checks it
+  kSetting,   // of a real server, which checks it
+  kVariable,  // of pgbench: any text, which may be a number
 };
+
+// Stands for every key that starts with "variables.".
+inline constexpr char kAnyVariable[] = "variables.NAME";
 
 // A scenario key: what it accepts, and where it applies.
 struct Key {
@@ -29,6 +33,7 @@ struct Key {
     kNotOnAServer,         // a real server decides this itself
     kOnAServer,            // only a real server has any use for it
     kNotOnAnothersServer,  // it needs files or processes that are not ours on an existing server
+    kStandsInForAServer,   // a real server does the real thing, and so has no need of it
   };
 
   std::string name;
@@ -42,6 +47,7 @@ struct Key {
   bool values_are_variants = false;  // numbers that no line should be fitted through
   Scope scope = kEverywhere;
   std::string servers_value;  // what a server outside that scope does anyway, if that is a value
+  std::string word;           // that it takes in place of a number
 
   bool takes_ranges() const {
     return kind == Kind::kCount || kind == Kind::kCountOrAll || kind == Kind::kPages ||

@@ -8,6 +8,8 @@
 #include "rig/scenario/draft.h"
 #include "rig/scenario/dsn.h"
 #include "rig/scenario/limits.h"
+#include "rig/scenario/parse.h"
+#include "rig/scenario/scripts.h"
 #include "rig/scenario/toml_file.h"
 
 namespace rig {
@@ -16,11 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSweep = "sweep.";
-
-bool is_file(const Path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored) && !fs::is_directory(path, ignored);
-}
 
 Path find_toml(const std::string& source, const Path& folder, const Path& shipped_in,
                const std::string& what) {
@@ -42,20 +39,15 @@ void resolve(Value& value, Kind kind, const Path& folder) {
   } else if (kind == Kind::kFolder) {
     value.content = fs::absolute(folder / value.text).lexically_normal();
   } else if (kind == Kind::kScript) {
-    const bool names_a_file = lower(value.text).ends_with(".sql") || is_file(folder / value.text);
-    value.content = names_a_file ? read_file(folder / value.text, kMaxFileBytes) : value.text;
-    if (value.content.starts_with("\xEF\xBB\xBF")) value.content.erase(0, 3);
-    if (trim(value.content).empty() || value.content.find('\0') != std::string::npos) {
-      throw Refusal(in_quotes(value.text) + " is empty or not UTF-8; save SQL in it, as UTF-8");
-    }
+    read_scripts(value, folder);
   }
 }
 
 // A number that is listed twice is measured once. A variant is compared with itself.
-std::vector<Value> tell_copies_apart(std::vector<Value> values, const Key& key) {
+std::vector<Value> tell_copies_apart(std::vector<Value> values, bool is_numeric) {
   std::map<std::string, int> times;
   for (Value& value : values) value.copy = ++times[value.text];
-  if (key.is_numeric()) std::erase_if(values, [](const Value& value) { return value.copy > 1; });
+  if (is_numeric) std::erase_if(values, [](const Value& value) { return value.copy > 1; });
   return values;
 }
 
@@ -64,7 +56,13 @@ Assignment assign(const Schema& schema, const Entry& entry, bool is_swept, const
   if (is_swept && is_run_wide(entry.key)) throw entry.refusal("it cannot be swept; set it once");
   std::vector<Value> values = is_swept ? entry.several(key) : std::vector{entry.single(key)};
   for (Value& value : values) entry.explained([&] { resolve(value, key.kind, folder); });
-  return {entry.key, &key, tell_copies_apart(std::move(values), key), is_swept, entry.place};
+  if (values.size() > 1 && std::ranges::count(values, key.word, &Value::text) != 0)
+    throw entry.refusal(in_quotes(key.word) + " is no place on a line; give it a case of its own");
+  const auto is_number = [](const Value& value) { return plain_number(value.text).has_value(); };
+  const bool is_numeric =
+      key.kind == Kind::kVariable ? std::ranges::all_of(values, is_number) : key.is_numeric();
+  return {entry.key, &key,        tell_copies_apart(std::move(values), is_numeric),
+          is_swept,  entry.place, is_numeric};
 }
 
 // The swept keys come last, so that they win.
@@ -75,7 +73,7 @@ std::vector<Assignment> assign_all(const Schema& schema, const std::vector<Entry
   std::vector<Assignment> assignments;
   for (Entry entry : entries) {
     if (entry.values.empty() && !entry.is_list) {
-      if (tables.contains(entry.key)) continue;
+      if (tables.contains(entry.key) || key_in_group(entry.key) == "variables") continue;
       if (entry.key.starts_with("groups."))
         throw entry.refusal("the group is empty; give it a workload");
     }

@@ -34,6 +34,7 @@ Figure read_figure(const Schema& schema, const TomlTable& table) {
   Figure figure;
   std::vector<Value> totals;
   double operations = 0;
+  double clients = 1;
   for (const Entry& entry : table.entries) {
     if (read_setting(schema, entry, "where.", figure.where)) continue;
     if (entry.key == "operation") {
@@ -42,11 +43,16 @@ Figure read_figure(const Schema& schema, const TomlTable& table) {
       totals = entry.several(kTimeKey);
     } else if (entry.key == "operations") {
       operations = entry.single({.kind = Kind::kCount, .min = 1, .max = 1e15}).number;
+    } else if (entry.key == "clients") {
+      clients = entry.single({.kind = Kind::kCount, .min = 1, .max = 1e15}).number;
+    } else if (entry.key == "per_second") {
+      figure.values[entry.key] =
+          entry.single({.kind = Kind::kRate, .min = 1e-6, .max = 1e15}).number;
     } else if (std::ranges::count(statistics, entry.key) != 0) {
       figure.values[entry.key] = entry.single(kTimeKey).number;
     } else {
-      throw unknown(entry, {"operation", "where", "totals", "operations", "mean", "p50", "p90",
-                            "p99", "max"});
+      throw unknown(entry, {"operation", "where", "totals", "operations", "per_second", "clients",
+                            "mean", "p50", "p90", "p99", "max"});
     }
   }
   if (operations > 0 && !totals.empty()) {
@@ -54,9 +60,11 @@ Figure read_figure(const Schema& schema, const TomlTable& table) {
     for (const Value& total : totals) sum += total.number;
     figure.values["mean"] = sum / totals.size() / operations;
   }
+  if (figure.values.contains("per_second"))
+    figure.values.try_emplace("mean", clients * kSecond / figure.values["per_second"]);
   if (figure.operation.empty() || !figure.values.contains("mean")) {
     throw Refusal(table.place +
-                  ": a figure needs `operation`, and `mean` or else both `totals` "
+                  ": a figure needs `operation`, and `mean`, `per_second`, or both `totals` "
                   "and `operations`; add what is missing");
   }
   return figure;

@@ -141,6 +141,13 @@ Value parse_cpus(std::string_view text) {
 
 }  // namespace
 
+std::optional<double> plain_number(std::string_view text) {
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  const bool is_one = error == std::errc() && rest == text.end() && std::abs(number) < 9e18;
+  return is_one ? std::optional(number) : std::nullopt;
+}
+
 Value parse_value(const Key& key, std::string_view text) {
   if (text.find('\0') != std::string_view::npos) throw Refusal("it holds a zero byte; remove it");
   if (key.kind == Kind::kSetting)
@@ -148,6 +155,8 @@ Value parse_value(const Key& key, std::string_view text) {
   text = trim(text);
   if (text.empty()) throw Refusal("it is empty; give it a value, or leave the key out");
   if (key.kind == Kind::kCountOrAll && lower(text) == "all") return {"all"};
+  if (!key.word.empty() && lower(text) == key.word) return {key.word};
+  if (key.kind == Kind::kVariable) return {std::string(text), plain_number(text).value_or(0)};
   if (key.takes_ranges()) return numeric_value(key, amount_of(key, text), text);
   if (key.kind == Kind::kFlag) return parse_flag(text);
   if (key.kind == Kind::kChoice) return parse_choice(key, text);
@@ -157,6 +166,9 @@ Value parse_value(const Key& key, std::string_view text) {
 
 std::vector<Value> parse_range(const Key& key, std::string_view text) {
   const std::size_t dots = text.find("..");
+  if (key.kind == Kind::kVariable && dots != std::string_view::npos &&
+      plain_number(text.substr(0, dots)))
+    return parse_range({.kind = Kind::kCount, .min = -1e15, .max = 1e15}, text);
   if (!key.takes_ranges() || dots == std::string_view::npos) return {parse_value(key, text)};
   const std::size_t colon = std::min(text.find(':', dots), text.size());
   const double first = parse_value(key, text.substr(0, dots)).number;

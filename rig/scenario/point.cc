@@ -20,6 +20,7 @@ Group Point::read_group(const std::string& name) const {
   group.count = as_int(keys.number("count"));
   group.think_time = keys.number("think_time");
   group.rate = keys.number("rate");
+  group.work = keys.number("work");
   for (const std::string& cpu : split(keys.text("cpus"), ' ')) {
     if (!cpu.empty()) group.cpus.push_back(std::atoi(cpu.c_str()));
   }
@@ -41,6 +42,7 @@ void Point::read_settings() {
             .dsn = settings.value("server.dsn"),
             .shared_buffers = integer("server.shared_buffers"),
             .max_connections = integer("server.max_connections"),
+            .max_locks_per_transaction = integer("server.max_locks_per_transaction"),
             .fill = settings.number("server.fill"),
             .huge_pages = integer("server.huge_pages") != 0,
             .settings = settings.under("server.settings.")};
@@ -66,6 +68,25 @@ std::int64_t Point::active_backends() const {
   std::int64_t sum = 0;
   for (const Group& group : groups) sum += group.is_idle() ? 0 : group.count;
   return sum;
+}
+
+bool Point::has_one_closed_loop() const {
+  return active_backends() == 1 && !is_busy && !server.is_existing() &&
+         std::ranges::none_of(groups, &Group::is_paced);
+}
+
+bool Point::can_take_turns() const {
+  return has_one_closed_loop() && std::ranges::none_of(groups, [&](const Group& group) {
+           return group.needs.cannot_pause || (group.needs.sends_messages && backends() > 1);
+         });
+}
+
+bool Point::runs_pgbench() const {
+  return std::ranges::any_of(groups, [](const Group& group) { return group.needs.runs_pgbench; });
+}
+
+bool Point::measures_work() const {
+  return origin != kReal && std::ranges::any_of(groups, &Group::measures_work);
 }
 
 bool Point::pins_two_to_one_cpu() const {

@@ -18,6 +18,9 @@ namespace rig {
 inline constexpr char kEmulated[] = "emulated";
 inline constexpr char kReal[] = "real";
 
+// The value of `work` that has it taken from one client of a real server.
+inline constexpr char kMeasured[] = "measured";
+
 // One [groups.NAME] table.
 struct Group {
   std::string name;
@@ -25,6 +28,7 @@ struct Group {
   std::vector<int> cpus;  // that its backends are pinned to in turn; empty if they are not
   Nanos think_time = 0;
   double rate = 0;  // operations a second, of the whole group
+  Nanos work = 0;   // per operation; 0 while it is yet to be measured
   WorkloadFacts workload;
   Needs needs;  // not saved, so a report cannot use it
   Settings keys;
@@ -35,6 +39,7 @@ struct Group {
   std::int64_t integer(const Key& key) const { return keys.number(key.name); }
   bool flag(const Key& key) const { return keys.number(key.name) != 0; }
 
+  bool measures_work() const { return keys.text("work") == kMeasured; }
   bool is_idle() const { return workload.operations.empty(); }
   bool is_paced() const { return rate > 0 || think_time > 0; }
   // Whether a time ends its work, and not a count of operations.
@@ -48,8 +53,9 @@ struct ServerKeys {
   std::string label;
   Value bindir;
   Value dsn;
-  std::int64_t shared_buffers = 0;   // pages
-  std::int64_t max_connections = 0;  // 0 for just enough
+  std::int64_t shared_buffers = 0;             // pages
+  std::int64_t max_connections = 0;            // 0 for just enough
+  std::int64_t max_locks_per_transaction = 0;  // 0 unless the scenario sets it
   double fill = 0;
   bool huge_pages = false;
   Settings settings;  // a real server's
@@ -77,6 +83,10 @@ struct Point {
   std::string origin;
   std::map<std::string, WorkloadFacts> workloads;  // by group, also for one with no backends
 
+  // Not saved. A crowd is slow to connect to a real server. A study sets this on points that do
+  // not disturb each other, and those with the same server and crowd then use one between them.
+  bool may_share_crowd = false;
+
   // Fills in the fields below from those above.
   void read_settings();
   Group read_group(const std::string& name) const;
@@ -89,6 +99,12 @@ struct Point {
 
   std::int64_t backends() const;
   std::int64_t active_backends() const;
+  // Whether all its work is one backend's, back to back, on this machine; and so in all its case.
+  bool has_one_closed_loop() const;
+  // Whether, besides, nothing of it goes on running while that backend pauses.
+  bool can_take_turns() const;
+  bool runs_pgbench() const;  // or would, on a real server
+  bool measures_work() const;
   bool pins_two_to_one_cpu() const;  // of the active backends
 };
 

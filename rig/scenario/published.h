@@ -13,8 +13,9 @@ namespace rig {
 
 struct Figure {
   std::string operation;
-  Settings where;                        // the keys that a point must share with it
-  std::map<std::string, double> values;  // mean, p50, p90, p99 and max, in ns per operation
+  Settings where;  // the keys that a point must share with it
+  // mean, p50, p90, p99 and max, in ns per operation; and per_second
+  std::map<std::string, double> values;
 };
 
 // The change in mean time per operation when one swept key goes from one value to another.

@@ -17,10 +17,12 @@ struct KeyUnit {
   std::string scale;  // count, pages, time or share
 };
 
-// A study's demand on one case: that its emulated and real slopes are within this factor.
-struct SlopeCheck {
+// A study's demand on one case: that the emulator is within this factor of the real server.
+struct Check {
   std::string case_name;
   double tolerance;
+  // With this, on that group's throughput. Otherwise on the slopes.
+  std::string group;
 };
 
 // A checked scenario, with its sweep spelt out.
@@ -34,7 +36,7 @@ struct Scenario {
   std::vector<std::string> warnings;
   std::map<std::string, std::string> baselines;  // for a case, the one that it is compared with
   std::map<std::string, KeyUnit> units;  // of the numeric axes, and of the contrasts' divisors
-  std::vector<SlopeCheck> checks;
+  std::vector<Check> checks;
 };
 
 }  // namespace rig

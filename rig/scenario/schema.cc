@@ -77,6 +77,10 @@ std::vector<Key> make_point_keys(const Strings& engines) {
       {.name = "server.max_connections", .kind = Kind::kCount,
        .help = "backend slots; by default just enough", .min = 1, .max = kMaxBackends,
        .unit = "connection slot"},
+      {.name = "server.max_locks_per_transaction", .kind = Kind::kCount,
+       .help = "as in PostgreSQL; from 18 it also sizes the fast path. By default 64, or 128 from "
+               "19, and more if a real server's lock table needs it",
+       .min = 10, .max = 1 << 20, .unit = "lock per transaction"},
       {"server.huge_pages", Kind::kFlag, "put shared memory in huge pages", "false"},
       {.name = "server.bindir", .kind = Kind::kFolder,
        .help = "postgres engine: the binaries of a throwaway cluster", .scope = Key::kOnAServer},
@@ -113,12 +117,13 @@ std::vector<Key> make_group_keys(const Strings& workloads) {
           {"cpus", Kind::kCpus, "pins the backends to these CPUs in turn, as in 1 or 2-5"}};
 }
 
-std::vector<Key> make_pacing_keys() {
+std::vector<Key> make_active_keys() {
   return {{.name = "think_time", .kind = Kind::kDuration, .help = "a pause after each transaction",
            .max = kDay, .unit = "ns of think_time"},
           {.name = "rate", .kind = Kind::kRate,
            .help = "operations per second that arrive for the whole group", .min = 0.001,
-           .max = 1e9, .unit = "offered operation a second"}};
+           .max = 1e9, .unit = "offered operation a second"},
+          work_key()};
 }
 // clang-format on
 
@@ -129,6 +134,12 @@ bool is_settings_name(std::string_view text) {
   });
 }
 
+bool is_variables_name(const std::string& text) {
+  return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 &&
+         std::ranges::all_of(
+             text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > 127; });
+}
+
 }  // namespace
 
 Schema::Schema(std::vector<EngineDescription> all_engines,
@@ -137,7 +148,7 @@ Schema::Schema(std::vector<EngineDescription> all_engines,
       workloads(std::move(all_workloads)),
       point_keys(make_point_keys(names_in(engines, &EngineDescription::name))),
       group_keys(make_group_keys(names_in(workloads, workload_name))),
-      pacing_keys(make_pacing_keys()) {
+      active_keys(make_active_keys()) {
   for (const WorkloadDescription& each : workloads) {
     for (const Key* key : keys_of(each)) all_group_keys_.push_back(key);
   }
@@ -153,9 +164,11 @@ const WorkloadDescription& Schema::workload(const std::string& name) const {
 
 std::vector<const Key*> Schema::keys_of(const WorkloadDescription& workload) const {
   std::vector<const Key*> keys;
-  for (const std::vector<Key>* some : {&group_keys, &workload.keys, &pacing_keys}) {
-    if (some == &pacing_keys && workload.facts.operations.empty()) continue;
-    for (const Key& key : *some) keys.push_back(&key);
+  for (const std::vector<Key>* some : {&group_keys, &workload.keys, &active_keys}) {
+    if (some == &active_keys && workload.facts.operations.empty()) continue;
+    for (const Key& key : *some) {
+      if (key_among(keys, key.name) == nullptr) keys.push_back(&key);
+    }
   }
   return keys;
 }
@@ -166,10 +179,10 @@ const Key& Schema::find_key(const std::string& name) const {
     if (is_settings_name(name.substr(kSettings.size()))) return setting;
     throw Refusal("that is no name of a PostgreSQL setting; use letters, digits, _ and .");
   }
-  if (!group_of(name).empty()) {
-    const auto found =
-        std::ranges::find(all_group_keys_, name.substr(name.rfind('.') + 1), &Key::name);
-    if (found != all_group_keys_.end()) return **found;
+  if (const Key* key = key_among(all_group_keys_, key_in_group(name))) {
+    if (key->kind != Kind::kVariable || is_variables_name(split(name, '.').back())) return *key;
+    throw Refusal(
+        "that is no name of a pgbench variable; use letters, digits and _, and no digit first");
   }
   const auto found = std::ranges::find(point_keys, name, &Key::name);
   if (found == point_keys.end()) refuse_unknown(name);
@@ -189,6 +202,12 @@ void Schema::refuse_unknown(const std::string& name) const {
   throw Refusal("there is no such key; " +
                 (guess.empty() ? "" : "did you mean " + in_quotes(guess) + "? ") +
                 "`connrig list keys` shows them all");
+}
+
+const Key* key_among(const std::vector<const Key*>& keys, const std::string& name) {
+  const auto found =
+      std::ranges::find(keys, name.starts_with("variables.") ? kAnyVariable : name, &Key::name);
+  return found == keys.end() ? nullptr : *found;
 }
 
 bool is_run_wide(const std::string& name) {

@@ -33,13 +33,16 @@ class Schema {
   const std::vector<WorkloadDescription> workloads;
   const std::vector<Key> point_keys;   // outside groups, by full name; without server.settings.*
   const std::vector<Key> group_keys;   // of every group
-  const std::vector<Key> pacing_keys;  // of every active group
+  const std::vector<Key> active_keys;  // of every active group, unless its workload has its own
 
  private:
   [[noreturn]] void refuse_unknown(const std::string& name) const;
 
   std::vector<const Key*> all_group_keys_;
 };
+
+// Of a group's keys, the one for that name within the group; or null.
+const Key* key_among(const std::vector<const Key*>& keys, const std::string& name);
 
 // Whether a key describes the whole run, so that no sweep or case may vary it.
 bool is_run_wide(const std::string& name);

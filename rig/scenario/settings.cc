@@ -28,11 +28,16 @@ Settings Settings::under(std::string_view prefix) const {
 std::string group_of(const std::string& key) {
   if (!key.starts_with("groups.")) return "";
   const Strings parts = split(key, '.');
-  return parts.size() == 3 ? parts[1] : "";
+  return parts.size() == 3 || (parts.size() == 4 && parts[2] == "variables") ? parts[1] : "";
+}
+
+std::string key_in_group(const std::string& key) {
+  const std::string group = group_of(key);
+  return group.empty() ? "" : key.substr(("groups." + group + ".").size());
 }
 
 bool is_group_count(const std::string& key) {
-  return key.ends_with(".count") && !group_of(key).empty();
+  return key.ends_with(".count") && key_in_group(key) == "count";
 }
 
 bool names_a_server(const std::string& key) {

@@ -33,6 +33,8 @@ class Settings : public std::map<std::string, Value, std::less<>> {
 
 // "crowd" for groups.crowd.count; empty for a key outside groups.
 std::string group_of(const std::string& key);
+// The rest: "count", or "variables.most".
+std::string key_in_group(const std::string& key);
 // Whether it is groups.NAME.count.
 bool is_group_count(const std::string& key);
 // Whether it is server.bindir or server.dsn.

@@ -119,10 +119,15 @@ Refusal Entry::refusal(const std::string& problem) const {
 
 Value Entry::single(const Key& spec) const {
   return explained([&] {
-    if (is_list && spec.kind == Kind::kCpus) {
-      Strings cpus;
-      for (const Scalar& scalar : values) cpus.push_back(scalar.text);
-      return parse_value(spec, join(cpus, " "));
+    if (is_list && (spec.kind == Kind::kCpus || spec.kind == Kind::kScript)) {
+      Strings parts;
+      for (const Scalar& scalar : values) parts.push_back(scalar.text);
+      if (spec.kind == Kind::kScript && std::ranges::any_of(parts, [](const std::string& part) {
+            return part.find_first_of(";\n") != std::string::npos ||
+                   (part.find(' ') != std::string::npos && part.find('.') == std::string::npos);
+          }))
+        throw Refusal("a list takes files and built-in scripts; write SQL as one string");
+      return parse_value(spec, join(parts, ","));
     }
     if (is_list) throw Refusal("it takes one value; to try several, move it to [sweep]");
     if (values.empty()) throw Refusal("it takes a value, not a table; write KEY = VALUE");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "rig/base/clock.h"
 #include "rig/scenario/key.h"
 
 namespace rig {
@@ -45,13 +46,35 @@ struct Needs {
   bool sends_messages = false;  // and so wakes idle backends
   bool reconnects = false;      // on a real server, for each operation
   bool forks = false;           // for each operation, in the emulator too
+
+  // pgbench's tables, which all the groups of a point share.
+  std::int64_t scale = 0;
+  std::int64_t partitions = 0;
+  bool runs_pgbench = false;  // on a real server
+  bool cannot_pause = false;  // its script may sleep, or keep the server busy through a pause
+  Nanos stated_work = 0;      // for `work`, if there is no server to measure that on
 };
 
 // A key whose value does not go with the others.
 struct Problem {
   std::string key;  // empty if all is well
   std::string text;
+  bool is_warning = false;  // the point can run all the same
 };
+
+// Every active group has it. A workload may list it, to give it a default.
+inline Key work_key(const std::string& default_value = "") {
+  return {.name = "work",
+          .kind = Kind::kDuration,
+          .help =
+              "private computing that an emulated backend does per operation; `measured` takes "
+              "it from one client of a real server",
+          .default_value = default_value,
+          .max = 60.0 * kSecond,
+          .unit = "ns of work",
+          .scope = Key::kStandsInForAServer,
+          .word = "measured"};
+}
 
 struct WorkloadDescription {
   WorkloadFacts facts;

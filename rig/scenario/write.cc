@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t kWidth = 72;
 
 std::string spelt_key(const std::string& key) {
-  const bool is_bare = std::ranges::count(key, '.') <= 2 && key.find("..") == std::string::npos &&
+  const bool is_bare = (std::ranges::count(key, '.') <= 2 || !group_of(key).empty()) &&
+                       key.find("..") == std::string::npos &&
                        std::ranges::all_of(key, [](unsigned char c) {
                          return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
                        });

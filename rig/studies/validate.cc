@@ -18,7 +18,8 @@ struct CheckedCase {
   std::string name;
   double tolerance;
   Strings sets;
-  std::string sweep;
+  std::string sweep;      // along which the slopes are compared,
+  Strings groups = {""};  // or else those whose rates are
 };
 
 // clang-format off
@@ -26,7 +27,8 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
                                    const Value& pool) {
   const std::string probe = "groups.probe.";
   const std::string by_backends = "groups.crowd.count=0," + backends.text;
-  return {
+  const std::string idle = fmt::format("{:.0f}", 2.5 * backends.number);
+  std::vector<CheckedCase> cases = {
       {.name = "1. snapshot, per idle backend", .tolerance = 1.25,
        .sets = {probe + "workload=" + snapshots}, .sweep = by_backends},
       {.name = "2. snapshot, per open transaction", .tolerance = 1.25,
@@ -40,9 +42,34 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
        .sweep = by_backends},
       {.name = "5. function create and drop, per backend", .tolerance = 2,
        .sets = {probe + "workload=ddl", probe + "objects=5000", "groups.crowd.holds=xid"},
-       .sweep = by_backends}};
+       .sweep = by_backends},
+      {.name = "6. select-only, " + idle + " idle", .tolerance = 1.15,
+       .sets = {probe + "workload=transaction", "groups.crowd.count=" + idle,
+                "measure.duration=1s"},
+       .groups = {"probe"}},
+      {.name = "7. tpcb-like, " + backends.text + " open", .tolerance = 1.25,
+       .sets = {probe + "workload=transaction", probe + "like=tpcb-like", "groups.crowd.holds=xid",
+                "groups.crowd.count=" + backends.text, "measure.duration=1s"},
+       .groups = {"probe"}}};
+  for (const std::string each : {"1", "8", "32"}) {
+    cases.push_back({.name = fmt::format("8. {0}+{0}", each), .tolerance = 1.5,
+        .sets = {"groups.readers.workload=snapshot", "groups.readers.count=" + each,
+                 "groups.writers.workload=commit", "groups.writers.count=" + each,
+                 "groups.readers.work=measured", "groups.writers.work=measured",
+                 "groups.crowd.count=0", "measure.duration=500ms"},
+        .groups = {"readers", "writers"}});
+  }
+  return cases;
 }
 // clang-format on
+
+std::vector<CheckedCase> only_lines(std::vector<CheckedCase> cases, const Strings& lines) {
+  if (!lines.empty())
+    std::erase_if(cases, [&](const CheckedCase& each) {
+      return std::ranges::count(lines, each.name.substr(0, 1)) == 0;
+    });
+  return cases;
+}
 
 Value option_value(const char* option, const std::string& key, const std::string& text) {
   try {
@@ -63,16 +90,28 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
   if (backends.number == 0 || pool.number <= 16384)
     throw Refusal("a slope needs two points; give --backends above 0, and --pool above 128MB");
 
-  // A server that is newer than every preset, as a build of master is, stands beside the newest.
-  const std::vector<std::string_view> known = procarray::releases();
-  const bool is_known = std::ranges::count(known, release) != 0;
-  const std::string emulated(is_known ? release : known.end()[-2]);
+  const std::string emulated = nearest_release(release);
+  const bool is_known = emulated == release;
   const bool reuses = procarray::release_preset(emulated).snapshot_reuse;
-  std::string description =
-      fmt::format("Both engines, interleaved, from 0 to {} backends, and from 128MB to {}.",
-                  backends.text, pool.text);
-  if (reuses)
+  const std::vector<CheckedCase> wanted =
+      only_lines(cases_for(reuses ? "commit" : "snapshot", backends, pool), settings.lines);
+  const auto has_line = [&](std::string_view numbers) {
+    return std::ranges::any_of(wanted, [&](const CheckedCase& each) {
+      return numbers.find(each.name[0]) != std::string::npos;
+    });
+  };
+  std::string description = "Both engines, interleaved.";
+  if (has_line("12345"))
+    description += fmt::format(" Slopes are from 0 to {} backends, and from 128MB to {}.",
+                               backends.text, pool.text);
+  if (reuses && has_line("12"))
     description += " Lines 1 and 2 commit between snapshots, so that reuse does not hide the scan.";
+  if (has_line("67"))
+    description +=
+        " Lines 6 and 7 are one client of pgbench, beside idle connections and beside open "
+        "transactions.";
+  if (has_line("8"))
+    description += " In line 8 readers take snapshots, while as many writers commit.";
   if (!is_known)
     description += " The emulator knows no " + release + ", and runs as " + emulated + ".";
 
@@ -83,13 +122,16 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
                "measure.patience=2s"},
       .sweeps = {"engine=emulator,postgres"}};
   std::vector<std::pair<std::string, Overrides>> cases;
-  std::vector<SlopeCheck> checks;
-  for (const CheckedCase& each : cases_for(reuses ? "commit" : "snapshot", backends, pool)) {
-    cases.push_back({each.name, {each.sets, {each.sweep}}});
-    checks.push_back({each.name, each.tolerance});
+  std::vector<Check> checks;
+  for (const CheckedCase& each : wanted) {
+    cases.push_back({each.name, {each.sets, each.sweep.empty() ? Strings() : Strings{each.sweep}}});
+    for (const std::string& group : each.groups)
+      checks.push_back({each.name, each.tolerance, group});
   }
   Scenario scenario = build_scenario(schema(), "validate", base, cases, overrides);
   scenario.checks = checks;
+  // Lines 1 and 4 then have one crowd, and so have 2 and 5.
+  for (Point& point : scenario.points) point.may_share_crowd = !point.runs_pgbench();
   return scenario;
 }
 

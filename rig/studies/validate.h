@@ -3,7 +3,7 @@
 // A study builds a scenario for one question, with the checks that its run is to be judged by.
 // Those are saved with the run, so any later report can give the verdicts again.
 //
-// This one asks whether the emulator's slopes are a real server's.
+// This one asks whether the emulator's slopes, and the rates that it predicts, are a real server's.
 
 #include <string>
 
@@ -15,6 +15,7 @@ struct ValidateSettings {
   std::string bindir;  // empty for the installed server
   std::string backends = "2000";
   std::string pool = "8GB";
+  std::vector<std::string> lines;  // their numbers; empty for all
 };
 
 // Fills in an empty bindir. Throws Refusal.

@@ -43,9 +43,16 @@ rig_library(
 
 rig_library(
     name = "order",
+    deps = [":plan"],
+)
+
+rig_library(
+    name = "work_probes",
     deps = [
         ":plan",
-        "//rig/sweep/noise:turns",
+        "//rig/engines/postgres",
+        "//rig/engines/table:engines",
+        "//rig/scenario:draft",
     ],
 )
 
@@ -56,8 +63,10 @@ rig_library(
         ":order",
         ":perf",
         ":progress",
+        ":work_probes",
         "//rig/base:version",
         "//rig/engines/table:engines",
         "//rig/results:store",
+        "//rig/sweep/noise:turns",
     ],
 )

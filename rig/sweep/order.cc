@@ -1,31 +1,68 @@
 #include "rig/sweep/order.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "rig/base/text.h"
-#include "rig/sweep/noise/turns.h"
 
 namespace rig {
 namespace {
 
 constexpr std::size_t kMaxPointsTogether = 8;
 
+// The same for a point on each engine.
+Strings apart_from_engine(const Point& point) {
+  Strings all;
+  for (const auto& [key, value] : point.settings) {
+    if (key != "engine" && key != "measure.repeats") all.insert(all.end(), {key, value.label()});
+  }
+  return all;
+}
+
+PointSet* set_with(Variants& variants, const std::function<bool(int)>& is_wanted) {
+  const auto found = std::ranges::find_if(
+      variants, [&](const PointSet& set) { return std::ranges::any_of(set.points, is_wanted); });
+  return found == variants.end() ? nullptr : &*found;
+}
+
 }  // namespace
 
 std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vector<PointPlan>& plans,
                                       const std::vector<Limit>& limits) {
+  const std::vector<Point>& points = scenario.points;
+  std::vector<int> order(points.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](int index) { return !points[index].measures_work(); });
+  const bool has_a_server = std::ranges::count(points, kReal, &Point::origin) != 0;
+
   std::map<Strings, Variants> by_place;
-  for (int index = 0; index < std::ssize(scenario.points); ++index) {
+  for (const int index : order) {
     if (!plans[index].unsupported.empty()) continue;
-    const Point& point = scenario.points[index];
+    const Point& point = points[index];
     Strings place;
     for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
       if (scenario.axes[axis].is_numeric) place.push_back(point.coordinates[axis].text);
     }
     Variants& variants = by_place[place];
-    const bool takes_turns = can_take_turns(point);
+    const auto is_its_twin = [&](int other) {
+      return points[other].origin == kReal &&
+             apart_from_engine(points[other]) == apart_from_engine(point);
+    };
+    if (PointSet* set =
+            has_a_server && point.measures_work() ? set_with(variants, is_its_twin) : nullptr) {
+      set->predictions.push_back(index);
+      continue;
+    }
+    const std::string& shared = plans[index].resources.shared_as;
+    const auto shares = [&](int other) { return plans[other].resources.shared_as == shared; };
+    if (PointSet* set = shared.empty() ? nullptr : set_with(variants, shares)) {
+      set->points.push_back(index);
+      continue;
+    }
+    const bool takes_turns = point.can_take_turns();
     if (takes_turns && !variants.empty() && variants.back().takes_turns &&
         variants.back().points.size() < kMaxPointsTogether) {
       variants.back().points.push_back(index);

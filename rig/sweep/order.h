@@ -13,6 +13,9 @@ namespace rig {
 struct PointSet {
   std::vector<int> points;
   bool takes_turns = false;
+  // The same points on the emulator, if they measure their `work`. That is done beside the real
+  // ones, so that both meet the same host. Then these run.
+  std::vector<int> predictions;
 };
 
 // Points with the same numeric coordinates. They are compared with each other, so they run one

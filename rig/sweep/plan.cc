@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
@@ -41,7 +42,12 @@ bool fit_together(const std::vector<int>& points, const std::vector<PointPlan>& 
                   const std::vector<Limit>& limits) {
   const auto sum = [&](double Resources::*amount) {
     double total = 0;
-    for (const int point : points) total += plans[point].resources.*amount;
+    std::set<std::string> shared;
+    for (const int point : points) {
+      const Resources& resources = plans[point].resources;
+      if (resources.shared_as.empty() || shared.insert(resources.shared_as).second)
+        total += resources.*amount;
+    }
     return total;
   };
   const std::string& scratch = plans[points.back()].resources.scratch_folder;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <deque>
 #include <utility>
 
 #include "rig/base/errors.h"
@@ -9,7 +10,6 @@
 #include "rig/base/text.h"
 #include "rig/base/version.h"
 #include "rig/engines/table/engines.h"
-#include "rig/sweep/noise/turns.h"
 #include "rig/sweep/perf.h"
 #include "rig/sweep/progress.h"
 
@@ -36,7 +36,7 @@ std::string timestamp() {
 }
 
 Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
-    : loop_(loop), scenario_(scenario), picker_(loop) {
+    : loop_(loop), scenario_(scenario), picker_(loop), work_(scenario) {
   raise_soft_limits();
   limits_ = read_limits();
   for (const Point& point : scenario.points) {
@@ -45,6 +45,8 @@ Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
     if (plan.unsupported.empty()) {
       plan.resources = engine.resources(point);
       plan.builds = engine.builds(point);
+      work_.plan(
+          point, [this](const Point& each) -> Engine& { return engine_for(each); }, plan);
     }
     states_.push_back({std::vector<bool>(point.measure.repeats)});
   }
@@ -56,7 +58,12 @@ Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
 
 Engine& Sweep::engine_for(const Point& point) {
   std::unique_ptr<Engine>& engine = engines_[point.engine];
-  if (!engine) engine = make_engine(point.engine, loop_);
+  if (engine) return *engine;
+  engine = make_engine(point.engine, loop_);
+  std::vector<const Point*> points = work_.points();
+  for (const Point& each : scenario_.points) points.push_back(&each);
+  std::erase_if(points, [&](const Point* each) { return each->engine != point.engine; });
+  engine->look_ahead(points);
   return *engine;
 }
 
@@ -106,29 +113,88 @@ void Sweep::skip_saved(const Run& saved) {
   }
 }
 
-std::vector<Repetition> Sweep::run_point_set(const PointSet& set, int round, std::uint32_t seed) {
-  std::vector<RunningRepetition> running;
-  for (const int index : set.points) {
+std::vector<int> Sweep::still_due(std::vector<int> points, int round) const {
+  std::erase_if(points, [&](int index) {
     const State& state = states_[index];
-    if (state.has_ended || round >= std::ssize(state.has_round) || state.has_round[round]) continue;
+    return state.has_ended || round >= std::ssize(state.has_round) || state.has_round[round];
+  });
+  return points;
+}
+
+Repetition Sweep::run_alone(const Point& point, int round, std::uint32_t seed) {
+  std::vector<RunningRepetition> running;
+  running.emplace_back(point, Repetition{.round = round})
+      .start(engine_for(point), seed_for(seed, round));
+  return run_together(running, picker_).front();
+}
+
+// Points share a round's work, so that its noise is no part of their differences.
+void Sweep::settle_work(const Point& point, int round, std::uint32_t seed) {
+  for (WorkProbe* probe : work_.probes_of(point)) {
+    if (probe->round != round)
+      probe->settle(run_alone(probe->real, round, seed), run_alone(probe->emulated, round, seed));
+  }
+}
+
+std::vector<Repetition> Sweep::run_points(const std::vector<int>& points,
+                                          const std::vector<WorkProbe*>& probes, int round,
+                                          std::uint32_t seed) {
+  for (const int index : points) settle_work(scenario_.points[index], round, seed);
+  std::deque<Point> settled;
+  std::vector<RunningRepetition> running;
+  std::vector<Repetition> failed;
+  for (const int index : points) {
     const Point& point = scenario_.points[index];
-    const std::string rebuilt =
-        first_rebuilt(plans_[index].builds, engine_for(point).builds(point));
-    if (!rebuilt.empty()) {
+    StringMap builds = engine_for(point).builds(point);
+    for (const WorkProbe* probe : work_.probes_of(point))
+      builds.merge(engine_for(probe->real).builds(probe->real));
+    if (const std::string rebuilt = first_rebuilt(plans_[index].builds, builds); !rebuilt.empty()) {
       throw std::runtime_error(
           rebuilt +
           " was rebuilt during the run, and one figure would mix the two builds; put the old one "
           "back and resume, or start again with a new --out");
     }
-    const Repetition heading{.point = index,
-                             .round = round,
-                             .started_at = timestamp(),
-                             .revision = kRevision,
-                             .builds = plans_[index].builds};
-    running.emplace_back(point, set.takes_turns, heading)
-        .start(engine_for(point), seed_for(seed, round));
+    Repetition heading{.point = index,
+                       .round = round,
+                       .started_at = timestamp(),
+                       .revision = kRevision,
+                       .builds = builds};
+    try {
+      settled.push_back(work_.with_work(point));
+      running.emplace_back(settled.back(), heading).start(engine_for(point), seed_for(seed, round));
+    } catch (const PointFailure& failure) {
+      heading.status = kFailed;
+      heading.cause = failure.what();
+      failed.push_back(heading);
+    }
   }
-  return run_together(running, picker_);
+  for (const WorkProbe* probe : probes) {
+    running.emplace_back(probe->real, Repetition{.round = round})
+        .start(engine_for(probe->real), seed_for(seed, round));
+  }
+  std::vector<Repetition> results = run_together(running, picker_);
+  for (std::size_t i = 0; i < settled.size(); ++i) work_.name_sources(settled[i], results[i]);
+  for (std::size_t i = 0; i < probes.size(); ++i)
+    probes[i]->settle(results[settled.size() + i], run_alone(probes[i]->emulated, round, seed));
+  results.resize(settled.size());
+  results.insert(results.end(), failed.begin(), failed.end());
+  return results;
+}
+
+std::vector<Repetition> Sweep::run_point_set(const PointSet& set, int round, std::uint32_t seed) {
+  const std::vector<int> predictions = still_due(set.predictions, round);
+  std::vector<WorkProbe*> beside;
+  for (const int index : predictions) {
+    for (WorkProbe* probe : work_.probes_of(scenario_.points[index])) {
+      probe->round = -1;
+      if (set.takes_turns && probe->real.can_take_turns() && std::ranges::count(beside, probe) == 0)
+        beside.push_back(probe);
+    }
+  }
+  std::vector<Repetition> results = run_points(still_due(set.points, round), beside, round, seed);
+  for (const int index : predictions)
+    results.push_back(run_points({index}, {}, round, seed).front());
+  return results;
 }
 
 void Sweep::measure(Store& store, std::uint32_t seed) {
@@ -183,7 +249,9 @@ void Sweep::profile(Store& store, std::uint32_t seed, const std::string& mode) {
     const Nanos start = now();
     Profile profile{.mode = mode};
     try {
-      profile = profile_trial(loop_, *engine_for(point).start(point, seed), mode, folder);
+      settle_work(point, 0, seed);
+      const Point settled = work_.with_work(point);
+      profile = profile_trial(loop_, *engine_for(point).start(settled, seed), mode, folder);
     } catch (const std::exception& error) {
       profile.problem = error.what();
       log_error("no profile of " + describe(point, scenario_.axes) + ": " +

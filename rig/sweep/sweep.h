@@ -7,8 +7,9 @@
 
 #include "rig/base/event_loop.h"
 #include "rig/results/store.h"
-#include "rig/sweep/noise/cpu_picker.h"
+#include "rig/sweep/noise/turns.h"
 #include "rig/sweep/order.h"
+#include "rig/sweep/work_probes.h"
 
 namespace rig {
 
@@ -39,11 +40,19 @@ class Sweep {
 
   Engine& engine_for(const Point& point);
   void check_can_go_on(const Repetition& saved);
+  std::vector<int> still_due(std::vector<int> points, int round) const;
+  Repetition run_alone(const Point& point, int round, std::uint32_t seed);
+  void settle_work(const Point& point, int round, std::uint32_t seed);
+  // The probes take turns with the points.
+  std::vector<Repetition> run_points(const std::vector<int>& points,
+                                     const std::vector<WorkProbe*>& probes, int round,
+                                     std::uint32_t seed);
   std::vector<Repetition> run_point_set(const PointSet& set, int round, std::uint32_t seed);
 
   EventLoop& loop_;
   const Scenario& scenario_;
   CpuPicker picker_;
+  WorkProbes work_;  // outlives the engines
   std::map<std::string, std::unique_ptr<Engine>> engines_;
   std::vector<PointPlan> plans_;
   std::vector<Limit> limits_;

@@ -10,12 +10,29 @@ rig_library(
     deps = ["//rig/measure:schedule"],
 )
 
+rig_library(
+    name = "pgbench_plan",
+    exported = True,
+    deps = [
+        "//rig/base:clock",
+        "//rig/scenario:scripts",
+    ],
+)
+
+rig_library(
+    name = "sql_text",
+    deps = ["//rig/base:text"],
+)
+
 # The table, and every other file here, each of which is a workload.
 rig_library(
     name = "workloads",
     srcs = glob(
         ["*.cc"],
-        exclude = ["sql_plan.cc"],
+        exclude = [
+            "sql_plan.cc",
+            "sql_text.cc",
+        ],
     ),
     hdrs = [
         "worker.h",
@@ -24,8 +41,12 @@ rig_library(
     copts = STATIC_FMT,
     exported = True,
     deps = [
+        ":pgbench_plan",
         ":sql_plan",
+        ":sql_text",
+        "//procarray:access/session",
         "//procarray:child_list",
+        "//rig/base:cpus",
         "//rig/base:process",
         "//rig/measure:meter",
     ],

@@ -20,12 +20,11 @@ void emulate(Worker& worker) {
     backend.read({table, 0, block});
     worker.meter->show_progress();
   }
-  std::uint64_t random = worker.seed;
+  Random random(worker.seed);
   worker.meter->repeat(
       blocks > pool ? pool : 1,  // a lap of the clock
       [&] {
-        random = random * 6364136223846793005U + 1442695040888963407U;  // Knuth's MMIX
-        backend.read({table, 0, static_cast<BlockNumber>((random >> 32) * blocks >> 32)});
+        backend.read({table, 0, static_cast<BlockNumber>(random.below(blocks))});
       },
       [&] {  // each batch is a transaction, which holds a weak lock
         backend.commit();

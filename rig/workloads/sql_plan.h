@@ -30,7 +30,8 @@ struct SqlPhase {
   // The SQL for `count` operations, of which `first` is the first.
   std::function<std::string(std::int64_t first, std::int64_t count)> sql;
   Quota quota;
-  bool loops_in_server = false;  // steps may grow, until a round trip no longer matters
+  bool loops_in_server = false;      // steps may grow, until a round trip no longer matters
+  std::vector<std::string> earlier;  // requests that each step sends before its SQL
 };
 
 struct SqlPlan {
@@ -40,6 +41,12 @@ struct SqlPlan {
   bool stays_in_transaction = false;     // after the set-up
   bool removes_init_file = false;        // before each new connection
   std::string form;  // where the workload has several, and this is not its usual one
+
+  // The SQL is the user's. Its errors then name their keys, a transaction may fail, and it may do
+  // what ours never does, such as LISTEN, or BEGIN with no COMMIT.
+  bool is_users = false;
+  // That drive the group's clients, beside the orchestrator's own; or none. It needs one phase.
+  int threads = 0;
 };
 
 // A PL/pgSQL block that runs `body` with i from `first` to `last`.

@@ -2,9 +2,11 @@
 
 // What a workload's file needs.
 
+#include <algorithm>
 #include <cstdint>
 
 #include "procarray/backend.h"
+#include "rig/base/cpus.h"
 #include "rig/measure/meter.h"
 #include "rig/workloads/sql_plan.h"
 #include "rig/workloads/workloads.h"
@@ -32,6 +34,20 @@ void keep(const T& result) {
   asm volatile("" : : "r"(result));
 }
 
+// Knuth's MMIX generator, which is a small part of even the shortest operation.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : state_(seed) {}
+
+  std::uint64_t below(std::uint64_t limit) {
+    state_ = state_ * 6364136223846793005U + 1442695040888963407U;
+    return static_cast<unsigned __int128>(state_) * limit >> 64;
+  }
+
+ private:
+  std::uint64_t state_;
+};
+
 // After this many operations that each send `messages`, the queue has been cleaned up.
 constexpr std::uint64_t queue_period(int messages) {
   return procarray::InvalidationQueue::kRing / messages + 1;
@@ -54,6 +70,33 @@ inline Key subtransactions_key() {
           .default_value = "0",
           .max = 100'000,
           .unit = "subtransaction"};
+}
+
+inline Key script_key(const char* help) { return {"script", Kind::kScript, help}; }
+
+inline Key setup_key(const char* help) { return {"setup", Kind::kScript, help}; }
+
+inline Key threads_key() {
+  return {.name = "threads",
+          .kind = Kind::kCount,
+          .help = "that drive the group's clients; by default one for each client, up to the CPUs",
+          .min = 1,
+          .max = 1024,
+          .unit = "client thread"};
+}
+
+inline int threads_of(const Group& group) {
+  const std::int64_t given = group.integer(threads_key());
+  return std::min<std::int64_t>(group.count, given > 0 ? given : std::ssize(allowed_cpus()));
+}
+
+inline Key scale_key(const char* help) {
+  return {.name = "scale",
+          .kind = Kind::kCount,
+          .help = help,
+          .default_value = "1",
+          .max = 100'000,
+          .unit = "unit of scale"};
 }
 
 }  // namespace rig

@@ -8,6 +8,7 @@
 
 namespace rig {
 
+struct PgbenchPlan;
 struct SqlContext;
 struct SqlPlan;
 struct Worker;
@@ -17,7 +18,9 @@ struct Workload {
   WorkloadDescription description;
   // Runs in one worker. Null if only a real server can do it.
   void (*emulate)(Worker& worker);
+  // On a real server: the first for our own clients, or else the second. See Needs::runs_pgbench.
   SqlPlan (*plan)(const Group& group, const SqlContext& context);
+  PgbenchPlan (*pgbench)(const Group& group) = nullptr;
 };
 
 const std::vector<Workload>& workloads();

@@ -31,6 +31,13 @@ void add_counts(const WorkerResults::PerOperation& part, const procarray::Cluste
     measurement.counters[std::string(field.name)] += part.counters.*field.member;
   for (std::size_t i = 0; i < cluster->design_counters.size(); ++i)
     measurement.counters[std::string(cluster->design_counters[i])] += part.counters.of_designs[i];
+  for (std::size_t i = 0; i < part.counters.waits.size(); ++i) {
+    const procarray::Waits& waits = part.counters.waits[i];
+    if (waits.count == 0) continue;
+    const std::string event(procarray::kWaitEventNames[i]);
+    measurement.waits[event] += waits.count;
+    measurement.wait_shares[event] += waits.nanoseconds;
+  }
   if (std::ranges::max(part.split) == 0) return;
   for (std::size_t phase = 0; phase < part.split.size(); ++phase)
     measurement.split[std::string(procarray::kPhaseNames[phase])] += part.split[phase];
@@ -65,6 +72,7 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
       members_(reinterpret_cast<Member*>(member_memory_.data()), 0),
       watchdog_(control_, point.measure) {
   if (!all_arrived_) throw_errno("cannot open an eventfd (raise ulimit -n)");
+  for (const Group& group : groups_) work_.emplace_back(group.work);
   cluster_.fill(point.server.fill);
   control_.all_arrived_eventfd = all_arrived_.get();
   control_.timetable.prepare(point);
@@ -134,7 +142,8 @@ void WorkerPool::work(int number, int index, WorkerResults* results, procarray::
     worker.recent_xid = backend_.xid();
     backend_.commit();
     Meter meter(control_, *new (results) WorkerResults(), backend_,
-                Pacer(group, index, point_.measure.duration, worker.seed), number, group.count);
+                Pacer(group, index, point_.measure.duration, worker.seed), work_[number], number,
+                group.count);
     worker.meter = &meter;
     workload_of(group).emulate(worker);
     backend_.commit();
@@ -233,6 +242,12 @@ Repetition WorkerPool::result() const {
           result.measurements.emplace_back(join_logs(group, operation, logs, timetable));
       for (const WorkerResults& worker : workers)
         add_counts(worker.operations[operation], cluster_, measurement);
+      double spent = 0;  // as the window does, this leaves out a lone loop's pauses
+      for (const OperationLog* log : logs)
+        spent +=
+            point_.is_busy || group.is_paced() ? log->ended - log->began : measurement.window_ns;
+      for (auto& share : measurement.wait_shares) share.second /= std::max(spent, 1.0);
+      measurement.work_ns = group.work;
       if (point_.is_busy) measurement.cpu_share = watchdog_.cpu_time_of(group) / lifetimes;
     }
   }

@@ -11,6 +11,7 @@
 #include "rig/engines/emulator/ramp_up.h"
 #include "rig/engines/emulator/watchdog.h"
 #include "rig/measure/control_block.h"
+#include "rig/measure/work.h"
 
 namespace rig {
 
@@ -68,6 +69,7 @@ class WorkerPool {
   // In a mapping that workers do not inherit, so that a fork has none of it to copy.
   procarray::Segment member_memory_;
   std::span<Member> members_;
+  std::vector<Work> work_;  // by group
   Watchdog watchdog_;
   Nanos idle_cpu_at_start_ = 0;
 };

@@ -58,13 +58,109 @@ rig_library(
 )
 
 rig_library(
-    name = "real_trial",
+    name = "client_thread",
     deps = [
         ":client",
+    ],
+)
+
+rig_library(
+    name = "admin",
+    deps = [
+        ":server",
+        "//rig/workloads:sql_plan",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "real_group",
+    deps = [
+        ":admin",
         "//rig/base:cpus",
-        "//rig/engines:interleavable",
+        "//rig/measure:schedule",
+    ],
+)
+
+rig_library(
+    name = "client_group",
+    deps = [
+        ":client_thread",
+        ":real_group",
         "//rig/workloads",
         "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "crowd",
+    deps = [
+        ":client_group",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "pgbench",
+    deps = [
+        ":connection",
+        ":installation",
+        "//rig/workloads",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "pgbench_log",
+    deps = [
+        "//rig/base:errors",
+        "//rig/base:text",
+        "//rig/measure:schedule",
+    ],
+)
+
+rig_library(
+    name = "pgbench_group",
+    deps = [
+        ":pgbench",
+        ":pgbench_log",
+        ":real_group",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "tables",
+    deps = [
+        ":admin",
+        ":pgbench",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "wait_sampler",
+    deps = [
+        ":real_group",
+    ],
+)
+
+rig_library(
+    name = "real_trial",
+    deps = [
+        ":crowd",
+        ":pgbench_group",
+        ":wait_sampler",
+        "//rig/engines:interleavable",
+    ],
+)
+
+rig_library(
+    name = "appetite",
+    deps = [
+        ":tables",
+        "//rig/base:cpus",
+        "//rig/engines:engine",
     ],
 )
 
@@ -72,6 +168,7 @@ rig_library(
     name = "postgres",
     exported = True,
     deps = [
+        ":appetite",
         ":real_trial",
         ":unsupported",
         "//rig/base:checksums",

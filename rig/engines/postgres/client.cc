@@ -13,7 +13,7 @@ constexpr Nanos kLongestSleep = 20 * kMillisecond;  // so that it notices when i
 }  // namespace
 
 Client::Client(EventLoop& loop, const Server& server, Address address, SqlPlan plan,
-               const Pacer& pacer, ClientGroup& peers)
+               const Pacer& pacer, Peers& peers)
     : loop_(loop),
       server_(server),
       address_(std::move(address)),
@@ -30,6 +30,7 @@ void Client::connect(const Connection::Done& done) {
 
 void Client::prepare(const Connection::Done& done) {
   prepared_ = done;
+  if (plan_.is_users) connection_->run_sql_of("groups." + peers_.group.name + ".connection_setup");
   set_up(0);
 }
 
@@ -38,6 +39,10 @@ void Client::set_up(std::size_t statement) {
     return connection_->send(plan_.setup[statement], [=, this] { set_up(statement + 1); });
   }
   plan_.setup = {};
+  if (plan_.is_users) {
+    connection_->require_no_transaction();
+    connection_->run_sql_of("groups." + peers_.group.name + ".script");
+  }
   if (reconnects()) connection_.reset();
   if (plan_.phases.empty() || !plan_.phases.front().loops_in_server) return prepared_();
   warm_up(false);
@@ -54,6 +59,11 @@ void Client::warm_up(bool last_was_long_enough) {
     if (!is_long_enough) steps_ *= 2;
     warm_up(is_long_enough);
   });
+}
+
+void Client::move_to(EventLoop& loop) {
+  connection_->move_to(loop);
+  if (alarm_) alarm_.emplace(loop);
 }
 
 void Client::take_turn() {
@@ -102,11 +112,33 @@ void Client::go_on() {
 void Client::run_batch() {
   if (plan_.removes_init_file) server_.remove_init_file();
   started_ = now();
+  if (plan_.is_users) return run_script(0);
   if (!reconnects()) return connection_->send(sql_, [this] { end_batch(); });
   connection_.emplace(loop_, address_, [this] {
     if (sql_.empty()) return end_batch();
     connection_->send(sql_, [this] { end_batch(); });
   });
+}
+
+void Client::run_script(std::size_t request) {
+  const Strings& earlier = plan_.phases[phase_].earlier;
+  connection_->attempt(request < earlier.size() ? earlier[request] : sql_, [this, request] {
+    if (const Connection::Conflict conflict = connection_->conflict();
+        conflict != Connection::kNone) {
+      ++failures_[conflict];
+      if (!connection_->is_in_transaction()) return end_failure();
+      return connection_->send("ROLLBACK", [this] { end_failure(); });
+    }
+    if (request < plan_.phases[phase_].earlier.size()) return run_script(request + 1);
+    connection_->require_no_transaction();
+    end_batch();
+  });
+}
+
+void Client::end_failure() {
+  const Recorder::Batch batch = schedule_.ran(started_, now());
+  logs_[phase_].failing += batch.end - batch.start;
+  go_on();
 }
 
 void Client::end_batch() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,10 +15,10 @@ namespace rig {
 class Client;
 
 // What the clients of one group share.
-struct ClientGroup {
+struct Peers {
   const Group& group;
   Timetable& timetable;
-  int running = 0;  // clients that have yet to end this turn
+  std::atomic<int> running = 0;  // clients that have yet to end this turn
   // They start each operation together, so that a rate is of one operation alone.
   std::vector<Client*> at_the_barrier;
 };
@@ -25,16 +27,19 @@ struct ClientGroup {
 class Client {
  public:
   Client(EventLoop& loop, const Server& server, Address address, SqlPlan plan, const Pacer& pacer,
-         ClientGroup& peers);
+         Peers& peers);
 
   void connect(const Connection::Done& done);
   // Runs the set-up, and warms up.
   void prepare(const Connection::Done& done);
-  // Runs steps until the turn is over, and then lowers ClientGroup::running.
+  // Once it is prepared: another thread's loop is to drive it.
+  void move_to(EventLoop& loop);
+  // Runs steps until the turn is over, and then lowers Peers::running.
   void take_turn();
 
   const SqlPlan& plan() const { return plan_; }
   const OperationLog& log(std::size_t phase) const { return logs_[phase]; }
+  std::int64_t failures(Connection::Conflict kind) const { return failures_[kind]; }
   bool has_finished() const { return phase_ == plan_.phases.size(); }
   pid_t pid() const { return reconnects() ? server_.postmaster() : connection_->pid(); }
   Nanos waiting_since() const { return connection_ ? connection_->waiting_since() : kForever; }
@@ -47,13 +52,15 @@ class Client {
   void end_phase();
   void go_on();
   void run_batch();
+  void run_script(std::size_t request);
   void end_batch();
+  void end_failure();
 
   EventLoop& loop_;
   const Server& server_;
   Address address_;
   SqlPlan plan_;
-  ClientGroup& peers_;
+  Peers& peers_;
   Schedule schedule_;
   std::optional<Connection> connection_;
   std::optional<Alarm> alarm_;
@@ -64,6 +71,7 @@ class Client {
   std::string sql_;         // of the coming batch
   bool has_sql_ = false;
   Nanos started_ = 0;
+  std::array<std::int64_t, 3> failures_{};
 };
 
 }  // namespace rig

@@ -55,6 +55,13 @@ void Address::add_setting(const std::string& name, const std::string& value) {
   }
 }
 
+std::string Address::as_dsn() const {
+  Strings pairs;
+  for (const auto& [name, value] : *this)
+    pairs.push_back(name + "='" + join(split(join(split(value, '\\'), "\\\\"), '\''), "\\'") + "'");
+  return join(pairs, " ");
+}
+
 bool Address::accepts_connections() const {
   Address impatient = *this;
   impatient["connect_timeout"] = "2";
@@ -127,7 +134,11 @@ Connection::Connection(EventLoop& loop, const Address& address, Nanos timeout)
 Connection::~Connection() = default;
 
 void Connection::fail() const {
-  throw PointFailure(explain_error(error_.empty() ? PQerrorMessage(connection_.get()) : error_));
+  const std::string cause =
+      explain_error(error_.empty() ? PQerrorMessage(connection_.get()) : error_);
+  if (key_.empty()) throw PointFailure(cause);
+  throw PointFailure(key_ + (cause.starts_with("ERROR:") ? ": the server reported " : ": ") +
+                     cause);
 }
 
 // libpq may close the socket and open another at any step of the handshake.
@@ -153,48 +164,73 @@ void Connection::complete() {
 
 void Connection::begin_request(bool accepted, Done done) {
   error_.clear();
+  is_attempt_ = false;
+  conflict_ = kNone;
   if (!accepted) fail();
   done_ = std::move(done);
   waiting_since_ = now();
   flush();
 }
 
+// The server may have to write before it reads any more.
 void Connection::flush() {
   const int unsent = PQflush(connection_.get());
   if (unsent < 0) fail();
-  if (unsent > 0) return watch_->when_writable([this] { flush(); });
-  watch_->when_readable([this] { receive(); });
+  if (unsent > 0) watch_->when_writable([this] { flush(); });
+  await_input();
+}
+
+void Connection::await_input() {
+  if (!std::exchange(awaits_input_, true)) watch_->when_readable([this] { receive(); });
 }
 
 void Connection::receive() {
+  awaits_input_ = false;
   PGconn* const connection = connection_.get();
   if (PQconsumeInput(connection) == 0) {
     watch_.reset();  // libpq has closed the socket
     fail();
   }
-  while (PQisBusy(connection) == 0) {
-    const Result result(PQgetResult(connection), PQclear);
-    if (!result) {
-      if (error_.empty()) return complete();
+  while (PGnotify* const notification = PQnotifies(connection)) PQfreemem(notification);
+  while (waiting_since_ != kForever && PQisBusy(connection) == 0) {
+    if (const Result result{PQgetResult(connection), PQclear}) {
+      take(result.get());
+    } else if (error_.empty()) {
+      if (!key_.empty()) await_input();
+      return complete();
+    } else {
       waiting_since_ = kForever;
       fail();
     }
-    const ExecStatusType status = PQresultStatus(result.get());
-    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
-      throw PointFailure("a script cannot COPY from or to the client; use INSERT or SELECT");
-    }
-    if (status == PGRES_FATAL_ERROR && error_.empty()) error_ = PQresultErrorMessage(result.get());
-    for (int row = 0; rows_ && row < PQntuples(result.get()); ++row) {
-      Strings& values = rows_->emplace_back();
-      for (int i = 0; i < PQnfields(result.get()); ++i)
-        values.emplace_back(PQgetvalue(result.get(), row, i));
-    }
   }
-  watch_->when_readable([this] { receive(); });
+  await_input();
+}
+
+void Connection::take(PGresult* result) {
+  const ExecStatusType status = PQresultStatus(result);
+  if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
+    error_ = "a script cannot COPY from or to the client; use INSERT or SELECT";
+    fail();
+  }
+  if (status == PGRES_FATAL_ERROR && error_.empty()) {
+    const char* const field = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const std::string_view state = is_attempt_ && field != nullptr ? field : "";
+    conflict_ = state == "40P01" ? kDeadlock : state == "40001" ? kSerializationFailure : kNone;
+    if (conflict_ == kNone) error_ = PQresultErrorMessage(result);
+  }
+  for (int row = 0; rows_ && row < PQntuples(result); ++row) {
+    Strings& values = rows_->emplace_back();
+    for (int i = 0; i < PQnfields(result); ++i) values.emplace_back(PQgetvalue(result, row, i));
+  }
 }
 
 void Connection::send(const std::string& sql, Done done) {
   begin_request(PQsendQuery(connection_.get(), sql.c_str()) != 0, std::move(done));
+}
+
+void Connection::attempt(const std::string& sql, Done done) {
+  send(sql, std::move(done));
+  is_attempt_ = true;
 }
 
 void Connection::fetch(const std::string& sql, const std::function<void(const Rows&)>& done) {
@@ -220,6 +256,20 @@ Connection::Rows Connection::query(const std::string& sql, const Strings& parame
 void Connection::wait_here() {
   if (loop_.run_until([&] { return waiting_since_ == kForever; }, now() + timeout_)) return;
   throw PointFailure("the server does not answer; if it is only slow, raise measure.timeout");
+}
+
+bool Connection::is_in_transaction() const {
+  return PQtransactionStatus(connection_.get()) != PQTRANS_IDLE;
+}
+
+void Connection::require_no_transaction() const {
+  if (is_in_transaction())
+    throw PointFailure(key_ + ": it leaves a transaction open; end it with COMMIT");
+}
+
+void Connection::move_to(EventLoop& loop) {
+  watch_.emplace(loop, PQsocket(connection_.get()));
+  if (std::exchange(awaits_input_, false)) await_input();
 }
 
 int Connection::pid() const { return PQbackendPID(connection_.get()); }

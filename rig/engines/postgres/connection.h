@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "rig/base/text.h"
 
 struct pg_conn;
+struct pg_result;
 
 namespace rig {
 
@@ -19,6 +21,7 @@ struct Address : std::map<std::string, std::string> {
   // A setting for every session that is opened with this address.
   void add_setting(const std::string& name, const std::string& value);
   bool accepts_connections() const;
+  std::string as_dsn() const;
 };
 
 // So that only a scenario chooses the server and its settings. Credentials stay.
@@ -40,23 +43,41 @@ class Connection {
 
   // `sql` may hold several statements. Their rows are dropped.
   void send(const std::string& sql, Done done);
-  // The same, but the rows are kept for `done`.
+  // The same, but a deadlock or a serialization failure is no error: see conflict().
+  void attempt(const std::string& sql, Done done);
+  // As send(), but the rows are kept for `done`.
   void fetch(const std::string& sql, const std::function<void(const Rows&)>& done);
   // Waits for the rows. With parameters, it must be one statement.
   Rows query(const std::string& sql, const Strings& parameters = {});
 
+  // Waits for the request that is under way, if any.
+  void wait_here();
+
+  // From now on the SQL is the user's, from this key; or with none, ours again. Errors name the
+  // key, and input is read between requests too, since the session may be listening.
+  void run_sql_of(const std::string& key) { key_ = key; }
+  // Throws PointFailure if the last request left one open.
+  void require_no_transaction() const;
+  bool is_in_transaction() const;
+  enum Conflict { kNone, kDeadlock, kSerializationFailure };
+  Conflict conflict() const { return conflict_; }  // that ended the last attempt
+
+  // Only between requests.
+  void move_to(EventLoop& loop);
+
   int pid() const;
   int version() const;
-  // When the request that is under way was made, or kForever.
+  // When the request that is under way was made, or kForever. Any thread may ask.
   Nanos waiting_since() const { return waiting_since_; }
 
  private:
   void await_handshake(bool readable);
   void begin_request(bool accepted, Done done);
   void flush();
+  void await_input();
   void receive();
+  void take(pg_result* result);
   void complete();
-  void wait_here();
   [[noreturn]] void fail() const;
 
   EventLoop& loop_;
@@ -64,7 +85,11 @@ class Connection {
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
   std::optional<Watch> watch_;
   Done done_;
-  Nanos waiting_since_ = kForever;
+  std::atomic<Nanos> waiting_since_ = kForever;
+  bool awaits_input_ = false;
+  std::string key_;
+  bool is_attempt_ = false;
+  Conflict conflict_ = kNone;
   std::string error_;
   std::optional<Rows> rows_;  // set while they are being collected
 };

@@ -29,8 +29,8 @@ struct User {
   gid_t gid;
 };
 
-User server_user() {
-  if (geteuid() != 0) return {geteuid(), getegid()};
+User user_for(Guardian::Role role) {
+  if (geteuid() != 0 || role == Guardian::kClient) return {geteuid(), getegid()};
   const passwd* nobody = getpwnam("nobody");
   if (nobody == nullptr) {
     throw Refusal(
@@ -87,8 +87,10 @@ bool keep_watch(pid_t program) {
     poll(sources, 2, -1);
     for (signalfd_siginfo signal; read(sources[1].fd, &signal, sizeof(signal)) > 0;) {
     }
-    if (int status = 0; is_running && waitpid(program, &status, WNOHANG) == program) {
-      write_all(kSocket, std::to_string(status) + "\n");
+    siginfo_t end{};
+    if (is_running) waitid(P_PID, program, &end, WEXITED | WNOHANG | WNOWAIT);
+    if (end.si_pid != 0) {
+      write_all(kSocket, std::to_string(wait_status_of(end)) + "\n");
       is_running = false;
       kill_children();  // 9.5's backends would carry on, and the point would pass
     }
@@ -96,8 +98,11 @@ bool keep_watch(pid_t program) {
   return is_running;
 }
 
-void end_everything(pid_t program, bool is_running) {
-  if (is_running) kill(program, SIGQUIT);  // PostgreSQL's immediate shutdown
+// The first is PostgreSQL's immediate shutdown. A client may have been paused.
+int stop_signal(Guardian::Role role) { return role == Guardian::kServer ? SIGQUIT : SIGKILL; }
+
+void end_everything(pid_t program, int signal, bool is_running) {
+  if (is_running) kill(program, signal);
   for (const Nanos end = now() + kGrace; is_running && now() < end; usleep(1000)) {
     is_running = waitpid(program, nullptr, WNOHANG) == 0;
   }
@@ -109,8 +114,8 @@ void end_everything(pid_t program, bool is_running) {
 }
 
 [[noreturn]] void run_program(const std::function<void(const Path&)>& program, const Path& folder,
-                              pid_t guardian) {
-  die_with_parent(guardian, SIGQUIT);
+                              pid_t guardian, int signal) {
+  die_with_parent(guardian, signal);
   reset_signals();
   const int log = open("log", O_WRONLY | O_CREAT | O_APPEND, 0600);
   arrange_descriptors({-1, log, log});
@@ -124,18 +129,20 @@ void end_everything(pid_t program, bool is_running) {
 
 // Every signal is blocked here, so only SIGKILL can keep it from cleaning up.
 [[noreturn]] void guard(const std::function<void(const Path&)>& program, const Path& folder,
-                        User user, int socket) {
+                        Guardian::Role role, User user, int socket) {
   setsid();
   prctl(PR_SET_NAME, "connrig-guard");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   arrange_descriptors({-1, -1, -1, socket});
-  const bool is_unprivileged = geteuid() != 0 || (setgroups(0, nullptr) == 0 &&
-                                                  setgid(user.gid) == 0 && setuid(user.uid) == 0);
+  const bool has_its_user =
+      geteuid() == user.uid ||
+      (setgroups(0, nullptr) == 0 && setgid(user.gid) == 0 && setuid(user.uid) == 0);
   const pid_t guardian = getpid();
-  const pid_t child = is_unprivileged && chdir(folder.c_str()) == 0 ? fork() : -1;
-  if (child == 0) run_program(program, folder, guardian);
+  const pid_t child = has_its_user && chdir(folder.c_str()) == 0 ? fork() : -1;
+  if (child == 0) run_program(program, folder, guardian, stop_signal(role));
   if (child > 0) {
-    end_everything(child, keep_watch(child));
+    write_all(kSocket, {reinterpret_cast<const char*>(&child), sizeof(child)});
+    end_everything(child, stop_signal(role), keep_watch(child));
     remove_interlock_segment(folder, child);
   }
   std::error_code ignored;
@@ -154,14 +161,15 @@ Path scratch_root() {
   return fits && (geteuid() != 0 || is_open_to_all(folder)) ? folder : "/tmp";
 }
 
-Guardian::Guardian(EventLoop& loop, const std::function<void(const Path&)>& program) : loop_(loop) {
-  const User user = server_user();
+Guardian::Guardian(EventLoop& loop, const std::function<void(const Path&)>& program, Role role)
+    : loop_(loop) {
+  const User user = user_for(role);
   auto [ours, theirs] = socket_pair();
   std::string name = scratch_root() / "connrig-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) throw_errno("cannot make " + name + " (set TMPDIR)");
   folder_ = name;
   pid_ = chown(name.c_str(), user.uid, user.gid) == 0 ? fork_without_signals() : -1;
-  if (pid_ == 0) guard(program, folder_, user, theirs.get());
+  if (pid_ == 0) guard(program, folder_, role, user, theirs.get());
   if (pid_ < 0) {
     const int cause = errno;
     rmdir(name.c_str());
@@ -169,6 +177,10 @@ Guardian::Guardian(EventLoop& loop, const std::function<void(const Path&)>& prog
     throw_errno("cannot fork as the server's user (raise ulimit -u, or do not run as root)");
   }
   socket_ = std::move(ours);
+  theirs.close();
+  // If the guardian could not fork, there is nothing to read, and wait() says so.
+  while (read(socket_.get(), &program_, sizeof(program_)) < 0 && errno == EINTR) {
+  }
 }
 
 Guardian::~Guardian() {
@@ -187,6 +199,10 @@ std::optional<int> Guardian::wait(Nanos deadline) {
   }
   if (line) status_ = std::stoi(*line);
   return status_;
+}
+
+void Guardian::signal(int number) const {
+  if (program_ > 0) kill(program_, number);
 }
 
 std::string Guardian::log() const { return read_if_there(folder_ / "log"); }

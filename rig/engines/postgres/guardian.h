@@ -17,15 +17,22 @@ Path scratch_root();
 
 // A scratch folder and one program in it, both owned by a process of their own. When this object
 // is destroyed, or the orchestrator dies in any way, that process ends the program and all its
-// descendants, and removes the folder. Under root, it and the program run as `nobody`.
+// descendants, and removes the folder.
 class Guardian {
  public:
+  // Under root, a server's programs run as `nobody`. A client keeps our user, and so our passwords.
+  enum Role { kServer, kClient };
+
   // `program` runs in a child whose working folder is the new one, and must exec.
-  Guardian(EventLoop& loop, const std::function<void(const Path& folder)>& program);
+  Guardian(EventLoop& loop, const std::function<void(const Path& folder)>& program,
+           Role role = kServer);
   Guardian(const Guardian&) = delete;
   ~Guardian();
 
   const Path& folder() const { return folder_; }
+  // The program's. It cannot pass to a stranger while this object lives.
+  pid_t pid() const { return program_; }
+  void signal(int number) const;
   // The program's wait status, or nothing if it still runs at the deadline.
   std::optional<int> wait(Nanos deadline);
   // Its stdout and stderr so far.
@@ -36,6 +43,7 @@ class Guardian {
   Path folder_;
   Fd socket_;
   pid_t pid_ = 0;
+  pid_t program_ = 0;
   std::string received_;
   std::optional<int> status_;
 };

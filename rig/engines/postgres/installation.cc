@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -35,20 +36,24 @@ std::string trouble_in(const std::string& log) {
   return printable(join(found, "; "));
 }
 
-Path Installation::default_bindir() {
-  Path newest;
-  double newest_release = 0;
+std::vector<Path> Installation::usual_bindirs() {
+  std::vector<Path> all;
   std::error_code ignored;
-  for (const fs::directory_entry& folder : fs::directory_iterator("/usr/lib/postgresql", ignored)) {
-    const double release = std::atof(folder.path().filename().c_str());
-    if (release <= newest_release || !holds_a_server(folder.path() / "bin")) continue;
-    newest = folder.path() / "bin";
-    newest_release = release;
-  }
-  if (!newest.empty()) return newest;
+  for (const fs::directory_entry& folder : fs::directory_iterator("/usr/lib/postgresql", ignored))
+    all.push_back(folder.path() / "bin");
+  std::ranges::sort(all, std::greater(), [](const Path& bindir) {
+    return std::atof(bindir.parent_path().filename().c_str());
+  });
   const char* path = std::getenv("PATH");
   for (const std::string& folder : split(path == nullptr ? "" : path, ':')) {
-    if (!folder.empty() && holds_a_server(folder)) return fs::absolute(folder);
+    if (!folder.empty()) all.push_back(fs::absolute(folder));
+  }
+  return all;
+}
+
+Path Installation::default_bindir() {
+  for (const Path& folder : usual_bindirs()) {
+    if (holds_a_server(folder)) return folder;
   }
   throw Refusal(
       "no PostgreSQL server is installed; run `apt-get install postgresql`, or set "

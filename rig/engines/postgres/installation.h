@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "rig/engines/postgres/guardian.h"
 
@@ -16,6 +17,10 @@ class Installation {
   // The newest under /usr/lib/postgresql, or else the one on the PATH. Throws Refusal.
   static Path default_bindir();
 
+  // Where PostgreSQL's programs may be, in that order.
+  static std::vector<Path> usual_bindirs();
+
+  const Path& bindir() const { return bindir_; }
   Path postgres() const { return bindir_ / "postgres"; }
   int version() const { return version_; }
   // Why the server would not start with this setting, or nothing.

@@ -4,26 +4,136 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "procarray/releases.h"
 #include "rig/base/checksums.h"
 #include "rig/base/errors.h"
+#include "rig/engines/postgres/appetite.h"
 #include "rig/engines/postgres/real_trial.h"
+#include "rig/engines/postgres/tables.h"
 #include "rig/engines/postgres/unsupported.h"
-#include "rig/scenario/limits.h"
 
 namespace rig {
 namespace {
 
 constexpr Nanos kProbeTimeout = 15 * kSecond;
-constexpr double kMegabyte = 1 << 20;
+
+Strings template_of(const Point& point) {
+  Strings all = tables_of(point);
+  all.push_back(point.server.bindir.content);
+  return all;
+}
+
+// The same for points that are to share a crowd, and empty for one that has its own.
+std::string crowd_of(const Point& point) {
+  if (!point.may_share_crowd || point.server.is_existing() || point.server.max_connections > 0 ||
+      point.backends() == point.active_backends())
+    return "";
+  Strings all = template_of(point);
+  for (const auto& [key, value] : point.settings) {
+    if (key.starts_with("server.") ||
+        (!group_of(key).empty() && point.read_group(group_of(key)).is_idle()))
+      all.push_back(key + "=" + value.text);
+  }
+  return join(all, "\n");
+}
 
 class Postgres final : public Engine {
  public:
-  explicit Postgres(EventLoop& loop) : loop_(loop) { forget_libpq_environment(); }
+  explicit Postgres(EventLoop& loop) : loop_(loop), templates_(loop) { forget_libpq_environment(); }
+
+  void look_ahead(const std::vector<const Point*>& points) override {
+    for (const Point* point : points) {
+      if (!point->server.bindir.content.empty()) bindirs_.insert(point->server.bindir.content);
+      copies_[template_of(*point)] += point->measure.repeats;
+      if (crowd_of(*point).empty()) continue;
+      Shared& shared = shared_.try_emplace(crowd_of(*point), *point).first->second;
+      if (shared.points++ == 0) continue;
+      std::ranges::copy_if(point->groups, std::back_inserter(shared.all.groups),
+                           std::not_fn(&Group::is_idle));
+    }
+  }
 
   std::string unsupported(const Point& point) override {
-    if (!point.server.is_existing()) return check_throwaway(point);
+    if (std::string why =
+            point.server.is_existing() ? check_existing(point) : check_throwaway(point);
+        !why.empty())
+      return why;
+    return point.runs_pgbench() ? pgbench().unsupported(point) : "";
+  }
+
+  Resources resources(const Point& point) override {
+    Resources resources = appetite_of(point);
+    resources.seconds += seconds_to_make_template(point) / std::max(copies_[template_of(point)], 1);
+    resources.shared_as = crowd_of(point);
+    if (resources.shared_as.empty()) return resources;
+    Point without_work = point;
+    std::erase_if(without_work.groups, std::not_fn(&Group::is_idle));
+    without_work.measure.duration = 0;
+    resources.seconds -=
+        appetite_of(without_work).seconds * (1 - 1.0 / shared_[resources.shared_as].points);
+    return resources;
+  }
+
+  StringMap builds(const Point& point) override {
+    StringMap all = {
+        {kRigBuild, checksums_.of("/proc/self/exe")},
+        {kServerBuild, point.server.is_existing() ? versions_.at(point.server.dsn.content)
+                                                  : checksums_.of(installation(point).postgres())}};
+    if (point.runs_pgbench()) all[kPgbenchRelease] = checksums_.of(pgbench().path());
+    return all;
+  }
+
+  std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) override {
+    const auto shared = shared_.find(crowd_of(point));
+    std::shared_ptr<Crowd> crowd = shared == shared_.end() ? nullptr : shared->second.crowd.lock();
+    if (!crowd) crowd = gather(point, shared == shared_.end() ? point : shared->second.all, seed);
+    if (shared != shared_.end()) shared->second.crowd = crowd;
+    return start_real_trial(loop_, crowd, point.runs_pgbench() ? &pgbench() : nullptr, point, seed);
+  }
+
+ private:
+  struct Shared {
+    Point all;  // with every sharer's active groups, which the server must have room for
+    int points = 0;
+    std::weak_ptr<Crowd> crowd;
+  };
+
+  static Path bindir_of(const Point& point) {
+    const std::string& given = point.server.bindir.content;
+    return given.empty() ? default_bindir() : Path(given);
+  }
+
+  Installation& installation(const Point& point) {
+    const Path bindir = bindir_of(point);
+    return installations_.try_emplace(bindir, loop_, bindir).first->second;
+  }
+
+  // One for all points, so that a comparison is of servers alone.
+  Pgbench& pgbench() {
+    if (!pgbench_) pgbench_.emplace(loop_, std::vector(bindirs_.begin(), bindirs_.end()));
+    return *pgbench_;
+  }
+
+  std::shared_ptr<Crowd> gather(const Point& point, const Point& sizes, std::uint32_t seed) {
+    const bool has_tables = !tables_of(point).empty();
+    if (point.server.is_existing()) {
+      return std::make_shared<Crowd>(loop_, use_existing(loop_, point), point, seed,
+                                     [&](Admin& admin) {
+                                       if (has_tables) make_tables(pgbench(), admin, point);
+                                     });
+    }
+    Installation& binaries = installation(point);
+    const Path data = has_tables ? templates_.data_for(binaries, pgbench(), point)
+                                 : binaries.pristine_data(point.measure.timeout);
+    return std::make_shared<Crowd>(loop_, start_throwaway(loop_, binaries, sizes, data), point,
+                                   seed, [&](Admin& admin) {
+                                     if (has_tables) warm_tables(admin, point);
+                                   });
+  }
+
+  std::string check_existing(const Point& point) {
     const Value& dsn = point.server.dsn;
     try {
       const Nanos timeout = std::min(kProbeTimeout, point.measure.timeout);
@@ -35,57 +145,6 @@ class Postgres final : public Engine {
     } catch (const PointFailure& failure) {
       throw Refusal("server.dsn: cannot use " + in_quotes(dsn.text) + ": " + failure.what());
     }
-  }
-
-  Resources resources(const Point& point) override {
-    const double backends = point.backends() + spare_slots(point);
-    const double pool = point.server.shared_buffers;
-    double pages = point.server.fill * pool;
-    double tables = 0;
-    double seconds =
-        0.5 + backends * (2e-3 + 5e-7 * backends) + 1.0 * point.measure.duration / kSecond;
-    for (const Group& group : point.groups) {
-      const Needs& needs = group.needs;
-      pages += 1.0 * needs.blocks * group.count;
-      tables += 1.0 * needs.relations * group.count;
-      seconds += needs.operations * (group.needs.reconnects ? 3e-3 : 1e-4) +
-                 needs.pool_scans * pool * 3e-9;
-    }
-    Resources resources{.descriptors = backends + 8,
-                        .seconds = seconds + pages * 2e-5 + tables * 1e-3};
-    if (point.server.is_existing()) return resources;
-    resources.processes = backends + 12;
-    resources.memory = 64 * kMegabyte + 2 * kMegabyte * backends + 200 * pool +
-                       kPageBytes * std::min(pages, pool) + 16384 * tables;
-    resources.address_space = resources.promised =
-        pool * (kPageBytes + 200) + backends * 50'000 + 32 * kMegabyte;
-    resources.huge_pages = point.server.huge_pages ? resources.promised : 0;
-    resources.scratch =
-        128 * kMegabyte + pages * (kPageBytes + 600) + tables * kPageBytes;  // with WAL
-    resources.scratch_folder = scratch_root();
-    return resources;
-  }
-
-  StringMap builds(const Point& point) override {
-    return {
-        {kRigBuild, checksums_.of("/proc/self/exe")},
-        {kServerBuild, point.server.is_existing() ? versions_.at(point.server.dsn.content)
-                                                  : checksums_.of(installation(point).postgres())}};
-  }
-
-  std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) override {
-    return start_real_trial(loop_,
-                            point.server.is_existing()
-                                ? use_existing(loop_, point)
-                                : start_throwaway(loop_, installation(point), point),
-                            point, seed);
-  }
-
- private:
-  Installation& installation(const Point& point) {
-    const std::string& given = point.server.bindir.content;
-    const Path bindir = given.empty() ? default_bindir() : Path(given);
-    return installations_.try_emplace(bindir, loop_, bindir).first->second;
   }
 
   std::string check_throwaway(const Point& point) {
@@ -115,11 +174,21 @@ class Postgres final : public Engine {
   std::map<Path, Installation> installations_;
   std::map<std::string, std::string> versions_;  // of existing servers, by DSN
   std::map<Strings, std::string> objections_;
+  std::set<Path> bindirs_;
+  std::optional<Pgbench> pgbench_;
+  Templates templates_;
+  std::map<Strings, int> copies_;  // that will be made of each template
+  std::map<std::string, Shared> shared_;
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> make_postgres(EventLoop& loop) { return std::make_unique<Postgres>(loop); }
+
+std::string nearest_release(const std::string& release) {
+  const std::vector<std::string_view> known = procarray::releases();
+  return std::string(std::ranges::count(known, release) != 0 ? release : known.end()[-2]);
+}
 
 Path default_bindir() { return Installation::default_bindir(); }
 

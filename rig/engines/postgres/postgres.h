@@ -15,5 +15,8 @@ std::unique_ptr<Engine> make_postgres(EventLoop& loop);
 Path default_bindir();
 // "9.6" or "13".
 std::string release_in(const Path& bindir);
+// The same if the emulator knows it. A server that is newer than every preset, as a build of master
+// is, stands beside the newest.
+std::string nearest_release(const std::string& release);
 
 }  // namespace rig

@@ -32,6 +32,8 @@ class Server {
   // 0 unless the server is a throwaway one, whose processes and files the rig may handle.
   virtual pid_t postmaster() const { return 0; }
   virtual void remove_init_file() const {}
+  // Cleanly. Returns its data folder, which stays for as long as this object does.
+  virtual Path shut_down(Nanos /*timeout*/) { return {}; }
   // After a lost connection: what the server's log says, if it says that it crashed.
   virtual std::string crash_report() { return ""; }
 
@@ -40,8 +42,9 @@ class Server {
   std::string name_ = "connrig";
 };
 
-std::unique_ptr<Server> start_throwaway(EventLoop& loop, Installation& installation,
-                                        const Point& point);
+// On a copy of `data`.
+std::unique_ptr<Server> start_throwaway(EventLoop& loop, const Installation& installation,
+                                        const Point& point, const Path& data);
 // Whether the rig needs a throwaway server's setting to stay as it is.
 bool is_reserved_setting(const std::string& name);
 

@@ -47,6 +47,8 @@ StringMap settings_for(const Point& point, int version) {
       {"restart_after_crash", "off"},
       {"log_line_prefix", ""},
   };
+  if (const std::int64_t given = point.server.max_locks_per_transaction; given > 0)
+    settings["max_locks_per_transaction"] = std::to_string(given);
   if (version >= 90600) settings["max_parallel_workers_per_gather"] = "0";
   if (version >= 110000) settings["jit"] = "off";
   for (const auto& [name, value] : point.server.settings) settings[lower(name)] = value.content;
@@ -55,9 +57,9 @@ StringMap settings_for(const Point& point, int version) {
 
 class Throwaway final : public Server {
  public:
-  Throwaway(EventLoop& loop, Installation& installation, const Point& point, const Path& pristine)
+  Throwaway(EventLoop& loop, const Installation& installation, const Point& point, const Path& data)
       : guardian_(loop, [&](const Path& folder) {
-          fs::copy(pristine, "data", fs::copy_options::recursive);
+          fs::copy(data, "data", fs::copy_options::recursive);
           Strings command = {
               installation.postgres(), "-D", folder / "data", "-h", "", "-p", "5432", "-k", folder};
           for (const auto& [name, value] : settings_for(point, installation.version())) {
@@ -92,6 +94,15 @@ class Throwaway final : public Server {
     unlink((guardian_.folder() / "data/global/pg_internal.init").c_str());
   }
 
+  Path shut_down(Nanos timeout) override {
+    guardian_.signal(SIGINT);
+    if (guardian_.wait(now() + timeout) != 0) {
+      throw PointFailure("the server did not shut down cleanly: " + trouble_in(guardian_.log()) +
+                         "; if it is only slow, raise measure.timeout");
+    }
+    return guardian_.folder() / "data";
+  }
+
   std::string crash_report() override {
     const std::optional<int> status = guardian_.wait(now() + kSecond);
     const std::string trouble = trouble_in(guardian_.log());
@@ -112,6 +123,7 @@ std::int64_t spare_slots(const Point& point) {
   std::int64_t spare = 1;
   for (const Group& group : point.groups) {
     if (group.needs.reconnects) spare += kExitingPerClient * group.count + 4;
+    if (group.needs.runs_pgbench) ++spare;  // it looks at its tables first
   }
   return spare;
 }
@@ -123,10 +135,9 @@ bool is_reserved_setting(const std::string& name) {
   return std::ranges::count(reserved, lower(name)) != 0;
 }
 
-std::unique_ptr<Server> start_throwaway(EventLoop& loop, Installation& installation,
-                                        const Point& point) {
-  const Path pristine = installation.pristine_data(point.measure.timeout);
-  return std::make_unique<Throwaway>(loop, installation, point, pristine);
+std::unique_ptr<Server> start_throwaway(EventLoop& loop, const Installation& installation,
+                                        const Point& point, const Path& data) {
+  return std::make_unique<Throwaway>(loop, installation, point, data);
 }
 
 }  // namespace rig

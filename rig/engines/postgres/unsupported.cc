@@ -70,6 +70,7 @@ std::string unsupported_on_existing(Connection& connection, const Point& point) 
   const std::pair<std::string, std::string> sizes[] = {
       {"shared_buffers", std::to_string(point.server.shared_buffers)},
       {"max_connections", std::to_string(point.server.max_connections)},
+      {"max_locks_per_transaction", std::to_string(point.server.max_locks_per_transaction)},
       {"huge_pages", point.server.huge_pages ? "on" : "off"}};
   for (const auto& [name, wanted] : sizes) {
     if (point.settings.given("server." + name) == nullptr) continue;

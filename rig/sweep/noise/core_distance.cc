@@ -34,6 +34,7 @@ std::vector<int> cpus_of(const Point& point) {
 
 std::optional<double> core_to_core_ns(const Point& point) {
   if (point.active_backends() < 2 || point.server.is_existing()) return std::nullopt;
+  if (point.origin == kReal && point.runs_pgbench()) return std::nullopt;  // it is running already
   const std::vector<int> cpus = cpus_of(point);
   const auto [first, last] = std::ranges::minmax(cpus);
   if (first == last) return std::nullopt;

@@ -12,6 +12,8 @@ namespace {
 
 // Far shorter than a host's slow spells, and long enough for several slices.
 constexpr Nanos kTurn = 20 * kMillisecond;
+// pgbench's pauses are signals, which take a moment, and its transactions may take milliseconds.
+constexpr Nanos kPgbenchTurn = 100 * kMillisecond;
 // So many operations will meet a quiet moment by themselves.
 constexpr std::int64_t kManyOperations = 10'000;
 
@@ -23,31 +25,18 @@ std::int64_t counted_operations(const Point& point) {
 
 }  // namespace
 
-bool has_one_closed_loop(const Point& point) {
-  return point.active_backends() == 1 && !point.is_busy && !point.server.is_existing() &&
-         std::ranges::none_of(point.groups, &Group::is_paced);
-}
-
-// While one trial pauses, nothing of it may go on running, and nothing may depend on the clock.
-bool can_take_turns(const Point& point) {
-  if (!has_one_closed_loop(point)) return false;
-  return std::ranges::none_of(point.groups, [&](const Group& group) {
-    return group.needs.sends_messages && point.backends() > 1;
-  });
-}
-
-RunningRepetition::RunningRepetition(const Point& point, bool takes_turns, Repetition heading)
-    : point_(point), takes_turns_(takes_turns), result_(std::move(heading)) {}
+RunningRepetition::RunningRepetition(const Point& point, Repetition heading)
+    : point_(point), takes_turns_(point.can_take_turns()), result_(std::move(heading)) {}
 
 void RunningRepetition::start(Engine& engine, std::uint32_t seed) {
   step([&] { trial_ = engine.start(point_, seed); });
   can_run_on_ = interleavable() != nullptr && takes_turns_ && counted_operations(point_) == 0 &&
-                point_.measure.duration > kTurn;
+                point_.measure.duration > kTurn && !point_.runs_pgbench();
 }
 
 Nanos RunningRepetition::patience_at_start() const {
   const bool waits = interleavable() != nullptr && needs_one_cpu() && !can_run_on_ &&
-                     counted_operations(point_) <= kManyOperations;
+                     counted_operations(point_) <= kManyOperations && !point_.runs_pgbench();
   return waits ? point_.measure.patience - point_.measure.duration : 0;
 }
 
@@ -80,7 +69,8 @@ void RunningRepetition::take_turn(std::optional<int> cpu, bool runs_on) {
     }
     move_to(cpu);
     const std::optional<double> before = core_to_core_ns(point_);
-    has_finished_ = interleavable()->take_turn(takes_turns_ ? kTurn : kForever, runs_on);
+    const Nanos length = point_.runs_pgbench() ? kPgbenchTurn : kTurn;
+    has_finished_ = interleavable()->take_turn(takes_turns_ ? length : kForever, runs_on);
     if (const std::optional<double> after = core_to_core_ns(point_); before && after)
       result_.usage.insert({{kCoreToCore, *before}, {kCoreToCoreAfter, *after}});
   });
@@ -107,6 +97,13 @@ void RunningRepetition::step(const std::function<void()>& work) {
 void RunningRepetition::collect(Repetition measured) {
   for (const Measurement& measurement : measured.measurements) {
     if (measurement.ops > 0) continue;
+    if (number_in(measurement.failures, kDeadlocks, 0) +
+            number_in(measurement.failures, kSerializationFailures, 0) >
+        0) {
+      throw PointFailure("every transaction of group " + measurement.group +
+                         " ended in a deadlock or a serialization failure; use fewer clients, or "
+                         "raise measure.duration");
+    }
     throw PointFailure("no operation of group " + measurement.group +
                        " arrived in time; raise its rate, or measure.duration");
   }

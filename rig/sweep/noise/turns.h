@@ -12,11 +12,6 @@
 
 namespace rig {
 
-// Whether all its work is one backend's, back to back, on this machine; and so in all its case.
-bool has_one_closed_loop(const Point& point);
-// Whether it can pause while other points run.
-bool can_take_turns(const Point& point);
-
 // A trial, and what has come of it so far. The first failure ends it. One that is not Interleavable
 // just runs to its end.
 //
@@ -24,7 +19,7 @@ bool can_take_turns(const Point& point);
 // until one of its own slices was fast. Only one that cannot waits for a fast CPU before it starts.
 class RunningRepetition {
  public:
-  RunningRepetition(const Point& point, bool takes_turns, Repetition heading);
+  RunningRepetition(const Point& point, Repetition heading);
 
   void start(Engine& engine, std::uint32_t seed);
   // `runs_on` if it or one that it is compared with wants to.
@@ -32,7 +27,7 @@ class RunningRepetition {
   Repetition finish();
 
   bool is_running() const { return trial_ && !has_finished_; }
-  bool needs_one_cpu() const { return has_one_closed_loop(point_); }
+  bool needs_one_cpu() const { return point_.has_one_closed_loop(); }
   // How long to wait for a fast CPU.
   Nanos patience_at_start() const;
   bool wants_to_run_on(const CpuPicker& picker) const;

@@ -1,0 +1,123 @@
+#include "rig/engines/postgres/admin.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "rig/base/errors.h"
+#include "rig/workloads/sql_plan.h"
+
+namespace rig {
+namespace {
+
+// A throwaway server's are the rig's own. Of another's, only these are recorded, and those that
+// the scenario names: the rest may hold secrets.
+constexpr char kRecordedSettings[] =
+    "server_version,max_connections,shared_buffers,max_locks_per_transaction,huge_pages,fsync,"
+    "synchronous_commit,full_page_writes,autovacuum,jit,wal_level,max_wal_size,checkpoint_timeout,"
+    "debug_assertions,data_checksums,block_size,default_transaction_isolation,"
+    "old_snapshot_threshold,statement_timeout,lock_timeout,idle_in_transaction_session_timeout,"
+    "idle_session_timeout,transaction_timeout";
+
+std::vector<pid_t> pids_in(const Connection::Rows& rows) {
+  std::vector<pid_t> pids;
+  for (const Strings& row : rows) pids.push_back(std::stoi(row[0]));
+  return pids;
+}
+
+}  // namespace
+
+Admin::Admin(EventLoop& loop, const Server& server, const Point& point)
+    : loop_(loop),
+      server_(server),
+      timeout_(point.measure.timeout),
+      session_(loop, address_for("admin"), timeout_) {
+  check_schema();
+  pool_pages_ = std::stoll(
+      session_.query("SELECT setting FROM pg_settings WHERE name = 'shared_buffers'")[0][0]);
+}
+
+std::string Admin::application_name(const std::string& role) const {
+  return server_.name() + "_" + role;
+}
+
+Address Admin::address_for(const std::string& role) const {
+  Address address = server_.address();
+  address["application_name"] = application_name(role);
+  address.add_setting("client_min_messages", "error");
+  return address;
+}
+
+void Admin::check_schema() {
+  bool is_checked = false;
+  server_.check_schema(session_, [&] { is_checked = true; });
+  if (!loop_.run_until([&] { return is_checked; }, now() + timeout_))
+    throw PointFailure("the server does not answer; if it is only slow, raise measure.timeout");
+}
+
+void Admin::fill_pool(double share) {
+  const std::int64_t pages = std::llround(share * pool_pages_);
+  if (pages == 0) return;
+  Strings statements = {"CREATE TABLE filler " + sql_one_row_per_block()};
+  add_blocks(statements, "filler", pages);
+  set_up(statements, "");
+}
+
+void Admin::set_up(const Strings& requests, const std::string& key) {
+  session_.run_sql_of(key);
+  for (const std::string& request : requests) session_.query(request);
+  if (key.empty() || requests.empty()) return session_.run_sql_of("");
+  session_.require_no_transaction();
+  session_.run_sql_of("");
+  session_.query("DISCARD ALL");  // it may have changed the search path, or the role
+  check_schema();
+}
+
+std::int64_t Admin::xmax() {
+  return std::stoll(session_.query("SELECT txid_snapshot_xmax(txid_current_snapshot())")[0][0]);
+}
+
+std::vector<pid_t> Admin::pids_of(const std::string& role) {
+  // A parallel worker has its leader's name, and no client.
+  return pids_in(session_.query(
+      "SELECT pid FROM pg_stat_activity WHERE application_name = $1 AND client_port IS NOT NULL",
+      {application_name(role)}));
+}
+
+// A backend answers before it reports its new state, so a mismatch gets a moment to pass.
+std::vector<pid_t> Admin::check_activity(const std::string& role, const Group& group,
+                                         const std::string& state) {
+  for (const Nanos deadline = now() + kSecond;;) {
+    std::vector<pid_t> found =
+        !group.is_idle()
+            ? pids_of(role)
+            : pids_in(session_.query(
+                  "SELECT pid FROM pg_stat_activity WHERE application_name = $1 AND state = $2 AND "
+                  "(backend_xid IS NOT NULL) = $3 AND (backend_xmin IS NOT NULL OR NOT $4)",
+                  {application_name(role), state, group.needs.keeps_xid ? "t" : "f",
+                   group.needs.keeps_snapshot ? "t" : "f"}));
+    if (std::ssize(found) == group.count) return found;
+    if (now() < deadline) continue;
+    throw PointFailure(fmt::format(
+        "pg_stat_activity shows {} of the {} backends of group {}{}; see whether a timeout or "
+        "an administrator ended them, and that track_activities is on",
+        found.size(), group.count, group.name, group.is_idle() ? " as " + state : ""));
+  }
+}
+
+StringMap Admin::read_settings(const Settings& named) {
+  std::string names = kRecordedSettings;
+  for (const auto& setting : named) names += "," + lower(setting.first);
+  StringMap facts;
+  for (const Strings& row : session_.query("SELECT name, current_setting(name) FROM pg_settings "
+                                           "WHERE lower(name) = ANY (string_to_array($1, ','))",
+                                           {names})) {
+    facts[row[0]] = row[1];
+  }
+  // Another's server may be restarted as a patched build, which has the same version.
+  if (server_.postmaster() == 0)
+    facts["postmaster_start_time"] = session_.query("SELECT pg_postmaster_start_time()")[0][0];
+  return facts;
+}
+
+}  // namespace rig

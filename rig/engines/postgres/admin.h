@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rig/engines/postgres/server.h"
+
+namespace rig {
+
+// The rig's own session on a server, which prepares it and looks at it. A role, such as "g0", ends
+// the application_name of one group's sessions, and starts the names of their objects.
+class Admin {
+ public:
+  // Connects.
+  Admin(EventLoop& loop, const Server& server, const Point& point);
+
+  Connection& session() { return session_; }
+  const Server& server() const { return server_; }
+  std::string application_name(const std::string& role) const;
+  Address address_for(const std::string& role) const;
+  std::int64_t pool_pages() const { return pool_pages_; }
+
+  void fill_pool(double share);
+  // `key` names them in errors if they are the user's, and is otherwise empty.
+  void set_up(const Strings& requests, const std::string& key);
+
+  // While it stands still, servers from 14 on reuse their snapshots.
+  std::int64_t xmax();
+  // Of a role's backends. Throws PointFailure unless they are as many as the group has, and, if it
+  // is idle, are in that state and hold what they should.
+  std::vector<pid_t> check_activity(const std::string& role, const Group& group,
+                                    const std::string& state = "");
+  std::vector<pid_t> pids_of(const std::string& role);
+  StringMap read_settings(const Settings& named);
+
+ private:
+  void check_schema();
+
+  EventLoop& loop_;
+  const Server& server_;
+  Nanos timeout_;
+  Connection session_;
+  std::int64_t pool_pages_ = 0;
+};
+
+}  // namespace rig

@@ -1,0 +1,57 @@
+#include "rig/engines/postgres/crowd.h"
+
+#include <fmt/core.h>
+
+#include "rig/engines/postgres/client_group.h"
+
+namespace rig {
+
+Placement place_group(EventLoop& loop, Admin& admin, const Point& point, const Group& group,
+                      const std::string& prefix, Timetable& timetable, std::uint32_t seed) {
+  const std::uint32_t number = &group - point.groups.data();
+  return {loop,
+          admin,
+          point,
+          group,
+          fmt::format("{}g{}", prefix, number),
+          timetable,
+          seed + 104729 * number};
+}
+
+Crowd::Crowd(EventLoop& loop, std::unique_ptr<Server> server, const Point& point,
+             std::uint32_t seed, const std::function<void(Admin&)>& prepare)
+    : server_(std::move(server)) {
+  try {
+    admin_.emplace(loop, *server_, point);
+    admin_->fill_pool(point.server.fill);
+    prepare(*admin_);
+    for (const Group& group : point.groups) {
+      if (group.is_idle())
+        groups_.push_back(
+            connect_clients(place_group(loop, *admin_, point, group, "", timetable_, seed)));
+    }
+    admin_->session().query("SELECT txid_current()");  // see Worker::recent_xid
+    for (const auto& group : groups_) group->get_set();
+  } catch (const PointFailure& failure) {
+    explain(failure);
+  }
+}
+
+Admin& Crowd::admin() {
+  if (!admin_) throw PointFailure("it shares its server with another point, which has failed");
+  return *admin_;
+}
+
+std::string Crowd::new_prefix() { return trials_++ == 0 ? "" : fmt::format("t{}", trials_); }
+
+void Crowd::explain(const PointFailure& failure) {
+  groups_.clear();  // so that none of their callbacks runs while we look
+  admin_.reset();
+  const std::string_view cause = failure.what();
+  if (cause.starts_with("ERROR:")) throw PointFailure("the server reported " + std::string(cause));
+  const std::string crash =
+      cause.find("ERROR:") == std::string_view::npos ? server_->crash_report() : "";
+  throw crash.empty() ? failure : PointFailure(crash);
+}
+
+}  // namespace rig

@@ -1,0 +1,182 @@
+#include "rig/engines/postgres/pgbench.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+#include "rig/engines/postgres/installation.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+constexpr int kOldest = 11;
+constexpr int kFirstWithPartitions = 13;
+constexpr int kFirstToCountFailures = 15;
+constexpr char kInstallOne[] = "run `apt-get install postgresql`, or put a newer one on the PATH";
+
+Path file_of(const Path& folder, std::size_t script) {
+  return folder / fmt::format("script{}.pgbench", script);
+}
+
+void replace_all(std::string& text, const std::string& old, const std::string& with) {
+  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
+    text.replace(at, old.size(), with);
+}
+
+}  // namespace
+
+Pgbench::Pgbench(EventLoop& loop, const std::vector<Path>& bindirs) : loop_(loop) {
+  for (const Path& bindir : bindirs) consider(bindir / "pgbench");
+  if (!counts_failures()) {
+    for (const Path& folder : Installation::usual_bindirs()) consider(folder / "pgbench");
+  }
+  if (program_.major < kOldest) {
+    throw Refusal(fmt::format("there is no pgbench of release {} or later beside the server; {}",
+                              kOldest, kInstallOne));
+  }
+}
+
+void Pgbench::consider(const Path& path) {
+  constexpr std::string_view kGreeting = "pgbench (PostgreSQL) ";
+  if (access(path.c_str(), X_OK) != 0) return;
+  const std::string answer = run_command({path, "--version"}).out;
+  if (!answer.starts_with(kGreeting)) return;
+  const std::string release = split(trim(answer.substr(kGreeting.size())), ' ').front();
+  if (const int major = std::atoi(release.c_str()); major > program_.major)
+    program_ = {path, release, major};
+}
+
+bool Pgbench::counts_failures() const { return program_.major >= kFirstToCountFailures; }
+
+std::string Pgbench::unsupported(const Point& point) {
+  for (const Group& group : point.groups) {
+    if (!group.needs.runs_pgbench) continue;
+    const std::string prefix = "groups." + group.name + ".";
+    const PgbenchPlan plan = workload_of(group).pgbench(group);
+    check_scripts(prefix + "script", plan.scripts, plan.protocol);
+    if (plan.setup) check_scripts(prefix + "setup", {*plan.setup}, "simple");
+    if (group.think_time > 0) return prefix + "think_time: pgbench has none; use rate";
+    const auto too_old = [&](const char* key, int first) {
+      return fmt::format("{}{}: it needs pgbench {}, and this is {}; {}", prefix, key, first,
+                         release(), kInstallOne);
+    };
+    if (group.needs.partitions > 0 && program_.major < kFirstWithPartitions)
+      return too_old("partitions", kFirstWithPartitions);
+    if (plan.max_tries > 1 && !counts_failures())
+      return too_old("max_tries", kFirstToCountFailures);
+  }
+  if (point.server.is_existing() &&
+      Address::from_dsn(point.server.dsn.content).contains("sslpassword"))
+    return "server.dsn: sslpassword would show in pgbench's command line; put it in a service file";
+  return "";
+}
+
+// pgbench reads its scripts before it connects. So it has read them if it misses the socket, which
+// it looks for in its own new folder.
+void Pgbench::check_scripts(const std::string& key, const std::vector<Script>& scripts,
+                            const std::string& protocol) {
+  Strings identity = {protocol};
+  for (const Script& script : scripts)
+    identity.insert(identity.end(), {script.name, script.text, std::to_string(script.weight)});
+  if (checked_.contains(identity)) return;
+  const PgbenchJob job{.key = key, .options = {"-n", "-M", protocol}, .scripts = scripts};
+  const std::unique_ptr<Guardian> run = start(job);
+  run->wait(now() + 30 * kSecond);
+  if (run->log().find(run->folder() / ".s.PGSQL.") == std::string::npos) {
+    const std::string complaint = complaint_of(job, *run);
+    throw Refusal(complaint.empty() ? key + ": pgbench says " + in_quotes(trim(run->log()))
+                                    : complaint);
+  }
+  checked_.insert(identity);
+}
+
+Strings Pgbench::options_for(const Group& group, const PgbenchPlan& plan) {
+  Strings options = {"-n"};
+  if (group.needs.scale > 0) options.push_back(fmt::format("--define=scale={}", group.needs.scale));
+  for (const auto& [name, value] : plan.variables)
+    options.push_back(fmt::format("--define={}={}", name, value));
+  return options;
+}
+
+Path Pgbench::log_of(const Path& folder, pid_t pid, int thread) {
+  return folder /
+         (thread == 0 ? fmt::format("times.{}", pid) : fmt::format("times.{}.{}", pid, thread));
+}
+
+std::unique_ptr<Guardian> Pgbench::start(const PgbenchJob& job) const {
+  const Path ours = std::filesystem::current_path();
+  const auto program = [&](const Path& folder) {
+    Strings command = {path()};
+    command.insert(command.end(), job.options.begin(), job.options.end());
+    for (std::size_t i = 0; i < job.scripts.size(); ++i) {
+      const Script& script = job.scripts[i];
+      if (!script.is_built_in()) std::ofstream(file_of(folder, i)) << script.text;
+      command.push_back(
+          script.is_built_in()
+              ? fmt::format("--builtin={}@{}", script.name, script.weight)
+              : fmt::format("--file={}@{}", file_of(folder, i).string(), script.weight));
+    }
+    if (job.logs > 0) command.insert(command.end(), {"-l", "--log-prefix", folder / "times"});
+    for (int thread = 0; thread < job.logs; ++thread) {
+      if (mkfifo(log_of(folder, getpid(), thread).c_str(), 0600) != 0)
+        throw_errno("cannot make a pipe");
+    }
+    Address address = job.address;
+    if (address.empty()) address["host"] = folder;
+    if (const auto password = address.extract("password"))
+      setenv("PGPASSWORD", password.mapped().c_str(), 1);  // anybody can read a command line
+    // An older libpq knows neither keyword, and so does without.
+    std::erase_if(address, [&](const auto& pair) {
+      return program_.major < 13 && pair.second == "disable" && pair.first != "sslmode";
+    });
+    command.push_back(address.as_dsn());
+    std::filesystem::current_path(ours);  // for \shell, and for certificates
+    execute(command);
+  };
+  return std::make_unique<Guardian>(loop_, program, Guardian::kClient);
+}
+
+std::string Pgbench::complaint_of(const PgbenchJob& job, const Guardian& run) {
+  constexpr std::size_t kLongest = 600;
+  const auto starts_one = [&](const std::string& line) {
+    return line.starts_with("pgbench: error:") || line.starts_with("pgbench: fatal:") ||
+           line.starts_with("client ") || line.starts_with("FATAL:") ||
+           line.starts_with("ERROR:") || line.starts_with("cannot run") ||
+           line.starts_with(run.folder().native());
+  };
+  const Strings lines = split(run.log(), '\n');
+  const auto first = std::ranges::find_if(lines, starts_one);
+  if (first == lines.end()) return "";
+  // The lines under it quote the script, and the report that follows them starts like the last.
+  const auto last = std::find_if(first + 1, lines.end(), [&](const std::string& line) {
+    return starts_one(line) || trim(line).starts_with('^') || line.starts_with("transaction type");
+  });
+  std::string text = join({first, last}, first->ends_with('"') ? ": " : " ");
+  for (const char* lead : {"pgbench: error: ", "pgbench: fatal: "}) replace_all(text, lead, "");
+  for (std::size_t i = 0; i < job.scripts.size(); ++i) {
+    const std::string& name = job.scripts[i].name;
+    if (name.empty()) replace_all(text, file_of(run.folder(), i).string() + ":", "line ");
+    replace_all(text, file_of(run.folder(), i), name.empty() ? "above" : name);
+    if (!name.empty())
+      replace_all(text, fmt::format(" script {} aborted", i), " of " + name + " aborted");
+  }
+  return job.key + ": " + explain_error(text.substr(0, kLongest));
+}
+
+bool Pgbench::await_end(const PgbenchJob& job, Guardian& run, Nanos deadline) {
+  const std::optional<int> status = run.wait(deadline);
+  if (!status) return false;
+  if (const std::string complaint = complaint_of(job, run); !complaint.empty())
+    throw PointFailure(complaint);
+  if (status != 0) throw PointFailure(job.key + ": pgbench " + describe_status(*status));
+  return true;
+}
+
+}  // namespace rig

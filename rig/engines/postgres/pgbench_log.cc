@@ -1,0 +1,76 @@
+#include "rig/engines/postgres/pgbench_log.h"
+
+#include <algorithm>
+#include <charconv>
+#include <ranges>
+
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+
+namespace rig {
+
+PgbenchLog::PgbenchLog(bool has_rate, bool has_retries)
+    : has_rate_(has_rate), has_retries_(has_retries) {}
+
+std::string_view PgbenchLog::add(std::string_view text) {
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;
+       text.remove_prefix(end + 1))
+    add_line(text.substr(0, end));
+  return text;
+}
+
+Nanos PgbenchLog::running_time(Nanos from, Nanos to) const {
+  Nanos length = to - from;
+  for (const Pause& pause : std::views::reverse(pauses_)) {
+    if (pause.to <= from) break;
+    length -= std::max<Nanos>(std::min(to, pause.to) - std::max(from, pause.from), 0);
+  }
+  return length;
+}
+
+// client, number, latency or a failure's name, script, the end's seconds and microseconds, and then
+// any lag behind the schedule and any retries. The latency includes the lag.
+void PgbenchLog::add_line(std::string_view line) {
+  std::string_view rest = line;
+  const auto next_word = [&] {
+    const std::string_view word = rest.substr(0, rest.find(' '));
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+    return word;
+  };
+  const auto number = [&](std::string_view word) {
+    std::int64_t value = 0;
+    if (std::from_chars(word.begin(), word.end(), value).ec == std::errc()) return value;
+    throw PointFailure("pgbench logged " + in_quotes(line) +
+                       ", which connrig cannot read; use a released pgbench");
+  };
+  next_word();
+  next_word();
+  const std::string_view outcome = next_word();
+  next_word();
+  const Nanos second = number(next_word()) * kSecond;
+  const Nanos end = second + number(next_word()) * kMicrosecond;
+  const Nanos lag = has_rate_ ? number(next_word()) * kMicrosecond : 0;
+  if (end < opened_ || end >= closed_) return;
+  if (has_retries_) retries_ += number(next_word());
+  if (outcome == "deadlock") {
+    ++deadlocks_;
+  } else if (outcome == "serialization") {
+    ++serialization_failures_;
+  } else {
+    const Nanos latency =
+        std::max(running_time(end - number(outcome) * kMicrosecond, end), kMicrosecond);
+    recorder_.add(
+        {.ops = 1, .due = 0, .start = std::clamp<Nanos>(lag, 0, latency - 1), .end = latency});
+  }
+}
+
+void PgbenchLog::add_to(Measurement& measurement) {
+  recorder_.finish();
+  recorder_.add_to(measurement);
+  measurement.window_ns = running_time(opened_, closed_);
+  measurement.failures = {{kDeadlocks, deadlocks_},
+                          {kSerializationFailures, serialization_failures_},
+                          {kRetries, retries_}};
+}
+
+}  // namespace rig

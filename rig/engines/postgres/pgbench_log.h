@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "rig/measure/recorder.h"
+
+namespace rig {
+
+// Sums pgbench's log of each transaction as it comes, so that none of it is kept. Times are on
+// pgbench's clock, in nanoseconds since 1970.
+//
+// A transaction counts if it ends in the window, whenever it began. Leaving out those that straddle
+// an edge would leave out the longest.
+class PgbenchLog {
+ public:
+  // Each of these adds a column, in this order.
+  PgbenchLog(bool has_rate, bool has_retries);
+
+  // Lines may come late, but an edge must be told before any line from beyond it.
+  void open(Nanos time) { opened_ = time; }
+  void close(Nanos time) { closed_ = time; }
+  // pgbench was stopped meanwhile, so this time is no part of the window, nor of any latency.
+  void add_pause(Nanos from, Nanos to) { pauses_.push_back({from, to}); }
+
+  // Takes the whole lines, and returns what is left. Throws PointFailure on one that it cannot
+  // read.
+  std::string_view add(std::string_view text);
+  void add_to(Measurement& measurement);
+
+ private:
+  struct Pause {
+    Nanos from;
+    Nanos to;
+  };
+
+  void add_line(std::string_view line);
+  Nanos running_time(Nanos from, Nanos to) const;
+
+  bool has_rate_;
+  bool has_retries_;
+  Nanos opened_ = kForever;
+  Nanos closed_ = kForever;
+  std::vector<Pause> pauses_;
+  Recorder recorder_;
+  std::int64_t deadlocks_ = 0;
+  std::int64_t serialization_failures_ = 0;
+  std::int64_t retries_ = 0;
+};
+
+}  // namespace rig

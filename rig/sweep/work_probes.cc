@@ -1,0 +1,164 @@
+#include "rig/sweep/work_probes.h"
+
+#include <algorithm>
+
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+#include "rig/engines/postgres/postgres.h"
+#include "rig/engines/table/engines.h"
+#include "rig/scenario/draft.h"
+#include "rig/scenario/parse.h"
+
+namespace rig {
+namespace {
+
+constexpr double kLargestScale =
+    5;  // that fits the default pool, so that no read is among the work
+constexpr Nanos kShortest = 300 * kMillisecond;
+constexpr Nanos kLongest = kSecond;
+
+void set(Settings& settings, const std::string& key, const std::string& text) {
+  settings[key] = parse_value(schema().find_key(key), text);
+}
+
+// Of the group alone, flat out, without whatever only the emulator can do.
+Settings probe_settings(const Point& point, const Group& group) {
+  Settings settings;
+  for (const auto& [key, value] : point.settings) {
+    if (key == "server.bindir" || key.starts_with("server.settings.") || key == "measure.timeout")
+      settings[key] = value;
+  }
+  const std::string prefix = "groups.probe.";
+  const WorkloadDescription& workload = schema().workload(group.workload.name);
+  for (const Key& key : workload.keys) {
+    if (group.has(key) && key.scope == Key::kEverywhere) settings[prefix + key.name] = group[key];
+  }
+  set(settings, prefix + "workload", group.workload.name);
+  set(settings, prefix + "work", "0s");
+  if (settings.number(prefix + "scale") > kLargestScale) set(settings, prefix + "scale", "5");
+  set(settings, "measure.duration",
+      std::to_string(std::clamp(point.measure.duration, kShortest, kLongest)) + "ns");
+  set(settings, "measure.patience", "0s");
+  set(settings, "engine", "postgres");
+  return settings;
+}
+
+// Among several backends some workloads use other SQL, and the probe must use the same.
+bool is_probe_busy(const Point& point, const Group& group) {
+  return point.is_busy && !group.workload.usual_sql_form.empty();
+}
+
+Strings identity_of(const Point& point, const Group& group) {
+  Strings all = {is_probe_busy(point, group) ? "busy" : ""};
+  for (const auto& [key, value] : probe_settings(point, group))
+    all.insert(all.end(), {key, value.text});
+  return all;
+}
+
+// The emulator's part is taken with the designs that the server has.
+Point emulated_twin(const Point& real) {
+  const std::string& bindir = real.server.bindir.content;
+  Settings settings = real.settings;
+  set(settings, "engine", "emulator");
+  set(settings, "server.release",
+      nearest_release(release_in(bindir.empty() ? default_bindir() : Path(bindir))));
+  set(settings, "measure.duration", "50ms");
+  return make_point(schema(), settings);
+}
+
+double time_per_operation(const Repetition& repetition) {
+  const Measurement& measurement = repetition.measurements.at(0);
+  return 1.0 * measurement.window_ns / measurement.ops;
+}
+
+}  // namespace
+
+void WorkProbe::settle(const Repetition& on_server, const Repetition& on_emulator) {
+  round = on_server.round;
+  failure = on_server.status != kOk ? on_server.cause : on_emulator.cause;
+  if (!failure.empty()) return;
+  work = std::max(time_per_operation(on_server) - time_per_operation(on_emulator), 0.0);
+  source = "measured on PostgreSQL " + split(on_server.server.at("server_version"), ' ').front();
+}
+
+WorkProbes::WorkProbes(const Scenario& scenario) {
+  for (const Point& point : scenario.points) {
+    for (const Group& group : point.groups) {
+      if (!point.measures_work() || !group.measures_work()) continue;
+      const auto [probe, is_new] = probes_.try_emplace(identity_of(point, group));
+      if (!is_new) continue;
+      probe->second.real = make_point(schema(), probe_settings(point, group));
+      probe->second.real.is_busy = is_probe_busy(point, group);
+    }
+  }
+}
+
+std::vector<const Point*> WorkProbes::points() const {
+  std::vector<const Point*> all;
+  for (const auto& each : probes_) all.push_back(&each.second.real);
+  return all;
+}
+
+void WorkProbes::plan(const Point& point, const EngineFor& engine_for, PointPlan& plan) {
+  for (const Group& group : point.groups) {
+    if (!point.measures_work() || !group.measures_work()) continue;
+    const Strings identity = identity_of(point, group);
+    WorkProbe& probe = probes_.at(identity);
+    const std::string lead = "groups." + group.name + ".work: it cannot be measured: ";
+    Engine& engine = engine_for(probe.real);
+    try {
+      if (const std::string why = engine.unsupported(probe.real); !why.empty()) {
+        plan.unsupported = lead + why;
+        return;
+      }
+    } catch (const Refusal& refusal) {
+      if (group.keys.given("work") == nullptr && point.server.bindir.text.empty()) continue;
+      throw Refusal(lead + refusal.what() + "; or give it as a time, such as 20us");
+    }
+    plan.builds.merge(engine.builds(probe.real));
+    if (!with_a_server_.insert(identity).second) continue;
+    probe.emulated = emulated_twin(probe.real);
+    plan.resources.seconds += engine.resources(probe.real).seconds +
+                              engine_for(probe.emulated).resources(probe.emulated).seconds;
+  }
+}
+
+const WorkProbe* WorkProbes::probe_of(const Point& point, const Group& group) const {
+  const Strings identity = identity_of(point, group);
+  return with_a_server_.contains(identity) ? &probes_.at(identity) : nullptr;
+}
+
+std::vector<WorkProbe*> WorkProbes::probes_of(const Point& point) {
+  std::vector<WorkProbe*> all;
+  for (const Group& group : point.groups) {
+    if (point.measures_work() && group.measures_work() && probe_of(point, group) != nullptr)
+      all.push_back(&probes_.at(identity_of(point, group)));
+  }
+  return all;
+}
+
+Point WorkProbes::with_work(const Point& point) const {
+  Point settled = point;
+  for (Group& group : settled.groups) {
+    if (!point.measures_work() || !group.measures_work()) continue;
+    const WorkProbe* probe = probe_of(point, group);
+    const std::string key = "groups." + group.name + ".work";
+    if (probe != nullptr && !probe->failure.empty())
+      throw PointFailure(key + ": it could not be measured: " + probe->failure +
+                         "; or give it as a time, such as 20us");
+    group.work = probe != nullptr ? probe->work : group.needs.stated_work;
+    settled.settings.at(key).number = group.work;
+  }
+  return settled;
+}
+
+void WorkProbes::name_sources(const Point& point, Repetition& repetition) const {
+  for (Measurement& measurement : repetition.measurements) {
+    const Group& group = *std::ranges::find(point.groups, measurement.group, &Group::name);
+    if (!point.measures_work() || !group.measures_work()) continue;
+    const WorkProbe* probe = probe_of(point, group);
+    measurement.work_source = probe != nullptr ? probe->source : kStated;
+  }
+}
+
+}  // namespace rig

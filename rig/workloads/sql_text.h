@@ -1,0 +1,35 @@
+#pragma once
+
+// Just enough of SQL's syntax to find where a user's statements end, and what kind each is.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rig/base/text.h"
+
+namespace rig {
+
+struct SqlStatement {
+  std::string text;
+  Strings words;  // outside quotes and comments, in lower case
+
+  bool starts_with(const Strings& first_words) const;
+  // Such as VACUUM. The server refuses these in a request that has other statements.
+  bool must_run_alone() const;
+  // Such as SET or PREPARE: what it does is gone with its connection.
+  bool is_for_its_session() const;
+};
+
+struct SqlText {
+  explicit SqlText(std::string_view sql);
+
+  std::vector<SqlStatement> statements;  // without any that is only comments
+  int backslash_line = 0;                // of the first command of pgbench's or psql's, if any
+};
+
+// One request, which is one transaction unless it says otherwise. But if any statement must run
+// alone, a request for each.
+Strings requests_for(const std::string& sql);
+
+}  // namespace rig
