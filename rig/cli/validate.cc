@@ -32,12 +32,12 @@ Subcommand validate_subcommand() {
           .examples = {"--bindir /usr/lib/postgresql/15/bin", "--line 6"},
           .arguments = options->arguments_after(
               {{"--bindir", "DIR", "its binaries (default: the installed ones)", &options->bindir},
-               {"--backends", "N", "the crowd's size; line 6 has 2.5 times as many (default: 2000)",
+               {"--backends", "N", "the crowd (default: 2000; 2.5 times it in line 6)",
                 &options->backends},
                {"--pool", "SIZE", "the larger pool (default: 8GB)", &options->pool},
                {"--line",
                 "N",
-                "run only this line, from 1 to 8; may be repeated",
+                "run only this line, 1 to 8; may be repeated",
                 &options->lines,
                 {"1", "2", "3", "4", "5", "6", "7", "8"}}}),
           .run = [options] { return validate(*options); }};

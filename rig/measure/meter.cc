@@ -1,5 +1,6 @@
 #include "rig/measure/meter.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 
 namespace rig {
@@ -32,6 +33,10 @@ void Meter::wait_for_turn() {
   control_.wait_for_turn(turns_++);
   results_.is_waiting = false;
   time_ = now();
+}
+
+void Meter::await_client() const {
+  if (!work_.is_none() && control_.timetable.is_busy) sched_yield();
 }
 
 void Meter::wait_for_start() {

@@ -27,13 +27,21 @@ class Meter {
   template <typename Operation, typename Between>
   void repeat(std::uint64_t period, Operation operation, Between between) {
     if (work_.is_none()) return repeat_as_it_is(period, operation, between);
+    double requested = 0;
     repeat_as_it_is(
         period,
         [&] {
           work_.run();
           operation();
         },
-        between);
+        [&] {
+          if (requested >= kRequestAmongSeveral) {
+            requested = 0;
+            await_client();
+          }
+          requested += steps_ * work_.nanoseconds();
+          between();
+        });
   }
 
   // For an operation that does work() itself.
@@ -86,6 +94,9 @@ class Meter {
 
   // Of one operation.
   const Work& work() const { return work_; }
+  // A real backend leaves its CPU after each request, with no LWLock held but with its transaction
+  // open. Among several that decides who waits for whom, so in a prediction this one does too.
+  void await_client() const;
   // The barrier. The calls above wait there if this has not.
   void wait_for_start();
   // Shows that a long set-up or transaction is not stuck.

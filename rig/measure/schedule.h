@@ -11,6 +11,11 @@
 
 namespace rig {
 
+// Among several active backends, one that loops in a real server is sent this much at a time. Were
+// it near the scheduler's time slice, chance would decide whether backends lose their CPUs at
+// a request's end or with a lock held. And what a starved one does after the deadline would count.
+inline constexpr Nanos kRequestAmongSeveral = kMillisecond;
+
 // How much of one operation each backend of a group does.
 struct Quota {
   std::int64_t total = 0;        // 0 to go on for measure.duration

@@ -16,7 +16,7 @@ namespace rig {
   }
 }
 
-Work::Work(double nanoseconds) {
+Work::Work(double nanoseconds) : nanoseconds_(nanoseconds) {
   if (nanoseconds == 0) return;
   static const double steps_per_ns = [] {
     constexpr std::int64_t kSteps = 50'000;
@@ -33,6 +33,7 @@ Work::Work(double nanoseconds) {
 
 Work Work::times(double factor) const {
   Work other;
+  other.nanoseconds_ = nanoseconds_ * factor;
   other.steps_ = std::llround(steps_ * factor);
   return other;
 }

@@ -13,12 +13,14 @@ class Work {
   explicit Work(double nanoseconds);
 
   bool is_none() const { return steps_ == 0; }
+  double nanoseconds() const { return nanoseconds_; }
   Work times(double factor) const;
   void run() const { run_steps(steps_); }
 
  private:
   static void run_steps(std::int64_t steps);
 
+  double nanoseconds_ = 0;
   std::int64_t steps_ = 0;
 };
 

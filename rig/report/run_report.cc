@@ -123,7 +123,7 @@ void add_method(const Summary& summary, Document& document) {
         "A figure with an interval is the median of its repetitions. Each round runs every point "
         "once, in a new order, and variants are compared within rounds. The intervals of all "
         "comparisons hold together at 95%; those of p99s at 99%.");
-    method.push_back(slow_spells(summary));
+    if (!std::isnan(summary.reference_ns)) method.push_back(slow_spells(summary));
   }
   if (const Estimate distance = core_to_core(summary); distance.has_interval()) {
     method.push_back(

@@ -14,7 +14,9 @@ std::vector<double> reference_times(std::span<const Outcome> outcomes) {
   for (const Outcome& outcome : outcomes) {
     for (const Repetition* repetition : outcome.repetitions) {
       for (const Measurement& measurement : repetition->measurements) {
-        for (const Slice& slice : measurement.slices) times.push_back(slice.reference_ns);
+        for (const Slice& slice : measurement.slices) {
+          if (slice.reference_ns > 0) times.push_back(slice.reference_ns);
+        }
       }
     }
   }

@@ -48,7 +48,8 @@ Basis own_basis(const Point& point, const Group& group) {
 // Sums over the repetitions of one row.
 class Totals {
  public:
-  Totals(Row& row, double slow_above) : row_(row), slow_above_(slow_above) {}
+  Totals(Row& row, bool is_emulated, double slow_above)
+      : row_(row), is_emulated_(is_emulated), slow_above_(slow_above) {}
 
   // `weight` is how much it counts in the mean, the rate and the percentiles.
   void add(int round, const Measurement& measurement, double weight) {
@@ -60,6 +61,7 @@ class Totals {
       slowest_slice_ = std::max(slowest_slice_, each);
       busy_ns_ += slice.ns;
       slow += slice.reference_ns > slow_above_;
+      referenced_slices_ += slice.reference_ns > 0;
     }
     row_.fastest[round] = fastest;
     add_times(round, measurement);
@@ -89,7 +91,7 @@ class Totals {
     }
     add_waits(measurement);
     for (const auto& [name, count] : measurement.failures) row_.failures[name] += count;
-    if (!measurement.counters.empty()) row_.works[round] = measurement.work_ns;
+    if (is_emulated_) row_.works[round] = measurement.work_ns;
     row_.work_source = measurement.work_source;
   }
 
@@ -104,7 +106,7 @@ class Totals {
     row_.window_ns = window_ns_ / repetitions;
     if (planned_ops_ > 0) row_.planned_ops = planned_ops_ / repetitions;
     if (cpu_shares_ > 0) row_.cpu_share = cpu_shares_ / repetitions;
-    row_.slow_share = slow_slices_ / slices_;
+    row_.slow_share = slow_slices_ / referenced_slices_;
     finish_percentiles();
     finish_total();
     for (auto& counter : row_.counters) counter.second /= ops_;
@@ -119,7 +121,7 @@ class Totals {
  private:
   // A short repetition of a real server may have no sample.
   void add_waits(const Measurement& measurement) {
-    const double weight = measurement.counters.empty() ? measurement.wait_samples : 1;
+    const double weight = is_emulated_ ? 1 : measurement.wait_samples;
     wait_weights_ += weight;
     row_.wait_samples += measurement.wait_samples;
     for (const auto& [event, share] : measurement.wait_shares)
@@ -169,6 +171,7 @@ class Totals {
   }
 
   Row& row_;
+  bool is_emulated_;
   double slow_above_;
   double ops_ = 0;
   double weighted_ops_ = 0;
@@ -179,6 +182,7 @@ class Totals {
   double window_ns_ = 0;
   double split_ = 0;
   double slices_ = 0;
+  double referenced_slices_ = 0;
   double slow_slices_ = 0;
   double min_ns_ = INFINITY;
   double max_ns_ = 0;
@@ -221,7 +225,7 @@ void tabulate(Summary& summary) {
       for (const auto& [operation, plural] : group.workload.operations) {
         Row& row = summary.rows.emplace_back(Row{point, group, operation, plural});
         row.basis = own_basis(at, group);
-        Totals totals(row, slow_above);
+        Totals totals(row, at.origin == kEmulated, slow_above);
         for (const Repetition* repetition : summary.outcomes[point].repetitions) {
           if (const std::optional<double> distance = steady_distance(repetition->usage))
             row.core_distances[repetition->round] = *distance;

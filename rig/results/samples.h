@@ -30,7 +30,8 @@ inline constexpr double kSlowSpell = 1.1;
 struct Slice {
   std::uint64_t ops;
   Nanos ns;
-  Nanos reference_ns;  // what the fixed reference loop took just after it
+  Nanos
+      reference_ns;  // what the fixed reference loop took just after it; 0 if it was not timed then
 };
 
 // One operation of one group in one repetition, over all the group's backends.

@@ -280,14 +280,16 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
       const bool needs_a_server = winner.second->spec->scope == Key::kOnAServer;
       std::string problem;
       if (needs_a_server && !has_a_server) {
+        const bool is_for_work = measures_work && key != "server.dsn";
         // Whoever names a server and forgets the engine must not get the emulator's figures.
         if (names_a_server(key) && !winners.contains("engine")) {
-          throw refusal(
-              *winner.second,
-              "it names a real server, but the default engine is the emulator; set "
-              "engine = \"postgres\", or engine = \"emulator\" to leave the server alone");
+          throw refusal(*winner.second,
+                        "it names a real server, but the default engine is the emulator; set "
+                        "engine = \"postgres\", or engine = \"emulator\" to " +
+                            std::string(is_for_work ? "only measure `work` on it"
+                                                    : "leave the server alone"));
         }
-        if (measures_work && key != "server.dsn") continue;
+        if (is_for_work) continue;
         problem = "the emulator has no use for it; set engine = \"postgres\"";
       } else if (winner.second->spec->scope == Key::kStandsInForAServer && has_only_servers) {
         problem = "a real server does its own; remove it, or set engine = \"emulator\"";

@@ -86,6 +86,9 @@ struct Point {
   // Not saved. A crowd is slow to connect to a real server. A study sets this on points that do
   // not disturb each other, and those with the same server and crowd then use one between them.
   bool may_share_crowd = false;
+  // Not saved. It is there to time computing, so its client and its backend share one CPU, and
+  // neither waits for a core to wake.
+  bool is_work_probe = false;
 
   // Fills in the fields below from those above.
   void read_settings();

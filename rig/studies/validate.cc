@@ -56,7 +56,7 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
         .sets = {"groups.readers.workload=snapshot", "groups.readers.count=" + each,
                  "groups.writers.workload=commit", "groups.writers.count=" + each,
                  "groups.readers.work=measured", "groups.writers.work=measured",
-                 "groups.crowd.count=0", "measure.duration=500ms"},
+                 "groups.crowd.count=0", "measure.repeats=15"},
         .groups = {"readers", "writers"}});
   }
   return cases;

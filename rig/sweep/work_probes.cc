@@ -43,9 +43,9 @@ Settings probe_settings(const Point& point, const Group& group) {
   return settings;
 }
 
-// Among several backends some workloads use other SQL, and the probe must use the same.
+// Among several backends our own clients send other SQL, and the probe must send the same.
 bool is_probe_busy(const Point& point, const Group& group) {
-  return point.is_busy && !group.workload.usual_sql_form.empty();
+  return point.is_busy && !group.needs.runs_pgbench;
 }
 
 Strings identity_of(const Point& point, const Group& group) {
@@ -88,6 +88,7 @@ WorkProbes::WorkProbes(const Scenario& scenario) {
       const auto [probe, is_new] = probes_.try_emplace(identity_of(point, group));
       if (!is_new) continue;
       probe->second.real = make_point(schema(), probe_settings(point, group));
+      probe->second.real.is_work_probe = true;
       probe->second.real.is_busy = is_probe_busy(point, group);
     }
   }

@@ -100,7 +100,8 @@ Needs needs(const Group& group) {
 class Client {
  public:
   explicit Client(Worker& worker)
-      : database_(*worker.cluster->database),
+      : meter_(*worker.meter),
+        database_(*worker.cluster->database),
         session_(worker.cluster, worker.backend, worker.group.needs.locks),
         statements_(statements_of(worker.group, database_.index_levels() + 1)),
         subtransactions_(worker.group.needs.subxids),
@@ -112,19 +113,26 @@ class Client {
         random_(worker.seed) {}
 
   void run_transaction() {
-    if (has_begin_and_end_) round_trip_.run();
+    if (has_begin_and_end_) run_begin_or_end();
     next_lock_ = procarray::kAccounts;
     account_ = random_.below(database_.accounts);
-    for (const Statement& statement : statements_) run(statement);
+    for (std::size_t i = 0; i < statements_.size(); ++i) run(i);
     for (std::int64_t i = 0; i < subtransactions_; ++i) session_.run_subtransaction();
-    if (has_begin_and_end_) round_trip_.run();
+    if (has_begin_and_end_) run_begin_or_end();
     session_.commit();
   }
 
  private:
-  void run(const Statement& statement) {
+  void run_begin_or_end() const {
+    meter_.await_client();
+    round_trip_.run();
+  }
+
+  void run(std::size_t number) {
+    const Statement& statement = statements_[number];
+    meter_.await_client();
     third_.run();
-    if (&statement == &statements_.front()) session_.begin();
+    if (number == 0) session_.begin();
     for (std::int64_t i = 0; i < statement.locks; ++i) session_.lock(next_lock_++);
     for (std::int64_t i = 1; i < statement.snapshots; ++i) {
       session_.take_snapshot();
@@ -135,7 +143,7 @@ class Client {
     third_.run();
     read_and_write(statement);
     // With fewer snapshots than statements, the last one serves the rest.
-    if (&statement == &statements_.back() || (&statement)[1].snapshots > 0)
+    if (number + 1 == statements_.size() || statements_[number + 1].snapshots > 0)
       session_.end_statement();
   }
 
@@ -155,6 +163,7 @@ class Client {
     session_.update(table, random_.below(table.rows));
   }
 
+  const Meter& meter_;
   const procarray::Database& database_;
   procarray::Session session_;
   const std::vector<Statement> statements_;

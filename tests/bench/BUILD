@@ -7,6 +7,7 @@ rig_binary(
         "bench.cc",
         "bench.h",
         "busy.cc",
+        "clients.cc",
         "designs.cc",
         "rig.cc",
     ],
@@ -19,8 +20,10 @@ rig_binary(
         "//rig/base:cpus",
         "//rig/base:process",
         "//rig/base:units",
+        "//rig/engines/table:engines",
         "//rig/results:store",
         "//rig/results:summary",
+        "//rig/scenario:load",
     ],
 )
 

@@ -20,11 +20,6 @@ int passed = 0;
 int failed = 0;
 int unclear = 0;
 
-const Path& scratch() {
-  static const Path folder = fs::temp_directory_path() / fmt::format("connrig-bench-{}", getpid());
-  return folder;
-}
-
 Run run_to_the_end(const Strings& command) {
   const Output output = run_command(command);
   if (output.status != 0) throw std::runtime_error(output.err);
@@ -56,10 +51,10 @@ struct Section {
 
 int run_sections(const Strings& wanted) {
   const std::vector<Section> sections = {
-      {"simd", simd, true},          {"crowd", crowd, true},    {"csn", csn, true},
-      {"indexed", indexed, true},    {"next", next, true},      {"profile", profile, true},
-      {"verdicts", verdicts, false}, {"slopes", slopes, false}, {"sooner", sooner, false},
-      {"busy", busy, false}};
+      {"simd", simd, true},          {"crowd", crowd, true},     {"csn", csn, true},
+      {"indexed", indexed, true},    {"next", next, true},       {"profile", profile, true},
+      {"verdicts", verdicts, false}, {"slopes", slopes, false},  {"sooner", sooner, false},
+      {"busy", busy, false},         {"clients", clients, false}};
   Strings names = {"all"};
   for (const Section& section : sections) names.push_back(section.name);
   for (const std::string& name : wanted) {
@@ -86,6 +81,11 @@ int run_sections(const Strings& wanted) {
 }
 
 }  // namespace
+
+const Path& scratch() {
+  static const Path folder = fs::temp_directory_path() / fmt::format("connrig-bench-{}", getpid());
+  return folder;
+}
 
 Path built(const std::string& name) {
   return fs::read_symlink("/proc/self/exe").parent_path() / "../.." / name;

@@ -11,6 +11,7 @@
 namespace bench {
 
 rig::Path built(const std::string& name);  // a path under bazel-bin
+const rig::Path& scratch();
 // The command that runs a shipped scenario, or TOML text, into a new folder: the last word.
 rig::Strings command_for(const std::string& scenario, const rig::Strings& options = {});
 
@@ -48,5 +49,6 @@ void slopes();
 void profile();
 void sooner();
 void busy();
+void clients();
 
 }  // namespace bench

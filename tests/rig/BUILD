@@ -80,6 +80,7 @@ rig_test(
         "//rig/sweep:order",
         "//rig/sweep:perf_output",
         "//rig/sweep:progress",
+        "//rig/sweep/noise:turns",
     ],
 )
 
@@ -136,6 +137,16 @@ rig_test(
     ],
 )
 
+rig_test(
+    name = "engines/pgbench_log_test",
+    deps = ["//rig/engines/postgres:pgbench_log"],
+)
+
+rig_test(
+    name = "workloads/sql_text_test",
+    deps = ["//rig/workloads:sql_text"],
+)
+
 rig_library(
     name = "engines/postgres_fixture",
     testonly = True,
@@ -155,6 +166,18 @@ rig_library(
     )
     for name in [
         "engines/existing_test",
+        "engines/pgbench_test",
         "engines/postgres_test",
+        "engines/sql_test",
     ]
 ]
+
+rig_test(
+    name = "engines/work_test",
+    timeout = "long",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        ":engines/postgres_fixture",
+        "//rig/sweep:work_probes",
+    ],
+)

@@ -45,19 +45,27 @@ void Client::set_up(std::size_t statement) {
   }
   if (reconnects()) connection_.reset();
   if (plan_.phases.empty() || !plan_.phases.front().loops_in_server) return prepared_();
-  warm_up(false);
+  steps_ = std::max(steps_, peers_.steps);
+  warm_up(0);
 }
 
-// Doubles the batch until two in a row are long enough, since one may have been interrupted.
-void Client::warm_up(bool last_was_long_enough) {
+// The group's first client doubles its batch until two in a row are long enough, since one may have
+// been interrupted.
+void Client::warm_up(Nanos last_took) {
   const SqlPhase& phase = plan_.phases.front();
   started_ = now();
   connection_->send(phase.sql(0, steps_ * phase.quota.per_step), [=, this] {
-    const bool is_long_enough = now() - started_ >= kShortestBatch;
-    if (schedule_.pacer().is_paced() || (is_long_enough && last_was_long_enough))
-      return prepared_();
-    if (!is_long_enough) steps_ *= 2;
-    warm_up(is_long_enough);
+    if (schedule_.pacer().is_paced() || peers_.steps > 0) return prepared_();
+    const Nanos took = now() - started_;
+    if (took < kShortestBatch) {
+      steps_ *= 2;
+      return warm_up(0);
+    }
+    if (last_took == 0) return warm_up(took);
+    if (peers_.timetable.is_busy)
+      steps_ = std::max<std::int64_t>(1, steps_ * kRequestAmongSeveral / std::min(took, last_took));
+    peers_.steps = steps_;
+    prepared_();
   });
 }
 

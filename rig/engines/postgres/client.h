@@ -19,6 +19,7 @@ struct Peers {
   const Group& group;
   Timetable& timetable;
   std::atomic<int> running = 0;  // clients that have yet to end this turn
+  std::int64_t steps = 0;        // in one round trip, once the first client has found how many
   // They start each operation together, so that a rate is of one operation alone.
   std::vector<Client*> at_the_barrier;
 };
@@ -47,7 +48,7 @@ class Client {
  private:
   bool reconnects() const { return peers_.group.needs.reconnects; }
   void set_up(std::size_t statement);
-  void warm_up(bool last_was_long_enough);
+  void warm_up(Nanos last_took);
   void begin_phase(Nanos time);
   void end_phase();
   void go_on();

@@ -28,7 +28,8 @@ class ClientGroup final : public RealGroup {
     // On a server that has been up for a while, a backend's slot says nothing of its xid. Taken
     // nearly in order, xids would make a scan's test for a new xmin a branch that it mispredicts.
     std::ranges::shuffle(clients, std::mt19937(place_.seed));
-    a_few_at_once(clients, &Client::prepare);
+    a_few_at_once({clients.front()}, &Client::prepare);  // undisturbed, as it sizes the batches
+    a_few_at_once({clients.begin() + 1, clients.end()}, &Client::prepare);
     std::vector<pid_t> all;
     for (const Client& client : clients_) {
       if (all.empty() || !group().needs.reconnects) all.push_back(client.pid());

@@ -67,6 +67,7 @@ void PgbenchLog::add_line(std::string_view line) {
 void PgbenchLog::add_to(Measurement& measurement) {
   recorder_.finish();
   recorder_.add_to(measurement);
+  for (Slice& slice : measurement.slices) slice.reference_ns = 0;  // timed late, and on another CPU
   measurement.window_ns = running_time(opened_, closed_);
   measurement.failures = {{kDeadlocks, deadlocks_},
                           {kSerializationFailures, serialization_failures_},

@@ -27,7 +27,7 @@ class RunningRepetition {
   Repetition finish();
 
   bool is_running() const { return trial_ && !has_finished_; }
-  bool needs_one_cpu() const { return point_.has_one_closed_loop(); }
+  bool needs_one_cpu() const { return point_.has_one_closed_loop() || point_.is_work_probe; }
   // How long to wait for a fast CPU.
   Nanos patience_at_start() const;
   bool wants_to_run_on(const CpuPicker& picker) const;

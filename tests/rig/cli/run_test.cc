@@ -213,7 +213,7 @@ TEST_F(RunTest, BadInputExitsWithTwoAndSavesNothing) {
       {"run demo --set a=b password=secret", "too many arguments"},
       {"run s.toml --set server.shared_buffers=8TB", "of memory"},
       {"run s.toml --set groups.probe.cpus=1023", "may not use CPU 1023"},
-      {"run s.toml --set groups.probe.workload=sql --set groups.probe.script=x",
+      {"run s.toml --set groups.probe.workload=sql --set groups.probe.script=SELECT",
        "the emulator runs no SQL"},
       {"report .", "holds no run.json"},
       {"report", "DIR is required"},

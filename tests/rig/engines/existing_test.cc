@@ -24,7 +24,8 @@ class ExistingTest : public PostgresTest {
     server_ = rig::start_throwaway(
         loop_, *installation_,
         rig::load_scenario(rig::schema(), "s.toml", {.sets = {"server.max_connections=30"}})
-            .points[0]);
+            .points[0],
+        installation_->pristine_data(60 * rig::kSecond));
     owner_.emplace(loop_, server_->address(), 60 * rig::kSecond);
     owner_->query(
         "CREATE TABLE g1_b0_t0 (); CREATE ROLE guest LOGIN; CREATE TABLE accounts (); "
@@ -72,6 +73,23 @@ class ExistingTest : public PostgresTest {
   std::optional<rig::Guardian> pooler_;
   rig::Connection::Rows before_;
 };
+
+TEST_F(ExistingTest, PgbenchKeepsToTheRigsSchemaAndThePasswordOffItsCommandLine) {
+  owner_->query(
+      "CREATE TABLE pgbench_accounts AS SELECT 7 AS mine; ALTER TABLE pgbench_accounts OWNER TO "
+      "guest");
+  before_ = owner_->query(kInventory);
+  write("spy.pgbench", "\\shell cat /proc/$PPID/cmdline >>seen\nCREATE TABLE made ();\n");
+  const Ended ended = connrig(
+      "run s.toml --set groups.probe.workload=pgbench --set groups.probe.script=tpcb-like "
+      "--set groups.probe.partitions=2 --set groups.probe.setup=spy.pgbench",
+      dsn_of(host()));
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  EXPECT_EQ(owner_->query(kInventory), before_);
+  EXPECT_EQ(owner_->query("SELECT mine FROM pgbench_accounts").at(0).at(0), "7");
+  EXPECT_THAT(rig::read_if_there("seen"),
+              testing::AllOf(HasSubstr("user='guest'"), Not(HasSubstr("secret"))));
+}
 
 TEST_F(ExistingTest, ItIsUsedOnlyByNameAndLeftAsItWas) {
   const Strings dsn = dsn_of(host());

@@ -54,6 +54,8 @@ class PostgresTest : public ProgramTest {
         text += "groups." + name + ".workload = " + name + "\n";
       } else {
         cases += "[[cases]]\nname = " + name + "\ngroups.probe.workload = " + name + "\n";
+        if (name == "'transaction'") cases += "groups.probe.subtransactions = 0\n";
+        if (name == "'pgbench'") cases += "groups.probe.script = 'select-only,tpcb-like'\n";
       }
       operations += workload.facts.operations.size();
     }

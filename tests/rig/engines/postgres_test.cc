@@ -257,7 +257,8 @@ TEST_F(PostgresTest, AStartWithoutTheInitFileRebuildsOnlyThatOfTheSharedCatalogs
   rig::EventLoop loop;
   rig::Installation installation(loop, bindir());
   const auto server = rig::start_throwaway(
-      loop, installation, rig::load_scenario(rig::schema(), "s.toml", {}).points[0]);
+      loop, installation, rig::load_scenario(rig::schema(), "s.toml", {}).points[0],
+      installation.pristine_data(60 * rig::kSecond));
   rig::Connection observer(loop, server->address(), 60 * rig::kSecond);
   observer.query(
       "SET track_counts = off; PREPARE scans AS "
@@ -278,15 +279,15 @@ TEST_F(PostgresTest, ValidateTakesEveryReleaseThatAServerMayName) {
         "chmod +x bin/postgres; ln -sf postgres bin/initdb; "
         "$CONNRIG validate --bindir bin --backends 5 --pool 256MB --dry-run --format csv");
     EXPECT_EQ(ended.status, 0) << ended.err;
-    EXPECT_EQ(column(ended.rows(), "unsupported"), Strings(20, "")) << version;
+    EXPECT_EQ(column(ended.rows(), "unsupported"), Strings(30, "")) << version;
   }
 }
 
-TEST_F(PostgresTest, ValidatePrintsFiveLinesAndSoDoesItsReport) {
+TEST_F(PostgresTest, ValidatePrintsItsSlopesAndSoDoesItsReport) {
   const Ended ended = connrig(
       "validate --backends 20 --pool 256MB --set measure.repeats=2 --set measure.duration=20ms "
       "--set groups.probe.relations=20 --set groups.probe.objects=50 --format csv --out r "
-      "--bindir " +
+      "--line 1 --line 2 --line 3 --line 4 --line 5 --bindir " +
       bindir());
   ASSERT_EQ(ended.status, 0) << ended.err;
   ASSERT_EQ(ended.rows().size(), 5);
@@ -302,6 +303,47 @@ TEST_F(PostgresTest, ValidatePrintsFiveLinesAndSoDoesItsReport) {
       "0\n");
   EXPECT_EQ(connrig("report r --verdicts --format csv").out, ended.out)
       << "as older runs were saved";
+}
+
+TEST_F(PostgresTest, ValidateRunsOneLineAloneAndJudgesItsRates) {
+  const auto line = [](const std::string& number) {
+    return connrig(
+        "validate --backends 4 --set measure.repeats=2 --set measure.duration=100ms --format csv "
+        "--line " +
+        number + " --bindir " + bindir());
+  };
+  const Ended ended = line("7");
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  ASSERT_THAT(column(ended.rows(), "line"), ElementsAre("7. tpcb-like, 4 open"));
+  const CsvRow row = ended.rows()[0];
+  EXPECT_NEAR(row.number("ratio"), row.number("emulated_ops_per_s") / row.number("real_ops_per_s"),
+              1e-3);
+  EXPECT_GT(row.number("work_ns"), 0);
+  EXPECT_EQ(row.at("real_ns"), "") << "a rate is no slope";
+  EXPECT_EQ(line("9").status, 2);
+}
+
+TEST_F(PostgresTest, PointsThatShareACrowdHaveOneServerForAsLongAsEitherLives) {
+  rig::Scenario scenario = rig::load_scenario(
+      rig::schema(), "s.toml",
+      {.sets = {"server.bindir=" + bindir()}, .sweeps = {"groups.probe.workload=snapshot,commit"}});
+  for (rig::Point& point : scenario.points) point.may_share_crowd = true;
+  rig::EventLoop loop;
+  const auto engine = rig::make_engine("postgres", loop);
+  engine->look_ahead({&scenario.points.front(), &scenario.points.back()});
+  const auto postmaster = [](const rig::Trial& trial) {
+    const std::vector<ProcessInfo> all = descendants();
+    return std::ranges::find(all, trial.active_pids().at(0), &ProcessInfo::pid)->parent;
+  };
+  auto first = engine->start(scenario.points[0], 1);
+  auto second = engine->start(scenario.points[1], 1);
+  const pid_t shared = postmaster(*first);
+  EXPECT_EQ(postmaster(*second), shared);
+  first.reset();
+  second->run();
+  EXPECT_EQ(second->finish().measurements.at(0).operation, "commit");
+  second.reset();
+  EXPECT_NE(postmaster(*engine->start(scenario.points[0], 1)), shared);
 }
 
 }  // namespace

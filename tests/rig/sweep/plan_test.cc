@@ -9,7 +9,7 @@
 #include "rig/base/errors.h"
 #include "rig/engines/table/engines.h"
 #include "rig/scenario/load.h"
-#include "rig/sweep/noise/turns.h"
+#include "rig/sweep/noise/cpu_picker.h"
 #include "rig/sweep/order.h"
 #include "rig/sweep/perf_output.h"
 #include "rig/sweep/progress.h"
@@ -157,8 +157,8 @@ TEST(ALoneBackend, IsNotFavouredInALineWithBusyPoints) {
     groups.probe.workload = "commit"
     cases = [{ name = "lone" }, { name = "line", sweep.groups.probe.count = [1, 2] }])",
                                            "s.toml", {});
-  EXPECT_TRUE(has_one_closed_loop(scenario.points.at(0)));
-  EXPECT_FALSE(has_one_closed_loop(scenario.points.at(1)));
+  EXPECT_TRUE(scenario.points.at(0).has_one_closed_loop());
+  EXPECT_FALSE(scenario.points.at(1).has_one_closed_loop());
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ std::vector<int> turns_taken(const std::vector<Member>& set) {
     engine.slow_for.push_back(member.slow_for);
     const Point& point =
         points.emplace_back(parse_scenario(schema(), member.keys, "s.toml", {}).points.at(0));
-    running.emplace_back(point, true, Repetition()).start(engine, points.size() - 1);
+    running.emplace_back(point, Repetition()).start(engine, points.size() - 1);
   }
   run_together(running, picker);
   return engine.turns;
@@ -96,7 +96,7 @@ TEST(RunTogether, ATrialThatCannotTakeTurnsRunsOnceToItsEnd) {
 
 TEST(RunTogether, OneThatFailedToStartLeavesTheOthersTheirOneCpu) {
   const Point point = parse_scenario(schema(), kTimed, "s.toml", {}).points.at(0);
-  EXPECT_TRUE(RunningRepetition(point, true, {}).needs_one_cpu());
+  EXPECT_TRUE(RunningRepetition(point, {}).needs_one_cpu());
 }
 
 TEST(RunTogether, EachKeepsItsOwnPatience) {
