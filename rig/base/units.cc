@@ -71,8 +71,15 @@ std::string format_percent(double share) {
   return fmt::format("{:.0f}%", 100 * share);
 }
 
+std::string plural_of(std::string_view noun) {
+  if (noun.starts_with("ns of ")) return std::string(noun);
+  const std::size_t end =
+      std::min({noun.find(" of "), noun.find(" per "), noun.find(" a "), noun.size()});
+  return std::string(noun).insert(end, "s");
+}
+
 std::string count_of(double count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+  return format_count(count) + " " + (count == 1 ? std::string(noun) : plural_of(noun));
 }
 
 }  // namespace rig

@@ -25,6 +25,8 @@ std::string rate_in_words(double per_second);
 double rate_unit_for(double per_second);
 std::string format_bytes(double bytes);
 std::string format_percent(double share);
+// "points", "units of scale"
+std::string plural_of(std::string_view noun);
 // "1 point", "2 points"
 std::string count_of(double count, std::string_view noun);
 

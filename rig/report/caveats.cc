@@ -160,6 +160,15 @@ Strings warnings_of(const Summary& summary) {
                     "what more cores would do.",
                     busiest, header.host.cores));
   }
+  if (std::ranges::any_of(summary.rows, [&](const Row& row) {
+        return row.is_prediction() && !row.group.workload.is_uniform &&
+               header.scenario.points[row.point].active_backends() > header.host.cores;
+      })) {
+    warnings.emplace_back(
+        "Work is measured with one client, whose caches stay warm. Where clients outnumber the "
+        "cores, predicted transactions a second have been up to three times a server's. Check "
+        "with engine = \"postgres\" before you quote one.");
+  }
   if (std::ranges::any_of(header.scenario.points, &Point::pins_two_to_one_cpu)) {
     warnings.emplace_back(
         "Active backends are pinned to the same CPU, so their times include waiting for each "

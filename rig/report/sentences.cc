@@ -101,7 +101,7 @@ class LineInWords {
     return format_time(row(index).cost.value) + " at " + place(index);
   }
   std::string counted() const {
-    return scale_.unit == Scale::kCount ? unit_ + "s" : "of " + scale_.label;
+    return scale_.unit == Scale::kCount ? plural_of(unit_) : "of " + scale_.label;
   }
   static const char* verb(double slope) { return slope >= 0 ? "adds" : "takes off"; }
 

@@ -308,7 +308,8 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
 
 void add_unit(const Schema& schema, const std::string& name, Scenario& scenario) {
   const Key& key = schema.find_key(name);
-  scenario.units[name] = {.step = key.unit.empty() ? split(name, '.').back() : key.unit,
+  const std::string own = (key.kind == Kind::kVariable ? "unit of " : "") + split(name, '.').back();
+  scenario.units[name] = {.step = key.unit.empty() ? own : key.unit,
                           .scale = key.kind == Kind::kPages      ? "pages"
                                    : key.kind == Kind::kShare    ? "share"
                                    : key.kind == Kind::kDuration ? "time"

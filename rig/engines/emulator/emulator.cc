@@ -89,7 +89,12 @@ class EmulatedTrial final : public Interleavable {
 // Only for the time that a user is told to expect. No result comes from these.
 double guess_seconds(const Point& point, const procarray::Config& config) {
   const double backends = point.backends();
-  double nanoseconds = 5e6 + 1.5e5 * backends + config.nbuffers * (50 + 150 * point.server.fill);
+  const double active = point.active_backends();
+  const double cpus = allowed_cpus().size();
+  // Each active one warms up, and then has a last batch to end while it waits for a CPU.
+  double nanoseconds = 1e7 + 2e5 * backends + active * (2e5 + (2e6 + 300 * active) / cpus) +
+                       config.nbuffers * (70 + 250 * point.server.fill);
+  if (point.runs_pgbench()) nanoseconds += 5e7 + 1e6 * active / cpus;
   const bool scans_per_table =
       procarray::Designs(config).buffer_drop.traits.pool_scans >= procarray::Traits::kPerRelation;
   double longest = 0;
@@ -98,9 +103,11 @@ double guess_seconds(const Point& point, const procarray::Config& config) {
     const double each = group.needs.forks ? 3e5 + 40 * backends : 500 + 8 * backends;
     const double scans =
         scans_per_table ? std::min(needs.relations, needs.operations) : needs.pool_scans;
-    double time = needs.operations * each + scans * config.nbuffers * 2;
+    double time = needs.operations * each + scans * config.nbuffers * 4;
     if (needs.relations > 0) nanoseconds += needs.blocks * 100.0 * group.count;
     if (needs.operations == 0 && !group.is_idle()) time = point.measure.duration;
+    if (needs.operations > 0)
+      time = (time + 1.0 * needs.operations * group.work) * std::max(1.0, active / cpus);
     time += 1.0 * needs.operations * group.think_time;
     if (group.rate > 0) time = std::max(time, 1e9 * needs.operations * group.count / group.rate);
     longest = std::max(longest, time);

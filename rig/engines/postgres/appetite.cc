@@ -33,7 +33,7 @@ double guess_seconds(const Point& point, double pages, double tables) {
     if (needs.runs_pgbench) {
       set_up += 0.2 + (group.rate > 0 ? group.count / group.rate : 0);
     } else if (group.is_timed() && group.workload.is_uniform && !group.is_paced()) {
-      set_up += 0.04;  // to size its batches
+      set_up += 0.04 + 2e-3 * group.count;  // to size its batches
     }
   }
   return set_up + longest + scale_of(point) * (point.server.is_existing() ? 0.15 : 0.03);

@@ -297,6 +297,26 @@ TEST(UsersText, StaysText) {
   EXPECT_EQ(cases.back(), "'@c'><i>");
 }
 
+TEST(Words, AUnitOfSeveralWordsHasItsPluralInTheRightPlace) {
+  EXPECT_EQ(count_of(2, "idle backend"), "2 idle backends");
+  EXPECT_EQ(count_of(2, "unit of most"), "2 units of most");
+  EXPECT_EQ(count_of(2, "lock per transaction"), "2 locks per transaction");
+  EXPECT_EQ(count_of(2, "offered operation a second"), "2 offered operations a second");
+}
+
+TEST(Published, ARateStandsBesideOursAndIsContrastedAsATime) {
+  replace_file(testing::TempDir() + "/rates.toml", R"(
+    credit = "Somebody."
+    contrasts = [{ title = "gain", kind = "gain", key = "server.procarray", from = "pgxact", to = "csn" }]
+    figures = [
+      { operation = "snapshot", where = { "server.procarray" = "pgxact" }, per_second = 1234, clients = 4 },
+      { operation = "snapshot", where = { "server.procarray" = "csn" }, per_second = 3702, clients = 4 }])");
+  const std::string text =
+      unwrapped(text_of(linear_run("published = '" + testing::TempDir() + "/rates.toml'")));
+  for (const char* part : {"operations a second", " 1234 ", " 3702 ", " 3.00x"})
+    EXPECT_THAT(text, HasSubstr(part));
+}
+
 TEST(Published, FiguresAreContrastedAsOursAre) {
   replace_file(testing::TempDir() + "/theirs.toml", R"(
     credit = "Somebody."
