@@ -75,10 +75,17 @@ bool Point::has_one_closed_loop() const {
          std::ranges::none_of(groups, &Group::is_paced);
 }
 
+// A crowd that is still catching up does so on another CPU. A study accepts that, since it falls on
+// both ends of a slope.
 bool Point::can_take_turns() const {
-  return has_one_closed_loop() && std::ranges::none_of(groups, [&](const Group& group) {
-           return group.needs.cannot_pause || (group.needs.sends_messages && backends() > 1);
-         });
+  const auto cannot_pause = [](const Group& group) { return group.needs.cannot_pause; };
+  return has_one_closed_loop() && std::ranges::none_of(groups, cannot_pause) &&
+         (!wakes_its_crowd() || !together.empty());
+}
+
+bool Point::wakes_its_crowd() const {
+  return backends() > 1 &&
+         std::ranges::any_of(groups, [](const Group& group) { return group.needs.sends_messages; });
 }
 
 bool Point::runs_pgbench() const {

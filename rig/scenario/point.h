@@ -83,9 +83,10 @@ struct Point {
   std::string origin;
   std::map<std::string, WorkloadFacts> workloads;  // by group, also for one with no backends
 
-  // Not saved. A crowd is slow to connect to a real server. A study sets this on points that do
-  // not disturb each other, and those with the same server and crowd then use one between them.
-  bool may_share_crowd = false;
+  // Not saved. A study gives one name to points that are to be alive together, whatever their
+  // sweep. Those of one case then take turns, and those with the same real server and crowd share
+  // it.
+  std::string together;
   // Not saved. It is there to time computing, so its client and its backend share one CPU, and
   // neither waits for a core to wake.
   bool is_work_probe = false;
@@ -106,6 +107,7 @@ struct Point {
   bool has_one_closed_loop() const;
   // Whether, besides, nothing of it goes on running while that backend pauses.
   bool can_take_turns() const;
+  bool wakes_its_crowd() const;
   bool runs_pgbench() const;  // or would, on a real server
   bool measures_work() const;
   bool pins_two_to_one_cpu() const;  // of the active backends

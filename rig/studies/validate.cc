@@ -20,6 +20,7 @@ struct CheckedCase {
   Strings sets;
   std::string sweep;      // along which the slopes are compared,
   Strings groups = {""};  // or else those whose rates are
+  std::string together;   // see Point::together
 };
 
 // clang-format off
@@ -30,22 +31,23 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
   const std::string idle = fmt::format("{:.0f}", 2.5 * backends.number);
   std::vector<CheckedCase> cases = {
       {.name = "1. snapshot, per idle backend", .tolerance = 1.25,
-       .sets = {probe + "workload=" + snapshots}, .sweep = by_backends},
+       .sets = {probe + "workload=" + snapshots}, .sweep = by_backends, .together = "idle"},
       {.name = "2. snapshot, per open transaction", .tolerance = 1.25,
-       .sets = {probe + "workload=" + snapshots, "groups.crowd.holds=xid"}, .sweep = by_backends},
+       .sets = {probe + "workload=" + snapshots, "groups.crowd.holds=xid"}, .sweep = by_backends,
+       .together = "open"},
       {.name = "3. drop, per buffer", .tolerance = 1.25,
        .sets = {probe + "workload=drop", probe + "relations=200", probe + "blocks=0",
                 "groups.crowd.count=0"},
-       .sweep = "server.shared_buffers=128MB," + pool.text},
+       .sweep = "server.shared_buffers=128MB," + pool.text, .together = "pools"},
       {.name = "4. drop, per backend", .tolerance = 2,
        .sets = {probe + "workload=drop", probe + "relations=1500", probe + "blocks=0"},
-       .sweep = by_backends},
+       .sweep = by_backends, .together = "idle"},
       {.name = "5. function create and drop, per backend", .tolerance = 2,
        .sets = {probe + "workload=ddl", probe + "objects=5000", "groups.crowd.holds=xid"},
-       .sweep = by_backends},
+       .sweep = by_backends, .together = "open"},
       {.name = "6. select-only, " + idle + " idle", .tolerance = 1.15,
        .sets = {probe + "workload=transaction", "groups.crowd.count=" + idle,
-                "measure.duration=1s"},
+                "measure.duration=1s", "measure.repeats=4"},  // its crowd is slow to connect
        .groups = {"probe"}},
       {.name = "7. tpcb-like, " + backends.text + " open", .tolerance = 1.25,
        .sets = {probe + "workload=transaction", probe + "like=tpcb-like", "groups.crowd.holds=xid",
@@ -56,7 +58,7 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
         .sets = {"groups.readers.workload=snapshot", "groups.readers.count=" + each,
                  "groups.writers.workload=commit", "groups.writers.count=" + each,
                  "groups.readers.work=measured", "groups.writers.work=measured",
-                 "groups.crowd.count=0", "measure.repeats=15"},
+                 "groups.crowd.count=0", "measure.repeats=11"},
         .groups = {"readers", "writers"}});
   }
   return cases;
@@ -130,8 +132,8 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
   }
   Scenario scenario = build_scenario(schema(), "validate", base, cases, overrides);
   scenario.checks = checks;
-  // Lines 1 and 4 then have one crowd, and so have 2 and 5.
-  for (Point& point : scenario.points) point.may_share_crowd = !point.runs_pgbench();
+  for (Point& point : scenario.points)
+    point.together = std::ranges::find(wanted, point.case_name, &CheckedCase::name)->together;
   return scenario;
 }
 

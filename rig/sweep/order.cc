@@ -46,7 +46,7 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
     for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
       if (scenario.axes[axis].is_numeric) place.push_back(point.coordinates[axis].text);
     }
-    Variants& variants = by_place[place];
+    Variants& variants = by_place[point.together.empty() ? place : Strings{point.together}];
     const auto is_its_twin = [&](int other) {
       return points[other].origin == kReal &&
              apart_from_engine(points[other]) == apart_from_engine(point);
@@ -54,12 +54,6 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
     if (PointSet* set =
             has_a_server && point.measures_work() ? set_with(variants, is_its_twin) : nullptr) {
       set->predictions.push_back(index);
-      continue;
-    }
-    const std::string& shared = plans[index].resources.shared_as;
-    const auto shares = [&](int other) { return plans[other].resources.shared_as == shared; };
-    if (PointSet* set = shared.empty() ? nullptr : set_with(variants, shares)) {
-      set->points.push_back(index);
       continue;
     }
     const bool takes_turns = point.can_take_turns();

@@ -37,6 +37,12 @@ Crowd::Crowd(EventLoop& loop, std::unique_ptr<Server> server, const Point& point
   }
 }
 
+// Thousands of backends are killed much sooner than they log out. Another's server cannot drop the
+// schema until they have gone.
+Crowd::~Crowd() {
+  if (server_->postmaster() != 0) server_.reset();
+}
+
 Admin& Crowd::admin() {
   if (!admin_) throw PointFailure("it shares its server with another point, which has failed");
   return *admin_;

@@ -17,6 +17,8 @@ class Crowd {
   // `prepare` runs before any group connects.
   Crowd(EventLoop& loop, std::unique_ptr<Server> server, const Point& point, std::uint32_t seed,
         const std::function<void(Admin&)>& prepare);
+  Crowd(const Crowd&) = delete;
+  ~Crowd();
 
   Admin& admin();
   const std::vector<std::unique_ptr<RealGroup>>& groups() const { return groups_; }

@@ -27,10 +27,11 @@ Strings template_of(const Point& point) {
 
 // The same for points that are to share a crowd, and empty for one that has its own.
 std::string crowd_of(const Point& point) {
-  if (!point.may_share_crowd || point.server.is_existing() || point.server.max_connections > 0 ||
+  if (point.together.empty() || point.server.is_existing() || point.server.max_connections > 0 ||
       point.backends() == point.active_backends())
     return "";
   Strings all = template_of(point);
+  all.push_back(point.together);
   for (const auto& [key, value] : point.settings) {
     if (key.starts_with("server.") ||
         (!group_of(key).empty() && point.read_group(group_of(key)).is_idle()))

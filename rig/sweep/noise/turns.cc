@@ -1,6 +1,7 @@
 #include "rig/sweep/noise/turns.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "rig/base/cpus.h"
@@ -21,6 +22,26 @@ std::int64_t counted_operations(const Point& point) {
   std::int64_t sum = 0;
   for (const Group& group : point.groups) sum += group.needs.operations;
   return sum;
+}
+
+void take_turns(const std::vector<RunningRepetition*>& all, CpuPicker& picker) {
+  Nanos patience = 0;
+  for (const RunningRepetition* each : all)
+    patience = std::max(patience, each->patience_at_start());
+  if (patience > 0) picker.wait_for_quiet(patience);
+
+  const bool needs_one_cpu = std::ranges::all_of(all, &RunningRepetition::needs_one_cpu);
+  while (std::ranges::any_of(all, &RunningRepetition::is_running)) {
+    const bool runs_on = std::ranges::any_of(
+        all, [&](const RunningRepetition* each) { return each->wants_to_run_on(picker); });
+    const std::optional<int> cpu = needs_one_cpu ? picker.choose_cpu() : std::nullopt;
+    for (RunningRepetition* each : all) {
+      const Nanos start = now();
+      const bool is_extra = runs_on && each->is_past_its_end();
+      each->take_turn(cpu, runs_on);
+      if (is_extra) picker.count_as_waiting(now() - start);
+    }
+  }
 }
 
 }  // namespace
@@ -53,8 +74,10 @@ void RunningRepetition::move_to(std::optional<int> cpu) {
     return;
   std::vector<int> others = allowed_cpus();
   interleavable()->keep_to(cpu ? std::vector{*cpu} : others);
-  if (cpu && !takes_turns_ && std::erase(others, *cpu) > 0 && !others.empty())
-    interleavable()->keep_idle_to(others);
+  if (!cpu || (takes_turns_ && !point_.wakes_its_crowd()) ||
+      std::exchange(crowd_avoids_, cpu) == cpu)
+    return;
+  if (std::erase(others, *cpu) > 0 && !others.empty()) interleavable()->keep_idle_to(others);
 }
 
 void RunningRepetition::take_turn(std::optional<int> cpu, bool runs_on) {
@@ -115,22 +138,9 @@ void RunningRepetition::collect(Repetition measured) {
 
 std::vector<Repetition> run_together(std::vector<RunningRepetition>& all, CpuPicker& picker) {
   const Nanos waited_before = picker.waited();
-  Nanos patience = 0;
-  for (const RunningRepetition& each : all) patience = std::max(patience, each.patience_at_start());
-  if (patience > 0) picker.wait_for_quiet(patience);
-
-  const bool needs_one_cpu = std::ranges::all_of(all, &RunningRepetition::needs_one_cpu);
-  while (std::ranges::any_of(all, &RunningRepetition::is_running)) {
-    const bool runs_on = std::ranges::any_of(
-        all, [&](const RunningRepetition& each) { return each.wants_to_run_on(picker); });
-    const std::optional<int> cpu = needs_one_cpu ? picker.choose_cpu() : std::nullopt;
-    for (RunningRepetition& each : all) {
-      const Nanos start = now();
-      const bool is_extra = runs_on && each.is_past_its_end();
-      each.take_turn(cpu, runs_on);
-      if (is_extra) picker.count_as_waiting(now() - start);
-    }
-  }
+  std::map<std::string, std::vector<RunningRepetition*>> phases;
+  for (RunningRepetition& each : all) phases[each.phase()].push_back(&each);
+  for (const auto& phase : phases) take_turns(phase.second, picker);
   std::vector<Repetition> results;
   results.reserve(all.size());
   for (RunningRepetition& each : all) results.push_back(each.finish());

@@ -26,6 +26,8 @@ class RunningRepetition {
   void take_turn(std::optional<int> cpu, bool runs_on);
   Repetition finish();
 
+  // Of the points that are alive together, only those with the same answer take turns.
+  std::string phase() const { return point_.together.empty() ? "" : point_.case_name; }
   bool is_running() const { return trial_ && !has_finished_; }
   bool needs_one_cpu() const { return point_.has_one_closed_loop() || point_.is_work_probe; }
   // How long to wait for a fast CPU.
@@ -47,6 +49,7 @@ class RunningRepetition {
   Nanos given_ = 0;   // in turns
   Nanos ran_on_ = 0;  // the part of that past its end
   bool has_finished_ = false;
+  std::optional<int> crowd_avoids_;  // a CPU
 };
 
 // Runs started repetitions until all have finished. Each cycle of turns is on one CPU.

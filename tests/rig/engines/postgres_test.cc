@@ -327,7 +327,7 @@ TEST_F(PostgresTest, PointsThatShareACrowdHaveOneServerForAsLongAsEitherLives) {
   rig::Scenario scenario = rig::load_scenario(
       rig::schema(), "s.toml",
       {.sets = {"server.bindir=" + bindir()}, .sweeps = {"groups.probe.workload=snapshot,commit"}});
-  for (rig::Point& point : scenario.points) point.may_share_crowd = true;
+  for (rig::Point& point : scenario.points) point.together = "both";
   rig::EventLoop loop;
   const auto engine = rig::make_engine("postgres", loop);
   engine->look_ahead({&scenario.points.front(), &scenario.points.back()});
