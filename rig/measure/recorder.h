@@ -36,6 +36,8 @@ class Recorder {
   explicit Recorder(std::uint64_t period = 1, Loop loop = Loop::kClosed)
       : period_(period), loop_(loop) {}
 
+  // Before the first add(). Clients that share a thread would each time the reference loop on it.
+  void lengthen_slices(int factor) { stretch_ = factor; }
   // Returns the time that it spent on the reference loop, which no operation should be charged.
   Nanos add(const Batch& batch);
   // Call once, after the last add().
@@ -56,7 +58,7 @@ class Recorder {
   std::uint64_t period_;
   Loop loop_;
   Batch last_{};
-  int stretch_ = 1;  // doubles whenever the slices run out
+  std::int64_t stretch_ = 1;  // doubles whenever the slices run out
   std::uint64_t ops_ = 0;
   std::uint64_t samples_ = 0;
   std::uint64_t timed_alone_ = 0;

@@ -166,7 +166,7 @@ Strings warnings_of(const Summary& summary) {
       })) {
     warnings.emplace_back(
         "Work is measured with one client, whose caches stay warm. Where clients outnumber the "
-        "cores, predicted transactions a second have been up to three times a server's. Check "
+        "cores, predicted transactions a second have been several times a server's. Check "
         "with engine = \"postgres\" before you quote one.");
   }
   if (std::ranges::any_of(header.scenario.points, &Point::pins_two_to_one_cpu)) {

@@ -47,7 +47,7 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
        .sweep = by_backends, .together = "open"},
       {.name = "6. select-only, " + idle + " idle", .tolerance = 1.15,
        .sets = {probe + "workload=transaction", "groups.crowd.count=" + idle,
-                "measure.duration=1s", "measure.repeats=4"},  // its crowd is slow to connect
+                "measure.duration=1s"},
        .groups = {"probe"}},
       {.name = "7. tpcb-like, " + backends.text + " open", .tolerance = 1.25,
        .sets = {probe + "workload=transaction", probe + "like=tpcb-like", "groups.crowd.holds=xid",

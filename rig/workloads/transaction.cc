@@ -39,13 +39,13 @@ const Key kWrites = override_key("writes",
 const Key kSubtransactions = without_a_server(subtransactions_key());
 // clang-format on
 
-// One client of 18.6, on one CPU of an AMD EPYC (Zen 3) with its backend, less the emulator's part.
-constexpr Nanos kStatedSelect = 18 * kMicrosecond;
-constexpr Nanos kStatedTpcb = 130 * kMicrosecond;
+// As lines 6 and 7 of `validate` measured it on 18.6, on an AMD EPYC virtual machine.
+constexpr Nanos kStatedSelect = 24 * kMicrosecond;
+constexpr Nanos kStatedTpcb = 165 * kMicrosecond;
 
 bool is_tpcb(const Group& group) { return group[kLike].text == "tpcb-like"; }
 
-// docs/emulator.md says how these were counted.
+// docs/predictions.md says how these were counted.
 struct Statement {
   enum Write { kNothing, kTeller, kBranch, kHistory };
 

@@ -23,7 +23,8 @@ class SharedServer {
   SharedServer()
       : server_(start_throwaway(
             loop_, installation_,
-            load_scenario(schema(), "pgbench-select", {.sets = {"server.max_connections=100"}})
+            parse_scenario(schema(), "server.max_connections = 100\ngroups.crowd.workload = 'idle'",
+                           "s.toml", {})
                 .points.at(0),
             installation_.pristine_data(60 * kSecond))) {
     pgbench({"-i", "-q"});

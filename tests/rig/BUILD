@@ -152,6 +152,7 @@ rig_library(
     testonly = True,
     deps = [
         "//rig/engines/table:engines",
+        "//rig/results:store",
         "//rig/scenario:load",
         "//tests/support:connrig",
     ],

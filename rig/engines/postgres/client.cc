@@ -20,7 +20,8 @@ Client::Client(EventLoop& loop, const Server& server, Address address, SqlPlan p
       plan_(std::move(plan)),
       peers_(peers),
       schedule_(peers.timetable, pacer) {
-  for (const SqlPhase& phase : plan_.phases) logs_.emplace_back(phase.quota, pacer);
+  for (const SqlPhase& phase : plan_.phases)
+    logs_.emplace_back(phase.quota, pacer).recorder.lengthen_slices(peers.group.count);
   if (pacer.is_paced()) alarm_.emplace(loop);
 }
 

@@ -1,5 +1,6 @@
 // Users' own SQL, sent by the rig's own clients.
 
+#include "rig/results/store.h"
 #include "tests/rig/engines/postgres_fixture.h"
 
 namespace tests {
@@ -94,6 +95,13 @@ TEST_F(SqlTest, AListenerIsReadBetweenItsRequests) {
   )",
                           "--set measure.duration=1s --set measure.seed=1");
   EXPECT_EQ(ended.status, 0) << ended.err;
+}
+
+TEST_F(SqlTest, ManyClientsTimeTheReferenceLoopNoMoreOftenThanOne) {
+  ASSERT_EQ(sql("count = 16\nscript = 'SELECT 1'", "--out r").status, 0);
+  const rig::Measurement measurement = rig::load_run("r").repetitions.at(0).measurements.at(0);
+  EXPECT_LE(std::ssize(measurement.slices),
+            16 + measurement.latency_ns / (16 * 2 * rig::kMillisecond));
 }
 
 TEST_F(SqlTest, WaitsAreSampledAndMemoryIsMeasured) {
