@@ -107,8 +107,9 @@ void RelationLocks::unlock_strong(Process& me, Oid relation) {
 void RelationLocks::unlock_in_table(Process& me, std::span<Oid> relations) {
   while (!relations.empty()) {
     LWLock& lock = partition({relations.front()});
-    const std::span<Oid> others = std::ranges::partition(
-        relations, [&](Oid relation) { return &partition({relation}) == &lock; });
+    const auto is_in_it = [&](Oid relation) { return &partition({relation}) == &lock; };
+    const std::span<Oid> others(std::partition(relations.begin(), relations.end(), is_in_it),
+                                relations.end());
     const LWLockGuard guard(lock, me, LockMode::kExclusive);
     for (const Oid relation : relations.first(relations.size() - others.size()))
       wake_all(me, give_up(me, {relation}, &Lock::weak));

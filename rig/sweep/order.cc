@@ -35,7 +35,8 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
   const std::vector<Point>& points = scenario.points;
   std::vector<int> order(points.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](int index) { return !points[index].measures_work(); });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](int index) { return !points[index].measures_work(); });
   const bool has_a_server = std::ranges::count(points, kReal, &Point::origin) != 0;
 
   std::map<Strings, Variants> by_place;

@@ -12,11 +12,12 @@ const Key kConnectionSetup{"connection_setup", Kind::kScript,
 
 SqlPlan plan(const Group& group, const SqlContext& /*context*/) {
   Strings requests = requests_for(group[kScript].content);
-  const std::string last = requests.back();
+  std::string last = requests.back();
   requests.pop_back();
-  SqlPlan plan{.phases = {{.sql = [last](auto, auto) { return last; }, .earlier = requests}},
-               .is_users = true,
-               .threads = group.count > 1 ? threads_of(group) : 0};
+  SqlPlan plan{
+      .phases = {{.sql = [last](auto, auto) { return std::string(last); }, .earlier = requests}},
+      .is_users = true,
+      .threads = group.count > 1 ? threads_of(group) : 0};
   if (group.has(kSetup)) plan.group_setup = requests_for(group[kSetup].content);
   if (group.has(kConnectionSetup)) plan.setup = requests_for(group[kConnectionSetup].content);
   return plan;

@@ -22,8 +22,8 @@ class ClientGroup final : public RealGroup {
   ~ClientGroup() override { std::ranges::for_each(threads_, &ClientThread::stop); }
 
   void connect() {
-    std::vector<Client*> clients;
-    for (int index = 0; index < group().count; ++index) clients.push_back(&add_client(index));
+    std::vector<Client*> clients(group().count);
+    for (int index = 0; index < group().count; ++index) clients[index] = &add_client(index);
     a_few_at_once(clients, &Client::connect);
     // On a server that has been up for a while, a backend's slot says nothing of its xid. Taken
     // nearly in order, xids would make a scan's test for a new xmin a branch that it mispredicts.

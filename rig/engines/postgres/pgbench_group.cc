@@ -119,8 +119,8 @@ class PgbenchGroup final : public RealGroup {
     if (std::abs(clock_offset() - to_its_clock_) > 2 * kMillisecond)
       throw PointFailure(
           "the host's clock was set during the run, and pgbench times by it; run the point again");
-    log_.add_to(
-        result.measurements.emplace_back(group().name, group().workload.operations.front().name));
+    log_.add_to(result.measurements.emplace_back(
+        Measurement{group().name, group().workload.operations.front().name}));
     result.server[kPgbenchRelease] = release_;
   }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <ranges>
 
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
@@ -21,10 +20,8 @@ std::string_view PgbenchLog::add(std::string_view text) {
 
 Nanos PgbenchLog::running_time(Nanos from, Nanos to) const {
   Nanos length = to - from;
-  for (const Pause& pause : std::views::reverse(pauses_)) {
-    if (pause.to <= from) break;
-    length -= std::max<Nanos>(std::min(to, pause.to) - std::max(from, pause.from), 0);
-  }
+  for (auto pause = pauses_.rbegin(); pause != pauses_.rend() && pause->to > from; ++pause)
+    length -= std::max<Nanos>(std::min(to, pause->to) - std::max(from, pause->from), 0);
   return length;
 }
 

@@ -49,7 +49,7 @@ class Postgres final : public Engine {
       if (!point->server.bindir.content.empty()) bindirs_.insert(point->server.bindir.content);
       copies_[template_of(*point)] += point->measure.repeats;
       if (crowd_of(*point).empty()) continue;
-      Shared& shared = shared_.try_emplace(crowd_of(*point), *point).first->second;
+      Shared& shared = shared_.try_emplace(crowd_of(*point), Shared{*point}).first->second;
       if (shared.points++ == 0) continue;
       std::ranges::copy_if(point->groups, std::back_inserter(shared.all.groups),
                            std::not_fn(&Group::is_idle));
