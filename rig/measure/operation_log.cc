@@ -1,6 +1,7 @@
 #include "rig/measure/operation_log.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace rig {
 
@@ -28,7 +29,9 @@ Measurement join_logs(const Group& group, std::size_t operation,
     began = std::min(began, log->began);
     ended = std::max(ended, log->ended);
     busy += log->recorder.busy_ns() + log->failing;
-    late_ops += log->recorder.ops_after(deadline);
+    // A transaction that is under way may have done nothing yet but queue for a lock.
+    const double late = log->recorder.ops_after(deadline);
+    late_ops += group.workload.is_uniform ? late : std::ceil(late);
   }
   if (!timetable.is_busy && !group.is_paced()) {
     all.window_ns = busy;  // a lone loop may have paused for other trials' turns
@@ -39,6 +42,8 @@ Measurement join_logs(const Group& group, std::size_t operation,
     // longer than all the rest of the repetition. So the rate is that up to the deadline, and the
     // window is what all the operations take at that rate.
     all.window_ns = 1.0 * (deadline - began) * all.ops / (all.ops - late_ops);
+    // Or it may be nearly done. Either way, all of them ended within the whole run.
+    if (!group.workload.is_uniform) all.window_ns = std::min(all.window_ns, ended - began);
   }
   return all;
 }

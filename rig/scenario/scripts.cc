@@ -42,7 +42,10 @@ std::string checked(std::string text, const std::string& name) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (trim(text).empty() || text.find('\0') != std::string::npos)
     throw Refusal(in_quotes(name) + " is empty or not UTF-8; save SQL in it, as UTF-8");
-  return text;
+  // No comment of the user's may be taken for one that parts two scripts.
+  Strings lines = split(text, '\n');
+  for (std::string& line : lines) line.insert(0, line.starts_with(kMarker) ? " " : "");
+  return join(lines, "\n");
 }
 
 void read_one(Script& script, const Path& folder) {

@@ -75,9 +75,12 @@ class ClientGroup final : public RealGroup {
     for (const pid_t pid : pids()) try_to_allow_cpus(pid, cpus);
   }
 
-  void finish(Repetition& result) override {
+  void stop(Repetition& result) override {
     check_activity();
     add_memory(result);
+  }
+
+  void finish(Repetition& result) override {
     if (!plan().form.empty()) result.server[kSqlForm] = plan().form;
     for (std::size_t phase = 0; phase < group().workload.operations.size(); ++phase) {
       std::vector<const OperationLog*> logs;

@@ -102,11 +102,15 @@ class PgbenchGroup final : public RealGroup {
     for (const pid_t pid : pids()) try_to_allow_cpus(pid, cpus);
   }
 
-  void finish(Repetition& result) override {
+  void stop(Repetition& result) override {
     check_activity();
     add_memory(result);
     run_->signal(SIGALRM);
     run_->signal(SIGCONT);
+    read_logs();  // so that it has room for the rest
+  }
+
+  void finish(Repetition& result) override {
     // Each client ends its transaction, or at a rate waits for its next. Only then is the last of
     // the log written.
     const Nanos waits = group().rate > 0 ? (2 * group().count + 20) / group().rate * kSecond : 0;

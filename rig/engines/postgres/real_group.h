@@ -49,7 +49,10 @@ class RealGroup {
   virtual Nanos best_reference_ns() const { return kForever; }
   virtual void keep_to(const std::vector<int>& cpus) = 0;
 
-  // Checks that its backends are still there. Adds its measurements, and its facts.
+  // Checks that its backends are still there, and adds their memory. Every group is stopped before
+  // any is finished, since one may hold a lock that another waits for.
+  virtual void stop(Repetition& result) = 0;
+  // Adds its measurements, and its facts.
   virtual void finish(Repetition& result) = 0;
 
  protected:

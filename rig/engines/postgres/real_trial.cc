@@ -35,7 +35,7 @@ class RealTrial final : public Interleavable {
         }
       }
       await([&] { return std::ranges::all_of(groups_, &RealGroup::is_warm); });
-      sampler_.emplace(loop_, admin.session(), seed);
+      sampler_.emplace(loop_, admin.session(), prefix, seed);
       for (const auto& group : groups_) {
         group->get_set();
         // A lone backend that does one small thing has nobody to wait for.
@@ -53,7 +53,8 @@ class RealTrial final : public Interleavable {
       timetable_.begin_turn(now(), length, runs_on);
       if (groups_.empty()) loop_.run_until([] { return false; }, now() + timetable_.duration);
       std::ranges::for_each(groups_, &RealGroup::begin_turn);
-      sampler_->begin_turn();
+      sampler_->begin_turn(point_.is_busy && !timetable_.has_counted_groups ? timetable_.deadline()
+                                                                            : kForever);
       await(
           [&] { return groups_.empty() || !std::ranges::all_of(groups_, &RealGroup::is_running); });
       sampler_->end_turn();
@@ -75,8 +76,9 @@ class RealTrial final : public Interleavable {
     explained([&](Admin& admin) {
       result.server = admin.read_settings(point_.server.settings);
       result.usage[kXidsCompleted] = admin.xmax() - first_xmax_;
+      for (const auto& group : groups_) group->stop(result);
       for (const auto& group : groups_) group->finish(result);
-      for (const auto& group : crowd_->groups()) group->finish(result);
+      for (const auto& group : crowd_->groups()) group->stop(result);
     });
     for (Measurement& measurement : result.measurements) sampler_->add_to(measurement);
     std::ranges::stable_sort(result.measurements, {}, &Measurement::group);

@@ -54,6 +54,11 @@ Point builder_for(const Point& point) {
   }
   builder.server = {.shared_buffers = 16384,
                     .settings = has_setup(point) ? point.server.settings : Settings()};
+  // A `setup` gets at least the lock table that the point's own server has.
+  if (point.server.max_locks_per_transaction > 0) {
+    builder.groups.front().needs.locks +=
+        point.server.max_locks_per_transaction * (point.backends() + 30);
+  }
   if (!has_setup(point)) builder.server.settings["wal_level"].content = "minimal";
   builder.server.settings["min_wal_size"].content = "32MB";
   builder.server.settings["max_wal_size"].content = "48MB";

@@ -11,23 +11,30 @@ constexpr int kRestPerLook = 100;
 
 }  // namespace
 
-WaitSampler::WaitSampler(EventLoop& loop, Connection& session, std::uint32_t seed)
-    : loop_(loop), session_(session), random_(seed), rest_(kShortestRest / 2) {}
+WaitSampler::WaitSampler(EventLoop& loop, Connection& session, const std::string& prefix,
+                         std::uint32_t seed)
+    : loop_(loop),
+      session_(session),
+      statement_(prefix + "waits"),
+      random_(seed),
+      rest_(kShortestRest / 2) {}
 
 void WaitSampler::watch(const RealGroup& group) {
   if (session_.version() < kFirstWithWaitEvents || group.group().needs.reconnects) return;
+  if (!groups_.empty()) session_.query("DEALLOCATE " + statement_);
   for (const pid_t pid : group.pids()) groups_[pid] = group.group().name;
   Strings pids;
   for (const auto& each : groups_) pids.push_back(std::to_string(each.first));
-  session_.query(std::string(groups_.size() > group.pids().size() ? "DEALLOCATE waits; " : "") +
-                 "PREPARE waits AS SELECT pid, wait_event_type || ':' || wait_event FROM "
+  session_.query("PREPARE " + statement_ +
+                 " AS SELECT pid, wait_event_type || ':' || wait_event FROM "
                  "pg_stat_get_activity(NULL) JOIN unnest('{" +
                  join(pids, ",") + "}'::int[]) pid USING (pid)");
-  session_.query("EXECUTE waits");  // the first time is slow
+  session_.query("EXECUTE " + statement_);  // the first time is slow
 }
 
-void WaitSampler::begin_turn() {
+void WaitSampler::begin_turn(Nanos until) {
   if (groups_.empty()) return;
+  until_ = until;
   alarm_.emplace(loop_);
   rest();
 }
@@ -44,11 +51,11 @@ void WaitSampler::rest() {
 
 void WaitSampler::look() {
   resting_since_ = kForever;
-  session_.fetch("EXECUTE waits", [this, began = now()](const Connection::Rows& rows) {
+  session_.fetch("EXECUTE " + statement_, [this, began = now()](const Connection::Rows& rows) {
     // At uneven times, so as not to keep step with the workload.
     rest_ = std::max(kShortestRest, kRestPerLook * (now() - began)) *
             std::uniform_real_distribution(0.5, 1.5)(random_);
-    if (!alarm_) return;
+    if (!alarm_ || now() > until_) return;
     for (const Strings& row : rows) {
       const std::string& group = groups_.at(std::stoi(row[0]));
       ++samples_[group];

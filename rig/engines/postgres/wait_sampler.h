@@ -13,10 +13,12 @@ namespace rig {
 // waiting for. Each look is followed by a rest that is a hundred times as long.
 class WaitSampler {
  public:
-  WaitSampler(EventLoop& loop, Connection& session, std::uint32_t seed);
+  // `prefix` is the trial's, since several may share the session.
+  WaitSampler(EventLoop& loop, Connection& session, const std::string& prefix, std::uint32_t seed);
 
   void watch(const RealGroup& group);
-  void begin_turn();
+  // After `until`, clients that have finished would seem to wait.
+  void begin_turn(Nanos until);
   // A look that is under way is dropped, since it may have come too late. Call this as the first
   // group ends, and let the session finish.
   void end_turn();
@@ -28,6 +30,8 @@ class WaitSampler {
 
   EventLoop& loop_;
   Connection& session_;
+  std::string statement_;
+  Nanos until_ = kForever;
   std::optional<Alarm> alarm_;  // during a turn
   std::minstd_rand random_;
   std::map<pid_t, std::string> groups_;

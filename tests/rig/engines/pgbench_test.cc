@@ -33,7 +33,7 @@ TEST_F(PgbenchTest, ItsLanguageProtocolsWeightsAndPartitionsAreItsOwn) {
         "\\gset\r\n"
         "\\if :parts != 3 or :scale != 2\r\nSELECT 1 / 0;\r\n\\endif\r\n"
         "SELECT 1 / count(*) FROM pgbench_accounts WHERE aid = :aid;\r\n");
-  write("never.pgbench", "SELECT 1 / 0;");
+  write("never.pgbench", "SELECT 1;\n-- pgbench script: not ours\nSELECT 1 / 0;");
   const Ended ended = pgbench(
       "script = 'my script é.pgbench@3, tpcb-like, never.pgbench@0'\nscale = 2\npartitions = "
       "3\ncount = 3",
@@ -131,6 +131,31 @@ TEST_F(PgbenchTest, ItRunsAtARateAndBesideACrowdAndACount) {
       groups.gc.count = 1)");
   EXPECT_THAT(column(ended.rows(), "status"), ElementsAre("ok", "ok", "ok")) << ended.err;
   EXPECT_THAT(column(ended.rows(), "basis"), ElementsAre("latency", "throughput", "throughput"));
+}
+
+// Were the second group left running, its log would fill, and it might block with the lock held.
+TEST_F(PgbenchTest, EveryGroupIsStoppedBeforeAnyIsAwaited) {
+  const Ended ended = pgbench(R"toml(scale = 0
+      script = """SELECT pg_sleep(0.05) WHERE nextval('s') < 4;
+        SELECT pg_sleep(2) WHERE currval('s') = 4;
+        SELECT 1 / (count(*) = 0)::int FROM pg_stat_activity
+          WHERE application_name LIKE '%g1' HAVING currval('s') = 4;"""
+      setup = "CREATE SEQUENCE s"
+      [groups.other]
+      workload = "pgbench"
+      scale = 0
+      script = "SELECT 1")toml",
+                              "--set measure.duration=300ms");
+  EXPECT_THAT(ended.err, Not(HasSubstr("division by zero")));
+  EXPECT_EQ(ended.rows().size(), 2);
+}
+
+TEST_F(PgbenchTest, SetupHasTheLockTableThatTheScenarioAsksFor) {
+  const std::string keys = R"(scale = 0
+      script = "SELECT 1"
+      setup = "SELECT count(pg_advisory_xact_lock(g)) FROM generate_series(1, 100000) g;")";
+  EXPECT_THAT(pgbench(keys).err, HasSubstr("lock table is full"));
+  EXPECT_EQ(pgbench(keys, "--set server.max_locks_per_transaction=10000").status, 0);
 }
 
 TEST_F(PgbenchTest, PerfFollowsItsBackends) {

@@ -97,6 +97,17 @@ TEST_F(SqlTest, AListenerIsReadBetweenItsRequests) {
   EXPECT_EQ(ended.status, 0) << ended.err;
 }
 
+// The lock is held for at least 20 ms, so no rate above 50 a second can be true.
+TEST_F(SqlTest, ClientsThatQueueAtTheDeadlineAddNothingToTheRateNorToTheWaitsForTheirClient) {
+  const Ended ended =
+      sql("count = 32\nscript = 'SELECT pg_advisory_xact_lock(1); SELECT pg_sleep(0.02)'",
+          "--set measure.duration=200ms --out r");
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  EXPECT_LE(ended.rows().at(0).number("ops_per_s"), 50);
+  const rig::Measurement measurement = rig::load_run("r").repetitions.at(0).measurements.at(0);
+  EXPECT_LE(measurement.wait_samples, 32 * 20) << "a look every 10 ms at most, up to the deadline";
+}
+
 TEST_F(SqlTest, ManyClientsTimeTheReferenceLoopNoMoreOftenThanOne) {
   ASSERT_EQ(sql("count = 16\nscript = 'SELECT 1'", "--out r").status, 0);
   const rig::Measurement measurement = rig::load_run("r").repetitions.at(0).measurements.at(0);
