@@ -1,4 +1,4 @@
-#include <regex>
+#include <cctype>
 #include <set>
 
 #include "rig/base/text.h"
@@ -40,30 +40,29 @@ Needs needs(const Group& group) {
           .cannot_pause = !group[kScript].content.empty()};
 }
 
+std::string name_at_start(std::string_view text) {
+  const auto ends_it = [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c < 128; };
+  return {text.begin(), std::ranges::find_if(text, ends_it)};
+}
+
 // pgbench finds these only as it runs, on a server. Past an \if or a \gset, only it can tell.
 Problem check_variables(const Group& group, const Key& key, const Script& script) {
-  static const std::regex command(R"(^\s*\\(\w+)\s*(\w*))");
-  static const std::regex use(R"(:([A-Za-z_]\w*))");
-  constexpr std::size_t kLongestLine = 1000;  // std::regex recurses
-  std::set<std::string> known = {"client_id", "default_seed", "random_seed", "scale"};
+  constexpr std::string_view kSet = "\\set ";
+  std::set<std::string> known = {"", "client_id", "default_seed", "random_seed", "scale"};
   int number = 0;
   for (const std::string& whole : split(script.text, '\n')) {
     ++number;
-    const std::string line = whole.substr(0, whole.find("--"));
+    const std::string line(trim(whole.substr(0, whole.find("--"))));
     if (line.find('\\') == std::string::npos) continue;
-    std::smatch parts;
-    if (line.size() > kLongestLine || !std::regex_search(line, parts, command) ||
-        lower(parts.str(1)) != "set")
-      break;
-    for (std::sregex_iterator each(line.begin(), line.end(), use), end; each != end; ++each) {
-      const std::string name = each->str(1);
-      if (known.contains(name) || group.keys.contains("variables." + name) ||
-          static_cast<unsigned char>(each->suffix().str()[0]) > 127)
-        continue;
+    if (!lower(line).starts_with(kSet)) break;
+    const Strings parts = split(line, ':');
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+      const std::string name = name_at_start(parts[i]);
+      if (known.contains(name) || group.keys.contains("variables." + name)) continue;
       return {key.name, script.place(number) + ": the variable " + name +
                             " has no value; set groups." + group.name + ".variables." + name};
     }
-    known.insert(parts.str(2));
+    known.insert(name_at_start(trim(line.substr(kSet.size()))));
   }
   return {};
 }
