@@ -32,7 +32,9 @@ class WorkTest : public PostgresTest {
 TEST_F(WorkTest, ATransactionDoesWhatWasCountedOnAServer) {
   const std::vector<CsvRow> rows = emulate("--sweep groups.app.like=select-only,tpcb-like");
   EXPECT_THAT(column(rows, "snapshots_per_op"), ElementsAre("2", "10"));
-  EXPECT_THAT(column(rows, "wal_records_per_op"), ElementsAre("0", StartsWith("6")));
+  EXPECT_EQ(rows.at(0).at("wal_records_per_op"), "0");
+  EXPECT_THAT(rows.at(1).number("wal_records_per_op"), AllOf(testing::Ge(5), testing::Le(9)))
+      << "four rows and the commit, and one for each page that it prunes";
   EXPECT_EQ(rows.at(0).at("pages_visited_per_op"), "3");
   EXPECT_EQ(rows.at(0).at("visibility_tests_per_op"), "1");
   EXPECT_THAT(column(rows, "work_ns"), Each("0"));
