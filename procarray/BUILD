@@ -13,6 +13,22 @@ cc_library(
     ],
 )
 
+# For the simulator, which compiles them a second time, and has its own memory and kernel.
+filegroup(
+    name = "sources",
+    srcs = glob(
+        [
+            "**/*.cc",
+            "**/*.h",
+        ],
+        exclude = [
+            "shm/host.cc",
+            "shm/segment.cc",
+        ],
+    ),
+    visibility = ["//rig/engines/simulator:__pkg__"],
+)
+
 rig_library(
     name = "backend",
     exported = True,
@@ -70,6 +86,7 @@ rig_library(
 rig_library(
     name = "laps",
     exported = True,
+    deps = [":waits"],
 )
 
 rig_library(name = "options")
@@ -200,7 +217,10 @@ rig_library(
     ],
 )
 
-rig_library(name = "shm/atomics")
+rig_library(
+    name = "shm/atomics",
+    exported = True,
+)
 
 rig_library(
     name = "shm/hash_table",
@@ -233,13 +253,25 @@ rig_library(
     name = "shm/segment",
     deps = [
         ":shm/atomics",
+        ":shm/region",
         "//third_party:boost",
     ],
 )
 
 rig_library(
     name = "shm/spinlock",
+    deps = [":shm/host"],
+)
+
+rig_library(
+    name = "shm/host",
+    exported = True,
     deps = [":waits"],
+)
+
+rig_library(
+    name = "shm/region",
+    exported = True,
 )
 
 rig_library(
@@ -258,6 +290,7 @@ rig_library(
 rig_library(
     name = "shm/wakeup",
     exported = True,
+    deps = [":shm/host"],
 )
 
 # Every other file in snapshots/ is a design.
@@ -328,4 +361,11 @@ rig_library(
         ":shm/lock_group",
         ":snapshots/transam",
     ],
+)
+
+# For the simulator's own versions of the files that it leaves out.
+cc_library(
+    name = "headers",
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//rig/engines/simulator:__pkg__"],
 )

@@ -26,6 +26,7 @@ SharedState::SharedState(Arena&& arena, const Config& config, const Designs& des
   buffer_drop = designs.buffer_drop.make(parts);
   if (config.pgbench_scale > 0) database = std::make_unique<Database>(parts);
   bytes = arena.used();
+  regions = arena.regions();
   design_counters = parts.counter_names;
 }
 

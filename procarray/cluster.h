@@ -28,6 +28,7 @@ struct SharedState {
   std::size_t bytes;
   std::vector<std::string_view> design_counters;  // the names of Counters::of_designs
   std::unique_ptr<Database> database;             // null unless Config::pgbench_scale is set
+  std::vector<Region> regions;
 };
 
 // An emulated server. Make it before forking: children and threads share it, each through a

@@ -44,6 +44,10 @@ struct Counters {
   // What only one design has to count. See Parts::add_counter().
   std::array<std::uint64_t, 8> of_designs{};
   std::array<Waits, kWaitEventNames.size()> waits{};
+  // Only the simulator can count these: cache lines that came from another core, or were taken from
+  // one; and the time from asking for them until they came.
+  std::uint64_t transfers = 0;
+  std::uint64_t transfer_picoseconds = 0;
 
   Waits& waits_for(WaitEvent event) { return waits[static_cast<int>(event)]; }
   // Adds what was counted between two copies.
@@ -99,6 +103,8 @@ inline void Counters::add(const Counters& after, const Counters& before) {
     waits[i].count += after.waits[i].count - before.waits[i].count;
     waits[i].nanoseconds += after.waits[i].nanoseconds - before.waits[i].nanoseconds;
   }
+  transfers += after.transfers - before.transfers;
+  transfer_picoseconds += after.transfer_picoseconds - before.transfer_picoseconds;
 }
 
 }  // namespace procarray

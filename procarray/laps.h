@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "procarray/waits.h"
+
 namespace procarray {
 
 enum class Phase : std::uint8_t { kLocks, kMessages, kPoolScan, kCatalog, kOther };
@@ -32,10 +34,10 @@ class Laps {
 
  private:
   static std::uint64_t now() {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(PROCARRAY_TRACED)
     return __builtin_ia32_rdtsc();
 #else
-    return std::chrono::steady_clock::now().time_since_epoch().count();
+    return clock_ns();
 #endif
   }
 

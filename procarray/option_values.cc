@@ -39,6 +39,8 @@ std::string broken_rule(const Option& option, const std::string& value) {
   return "one of: " + std::string(option.choices);
 }
 
+}  // namespace
+
 std::string broken_rule(const Option& option, std::int64_t value) {
   if (value < option.min || value > option.max)
     return std::to_string(option.min) + " to " + std::to_string(option.max);
@@ -46,8 +48,6 @@ std::string broken_rule(const Option& option, std::int64_t value) {
   const bool is_power_of_two = std::has_single_bit(static_cast<std::uint64_t>(value));
   return option.is_power_of_two && !is_power_of_two ? "a power of two" : "";
 }
-
-}  // namespace
 
 const Option& find_option(std::string_view name) {
   const Option* found = std::ranges::find(kOptions, name, &Option::name);

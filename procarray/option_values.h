@@ -21,6 +21,8 @@ std::vector<std::string> choices_of(const Option& option);
 // The value that this release gave it. Empty if the release left it alone.
 std::string changed_in(const Option& option, std::string_view release);
 
+// What a number must be and is not, such as "a power of two"; or nothing.
+std::string broken_rule(const Option& option, std::int64_t value);
 // Throws std::invalid_argument for a value that no cluster can be built with.
 void check_values(const Config& config);
 

@@ -81,6 +81,9 @@ struct Config {
 
   // pgbench's tables, for a Session. With a scale of 0 there are none.
   int pgbench_scale = 0;
+
+  std::size_t pgxact_size = 12;
+  int lock_partitions = 16;
 };
 
 struct Option {
@@ -102,6 +105,8 @@ struct Option {
   std::int64_t max = INT32_MAX;
   std::int64_t multiple_of = 1;
   bool is_power_of_two = false;
+  // Its values are layouts, to be compared with each other. None below `least_layout` can be built.
+  std::int64_t least_layout = 0;
 
   constexpr bool is_scenario_key() const { return !help.empty(); }
   // A real server has its release's value of every other scenario key, and nothing like this one.
@@ -157,11 +162,20 @@ inline constexpr Option kOptions[] = {
     // Read from x86-64 builds of 9.5 to 18, and computed for the others.
     {.name = "pgproc_size", .field = &Config::pgproc_size,
      .history = "9.1=656 9.2=736 9.5=744 9.6=824 10=816 11=848 13=856 14=880 17=888 18=832 19=896",
-     .multiple_of = 8},
+     .help = "bytes from one PGPROC to the next", .max = 1 << 16, .multiple_of = 8,
+     .least_layout = 656},
+    {.name = "pgxact_size", .field = &Config::pgxact_size, .history = "9.1=12",
+     .help = "bytes from one PGXACT to the next", .min = 12, .max = 1 << 12, .multiple_of = 4,
+     .least_layout = 12},
     {.name = "mapping_partitions", .field = &Config::mapping_partitions,
-     .history = "9.1=16 9.5=128", .min = 1, .max = 128, .is_power_of_two = true},
+     .history = "9.1=16 9.5=128", .help = "NUM_BUFFER_PARTITIONS", .min = 1, .max = 1 << 12,
+     .is_power_of_two = true, .least_layout = 1},
+    {.name = "lock_partitions", .field = &Config::lock_partitions, .history = "9.1=16",
+     .help = "NUM_LOCK_PARTITIONS", .min = 1, .max = 1 << 12, .is_power_of_two = true,
+     .least_layout = 1},
     {.name = "lwlock_padding", .field = &Config::lwlock_padding,
-     .history = "9.1=32 9.6=128", .min = 16, .is_power_of_two = true},
+     .history = "9.1=32 9.6=128", .help = "bytes from one LWLock of the main array to the next",
+     .min = 16, .max = 1 << 12, .is_power_of_two = true, .least_layout = 16},
     {.name = "fast_path_groups", .field = &Config::fast_path_groups,
      .history = "9.1=4 19=8", .min = 1, .is_power_of_two = true},
     {.name = "hash_free_lists", .field = &Config::hash_free_lists,

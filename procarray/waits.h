@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <string_view>
 
 namespace procarray {
@@ -40,6 +40,13 @@ inline constexpr auto kWaitEventNames = std::to_array<std::string_view>({
 // clang-format on
 static_assert(kWaitEventNames.size() == static_cast<int>(WaitEvent::kSpinDelay) + 1);
 
+// Through the C library, where the simulator can put its own clock.
+inline std::uint64_t clock_ns() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
 struct Waits {
   std::uint64_t count = 0;
   std::uint64_t nanoseconds = 0;  // until it ran again, so with any wait for a CPU
@@ -47,10 +54,10 @@ struct Waits {
   // Two readings of the clock are small beside a sleep, and make no system call.
   template <typename Sleep>
   void add(Sleep sleep) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::uint64_t start = clock_ns();
     sleep();
     ++count;
-    nanoseconds += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+    nanoseconds += clock_ns() - start;
   }
 };
 

@@ -1,11 +1,12 @@
 load("//tools:rules.bzl", "copy_files", "rig_binary")
 
-# The program finds its launcher and the shipped scenarios beside itself.
+# The program finds its launcher, its simulator and the shipped scenarios beside itself.
 rig_binary(
     name = "connrig",
     data = [
         ":scenarios",
         ":connrig-launcher",
+        ":connrig-simulator",
     ],
     visibility = ["//visibility:public"],
     deps = ["//rig/cli:main"],
@@ -28,6 +29,12 @@ rig_binary(
     }),
     visibility = ["//tests:__subpackages__"],
     deps = ["//rig/engines/emulator:launcher"],
+)
+
+rig_binary(
+    name = "connrig-simulator",
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//rig/engines/simulator:main"],
 )
 
 copy_files(

@@ -17,13 +17,15 @@ _MAY_USE = {
     "rig/engines": _COMMON + ["procarray"],
     "rig/engines/emulator": _ENGINE,
     "rig/engines/postgres": _ENGINE,
-    "rig/engines/table": _ENGINE + ["rig/engines/emulator", "rig/engines/postgres"],
+    "rig/engines/simulator/model": _COMMON + ["procarray"],
+    "rig/engines/simulator": _ENGINE + ["rig/engines/simulator/model"],
+    "rig/engines/table": _ENGINE + ["rig/engines/emulator", "rig/engines/postgres", "rig/engines/simulator"],
     "rig/sweep/noise": _COMMON + ["rig/measure", "rig/engines"],
     "rig/sweep": _COMMON + ["rig/engines", "rig/engines/postgres", "rig/engines/table", "rig/sweep/noise"],
-    "rig/studies": _COMMON + ["procarray", "rig/engines/postgres", "rig/engines/table"],
+    "rig/studies": _COMMON + ["procarray", "rig/measure", "rig/engines/postgres", "rig/engines/table"],
     "rig/report": _COMMON,
     "rig/cli": _COMMON + ["procarray", "rig/engines", "rig/engines/table", "rig/sweep", "rig/studies", "rig/report"],
-    "rig": ["rig/engines/emulator", "rig/cli"],
+    "rig": ["rig/engines/emulator", "rig/engines/simulator", "rig/cli"],
 }
 
 def users_of(package):

@@ -23,13 +23,16 @@ HotTable::HotTable(Arena& arena, Oid table, std::uint32_t row_count, int version
       rows(row_count),
       per_page(versions_per_page),
       homes(home_of(rows - 1) + 1),
-      newest(arena.allocate<std::atomic<Place>>(rows)),
-      chain_ends(arena.allocate<std::atomic<BlockNumber>>(homes)),
-      blocks(arena.allocate<std::atomic<BlockNumber>>()) {}
+      newest(arena.allocate<std::atomic<Place>>(rows, {"newest row version"})),
+      chain_ends(arena.allocate<std::atomic<BlockNumber>>(homes, {"free space map"})),
+      blocks(arena.allocate<std::atomic<BlockNumber>>(1, {"table size"})) {}
 
 void HotTable::initialize() {
-  pages = std::make_unique<Segment>((homes + kMostAddedPages) * sizeof(HeapPage),
-                                    Segment::Backing::kSparse);
+  pages = std::make_unique<Segment>(
+      (homes + kMostAddedPages) * sizeof(HeapPage), Segment::Backing::kSparse,
+      Label{relation == kTellers ? "pgbench_tellers page" : "pgbench_branches page",
+            {{"header", 0}, {"tuples", offsetof(HeapPage, versions)}}},
+      sizeof(HeapPage));
   *blocks = homes;
   for (std::uint32_t row = 0; row < rows; ++row) {
     HeapPage& home = page(home_of(row));
@@ -54,8 +57,9 @@ Database::Database(const Parts& parts)
       tellers(parts.arena, kTellers, parts.config.pgbench_scale * kTellersPerScale,
               kTellersPerPage),
       branches(parts.arena, kBranches, parts.config.pgbench_scale, kBranchesPerPage),
-      prune_xids(parts.arena.allocate<TransactionId>(accounts / kAccountsPerPage + 1)),
-      history_rows(parts.arena.allocate<std::atomic<std::uint64_t>>()) {
+      prune_xids(parts.arena.allocate<TransactionId>(accounts / kAccountsPerPage + 1,
+                                                     {"pgbench_accounts pd_prune_xid"})),
+      history_rows(parts.arena.allocate<std::atomic<std::uint64_t>>(1, {"pgbench_history page"})) {
   BlockNumber block = 1;  // after the metapage, which each backend caches for itself
   for (std::uint64_t covered = kAccountsPerLeaf;; covered *= kChildrenPerInnerPage) {
     accounts_per_page_[levels_] = covered;

@@ -6,9 +6,12 @@ namespace procarray {
 
 Wal::Wal(const Parts& parts)
     : lock_count_(parts.config.wal_insert_locks),
-      locks_(parts.arena, parts.config, lock_count_),
-      shared_(parts.arena.allocate<Shared>()),
-      buffer_(parts.arena.allocate<std::uint64_t>(kBufferWords)) {}
+      locks_(parts.arena, parts.config, lock_count_, {"WALInsertLock"}),
+      shared_(parts.arena.allocate<Shared>(1, {"XLogCtl",
+                                               {{"insertpos_lck", 0},
+                                                {"CurrBytePos", offsetof(Shared, position)},
+                                                {"logFlushResult", offsetof(Shared, flushed)}}})),
+      buffer_(parts.arena.allocate<std::uint64_t>(kBufferWords, {"WAL buffer"})) {}
 
 PROCARRAY_HOT Lsn Wal::insert(Process& me, int& lock, std::size_t bytes) const {
   ++me.counters.wal_records;

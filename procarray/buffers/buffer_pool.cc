@@ -30,19 +30,31 @@ bool is_only_ours(std::uint32_t state) {
 }
 std::uint32_t dirtied(std::uint32_t state) { return state | Desc::kDirty; }
 
+Label descriptor_label() {
+  return {BufferPool::kDescriptors,
+          {{"tag", 0},
+           {"state", offsetof(Desc, state)},
+           {"wait_backend", offsetof(Desc, wait_backend)},
+           {"freeNext", offsetof(Desc, free_next)},
+           {"content_lock", offsetof(Desc, content_lock)},
+           {"design_data", offsetof(Desc, design_data)}}};
+}
+
 }  // namespace
 
 BufferPool::BufferPool(const Parts& parts)
-    : descriptors_(parts.arena.allocate<Desc>(parts.config.nbuffers), parts.config.nbuffers),
+    : descriptors_(parts.arena.allocate<Desc>(parts.config.nbuffers, descriptor_label()),
+                   parts.config.nbuffers),
       mapping_(parts.arena, parts.config.nbuffers + parts.config.mapping_partitions,
-               parts.config.hash_free_lists),
+               parts.config.hash_free_lists,
+               {"BufTable free list", "BufTable bucket", "BufTable entry"}),
       partition_mask_(parts.config.mapping_partitions - 1),
       pins_take_header_lock_(parts.config.pins_take_header_lock),
       content_lock_in_descriptor_(parts.config.content_lock_in_descriptor),
       evicts_under_both_partitions_(parts.config.evicts_under_both_partitions),
-      partitions_(parts.arena, parts.config, parts.config.mapping_partitions),
+      partitions_(parts.arena, parts.config, parts.config.mapping_partitions, {kMappingLocks}),
       buffer_locks_(parts.arena, parts.config,
-                    content_lock_in_descriptor_ ? 0 : 2 * descriptors_.size()),
+                    content_lock_in_descriptor_ ? 0 : 2 * descriptors_.size(), {kContentLocks}),
       strategy_(parts, descriptors_) {}
 
 void BufferPool::initialize() {
@@ -55,7 +67,7 @@ void BufferPool::initialize() {
 template <typename Change>
 void BufferPool::change_state(Desc& buffer, Change change) const {
   if (!pins_take_header_lock_) return update_state(buffer, change);
-  buffer.unlock_header(change(buffer.lock_header()));
+  buffer.unlock_header(change(lock_bit_reading(buffer.state, Desc::kLocked)));  // a spinlock then
 }
 
 inline Desc& BufferPool::add_pin(Desc& buffer) const {

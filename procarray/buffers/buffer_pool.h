@@ -36,6 +36,11 @@ class PageObserver {
 
 class BufferPool {
  public:
+  // The labels of its arrays. See Region.
+  static constexpr std::string_view kDescriptors = "BufferDesc";
+  static constexpr std::string_view kMappingLocks = "BufMappingLock";
+  static constexpr std::string_view kContentLocks = "buffer content lock";
+
   explicit BufferPool(const Parts& parts);
   void initialize();
   void set_observer(PageObserver* observer) { observer_ = observer; }
@@ -73,11 +78,12 @@ class BufferPool {
   // Loads tag_of(0) to tag_of(count - 1). Nobody else may be using the pool.
   void preload(Process& me, std::uint32_t count, BufferTag (*tag_of)(std::uint32_t));
 
+  LWLock& partition(std::uint32_t hash) const { return partitions_[hash & partition_mask_]; }
+
   // For checks on a pool at rest.
   std::size_t mapped_pages() const { return mapping_.count(); }
 
  private:
-  LWLock& partition(std::uint32_t hash) const { return partitions_[hash & partition_mask_]; }
   void invalidate(Process& me, BufferDesc& buffer, const BufferTag& tag);
   // With the partition and the header locked. Unlocks the header, leaving `pins` on it.
   void unmap(BufferDesc& buffer, std::uint32_t hash, std::uint32_t pins);

@@ -26,8 +26,9 @@ std::int32_t& next(BufferDesc& buffer) { return buffer.design_data[1]; }
 class IndexedDrop final : public BufferDrop, PageObserver {
  public:
   explicit IndexedDrop(const Parts& parts)
-      : heads_(parts.arena, parts.config.nbuffers + kPartitions),
-        partitions_(parts.arena.allocate<Partition>(kPartitions)) {}
+      : heads_(parts.arena, parts.config.nbuffers + kPartitions, 32,
+               {"buffer index free list", "buffer index bucket", "buffer index entry"}),
+        partitions_(parts.arena.allocate<Partition>(kPartitions, {"buffer index lock"})) {}
 
   void initialize(BufferPool& pool) override {
     heads_.initialize();

@@ -16,8 +16,13 @@ Strategy::Strategy(const Parts& parts, std::span<Desc> descriptors)
     : descriptors_(descriptors),
       takes_lwlock_(parts.config.clock_takes_freelist_lock),
       has_list_(parts.config.has_buffer_free_list),
-      freelist_lock_(parts.arena, parts.config, 1),
-      shared_(parts.arena.allocate<Shared>()) {}
+      freelist_lock_(parts.arena, parts.config, 1, {"BufFreelistLock"}),
+      shared_(parts.arena.allocate<Shared>(
+          1, {"StrategyControl",
+              {{"buffer_strategy_lock", 0},
+               {"firstFreeBuffer", offsetof(Shared, first_free)},
+               {"nextVictimBuffer", offsetof(Shared, clock_hand)},
+               {"numBufferAllocs", offsetof(Shared, allocations)}}})) {}
 
 void Strategy::initialize() {
   std::int32_t id = 0;

@@ -20,7 +20,12 @@ namespace {
 
 class CounterQueue final : public InvalidationQueue {
  public:
-  explicit CounterQueue(const Parts& parts) : shared_(parts.arena.allocate<Shared>()) {}
+  explicit CounterQueue(const Parts& parts)
+      : shared_(parts.arena.allocate<Shared>(1, {"counter queue",
+                                                 {{"write_lock", 0},
+                                                  {"claimed", sizeof(PaddedLWLock)},
+                                                  {"written", sizeof(PaddedLWLock) + 8},
+                                                  {"ring", sizeof(PaddedLWLock) + kCacheLine}}})) {}
 
   void initialize() override { shared_->write_lock.set_event(WaitEvent::kSInvalWrite); }
   void attach(Process& me) override { position_of(me) = load_acquire(shared_->written); }

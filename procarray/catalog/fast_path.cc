@@ -14,18 +14,21 @@ FastPathLocks::FastPathLocks(const Parts& parts, int groups)
     : RelationLocks(parts),
       procs_(parts.procs),
       groups_(groups),
-      strong_counts_(parts.arena.allocate<std::atomic<std::uint32_t>>(kStrongCounters)) {
-  const auto own_array = [&](std::size_t stride) {
-    return Strided{parts.arena.allocate<std::byte>(procs_.capacity() * stride), stride};
+      strong_counts_(parts.arena.allocate<std::atomic<std::uint32_t>>(
+          kStrongCounters, {"FastPathStrongRelationLocks"})) {
+  const auto own_array = [&](std::size_t stride, std::string_view name) {
+    return Strided{parts.arena.allocate_strided(procs_.capacity(), stride, {name}), stride};
   };
   std::size_t used = sizeof(PGPROC);
-  const auto place = [&](std::size_t size, bool in_pgproc) {
-    if (!in_pgproc || used + size > procs_.stride()) return own_array(std::max(size, kPaddedLock));
+  const auto place = [&](std::size_t size, bool in_pgproc, std::string_view name) {
+    if (!in_pgproc || used + size > procs_.stride())
+      return own_array(std::max(size, kPaddedLock), name);
     used += size;
     return Strided{procs_.at_offset(used - size), procs_.stride()};
   };
-  locks_ = place(sizeof(LWLock), parts.config.fast_path_lock_in_pgproc);
-  slots_ = place(groups * (sizeof(std::uint64_t) + kSlotsPerGroup * sizeof(Oid)), groups == 1);
+  locks_ = place(sizeof(LWLock), parts.config.fast_path_lock_in_pgproc, "backendLock");
+  slots_ = place(groups * (sizeof(std::uint64_t) + kSlotsPerGroup * sizeof(Oid)), groups == 1,
+                 "fpRelId");
 }
 
 inline FastPathLocks::Group FastPathLocks::group_of(int procno, Oid relation) const {

@@ -22,8 +22,9 @@ class HolderList final : public FastPathLocks {
  public:
   explicit HolderList(const Parts& parts)
       : FastPathLocks(parts),
-        shared_(parts.arena.allocate<Shared>()),
-        entries_(parts.arena.allocate<Entry>(procs_.capacity())) {}
+        shared_(parts.arena.allocate<Shared>(
+            1, {"holder list", {{"walk_lock", 0}, {"first", sizeof(PaddedLWLock)}}})),
+        entries_(parts.arena.allocate<Entry>(procs_.capacity(), {"holder entry"})) {}
 
  private:
   struct Shared {

@@ -11,12 +11,22 @@ void wake_all(Process& me, std::int32_t waiter) {
   while (waiter != 0) me.waiter(std::exchange(waiter, me.waiter(waiter).next)).wake();
 }
 
+// With more partitions than buckets, two of them would share one.
+int capacity_for(const Config& config) {
+  const bool has_enough = config.lock_partitions <= int{HashTable<Oid, bool>::kMaxPartitions};
+  return has_enough ? config.max_locks : std::max(config.max_locks, config.lock_partitions);
+}
+
 }  // namespace
 
 RelationLocks::RelationLocks(const Parts& parts)
-    : table_(parts.arena, parts.config.max_locks, parts.config.hash_free_lists),
-      holders_(parts.arena, parts.config.max_locks, parts.config.hash_free_lists),
-      partitions_(parts.arena, parts.config, kPartitions) {}
+    : table_(parts.arena, capacity_for(parts.config), parts.config.hash_free_lists,
+             {"LOCK free list", "LOCK bucket", "LOCK"}),
+      holders_(parts.arena, capacity_for(parts.config), parts.config.hash_free_lists,
+               {"PROCLOCK free list", "PROCLOCK bucket", "PROCLOCK"}),
+      partition_mask_(parts.config.lock_partitions - 1),
+      partitions_(parts.arena, parts.config, parts.config.lock_partitions,
+                  {"LockHashPartitionLock"}) {}
 
 void RelationLocks::initialize() {
   table_.initialize();
@@ -41,8 +51,8 @@ void RelationLocks::wait(Process& me, Tag tag, Lock& lock) {
 }
 
 std::int32_t RelationLocks::give_up(Process& me, Tag tag, std::int32_t Lock::*count) {
-  if (const Holder holder{tag, me.id}; holders_.find(holder, holder.hash()) != nullptr)
-    holders_.erase(holder, holder.hash());
+  if (const Holder holder{tag, me.id}; holders_.find(holder, hash_of(holder)) != nullptr)
+    holders_.erase(holder, hash_of(holder));
   Lock& lock = *table_.find(tag, tag.hash());
   --(lock.*count);
   if (lock.strong == 0) lock.strong_owner = 0;
@@ -64,7 +74,7 @@ void RelationLocks::acquire_weak(Process& me, Tag tag) {
   const LWLockGuard guard(partition(tag), me, LockMode::kExclusive);
   Lock& lock = request(tag);
   const Holder holder{tag, me.id};
-  holders_.find_or_insert(holder, holder.hash(), true);
+  holders_.find_or_insert(holder, hash_of(holder), true);
   // Queueing behind a waiting strong request keeps that from starving.
   while (lock.strong_owner != me.id && lock.strong + lock.strong_waiting > 0) wait(me, tag, lock);
   ++lock.weak;
@@ -74,7 +84,7 @@ void RelationLocks::acquire_strong(Process& me, Tag tag, bool holds_weak) {
   const LWLockGuard guard(partition(tag), me, LockMode::kExclusive);
   Lock& lock = request(tag);
   const Holder holder{tag, me.id};
-  holders_.find_or_insert(holder, holder.hash(), true);
+  holders_.find_or_insert(holder, hash_of(holder), true);
   ++lock.strong_waiting;
   while (lock.strong_owner != me.id && lock.strong + lock.weak > (holds_weak ? 1 : 0))
     wait(me, tag, lock);

@@ -49,8 +49,6 @@ class RelationLocks {
   void unlock_in_table(Process& me, std::span<Oid> relations);
 
  private:
-  static constexpr int kPartitions = 16;
-
   struct Lock {
     std::int32_t requests;  // granted or waiting; the entry lives as long as there are any
     std::int32_t weak;
@@ -76,10 +74,13 @@ class RelationLocks {
     std::int32_t id;
 
     bool operator==(const Holder&) const = default;
-    std::uint32_t hash() const { return tag.hash() ^ id * kPartitions; }
   };
 
-  LWLock& partition(Tag tag) const { return partitions_[tag.hash() % kPartitions]; }
+  LWLock& partition(Tag tag) const { return partitions_[tag.hash() & partition_mask_]; }
+  // In its tag's partition.
+  std::uint32_t hash_of(Holder holder) const {
+    return holder.tag.hash() ^ holder.id * (partition_mask_ + 1);
+  }
   void acquire_weak(Process& me, Tag tag);
   void acquire_strong(Process& me, Tag tag, bool holds_weak);
   void release(Process& me, Tag tag, std::int32_t Lock::*count);
@@ -93,6 +94,7 @@ class RelationLocks {
 
   HashTable<Tag, Lock> table_;
   HashTable<Holder, bool> holders_;
+  std::uint32_t partition_mask_;
   LWLockArray partitions_;
 };
 

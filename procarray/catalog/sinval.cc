@@ -23,10 +23,17 @@ class SharedInvalQueue final : public InvalidationQueue {
         dense_index_(parts.config.queue_has_dense_index),
         stride_(dense_index_ ? 16 : 32),
         first_message_(parts.config.first_message),
-        locks_(parts.arena, parts.config, 2),
-        shared_(parts.arena.allocate<Shared>()),
-        states_(parts.arena.allocate<std::byte>(procs_.capacity() * stride_)),
-        index_(parts.arena.allocate<int>(dense_index_ ? procs_.capacity() : 0)) {}
+        locks_(parts.arena, parts.config, 2, {.elements = {"SInvalReadLock", "SInvalWriteLock"}}),
+        shared_(
+            parts.arena.allocate<Shared>(1, {"SISeg",
+                                             {{"minMsgNum", 0},
+                                              {"maxMsgNum", offsetof(Shared, max_msg_num)},
+                                              {"nextThreshold", offsetof(Shared, next_threshold)},
+                                              {"msgnumLock", offsetof(Shared, msgnum_lock)},
+                                              {"buffer", offsetof(Shared, ring)}}})),
+        states_(parts.arena.allocate_strided(procs_.capacity(), stride_, {"ProcState"})),
+        index_(
+            parts.arena.allocate<int>(dense_index_ ? procs_.capacity() : 0, {"SISeg.pgprocnos"})) {}
 
   void initialize() override {
     shared_->min_msg_num = shared_->max_msg_num = first_message_;

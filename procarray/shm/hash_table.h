@@ -21,21 +21,28 @@ inline std::uint32_t hash_words(std::uint64_t a, std::uint64_t b) {
 // A chained table of fixed capacity, with dynahash's entry layout and its free lists.
 //
 // Callers lock. A bucket belongs to one partition for any power-of-two partition count up to
-// kMaxPartitions, so a lock on `hash % partitions` covers everything that a call touches.
+// kMaxPartitions or the capacity, so a lock on `hash % partitions` covers all that a call touches.
 template <typename Key, typename Value>
 class HashTable {
  public:
   static constexpr std::size_t kMaxPartitions = 128;
   static constexpr std::size_t kMostPartitions = kMaxPartitions;  // the name that programs may use
 
+  struct Names {
+    std::string_view free_lists;
+    std::string_view buckets;
+    std::string_view entries;
+  };
+
   // `free_lists` is a power of two.
-  HashTable(Arena& arena, std::size_t capacity, std::size_t free_lists = 32)
+  HashTable(Arena& arena, std::size_t capacity, std::size_t free_lists = 32,
+            Names names = {"hash free list", "hash bucket", "hash entry"})
       : capacity_(capacity),
         mask_(std::bit_ceil(std::max(capacity, kMaxPartitions)) - 1),
         list_mask_(free_lists - 1),
-        free_lists_(arena.allocate<FreeList>(free_lists)),
-        buckets_(arena.allocate<Bucket>(mask_ + 1)),
-        entries_(arena.allocate<Entry>(capacity)) {}
+        free_lists_(arena.allocate<FreeList>(free_lists, {names.free_lists})),
+        buckets_(arena.allocate<Bucket>(mask_ + 1, {names.buckets})),
+        entries_(arena.allocate<Entry>(capacity, {names.entries})) {}
 
   void initialize() {
     for (std::size_t i = capacity_; i-- > 0;) {

@@ -46,7 +46,7 @@ PROCARRAY_HOT void LWLock::release(Locker& me, LockMode mode) {
 
 void LWLock::wait_atomic(Locker& me, LockMode mode) {
   do {
-    lock_bit(state_, kQueueLocked);
+    lock_bit_reading(state_, kQueueLocked);
     enqueue(me, mode);
     unlock_queue(0, 0);
     // Without this second attempt:
@@ -64,7 +64,7 @@ void LWLock::wait_atomic(Locker& me, LockMode mode) {
 
 void LWLock::leave_queue(Locker& me) {
   Waiter& self = me.waiter(me.id);
-  lock_bit(state_, kQueueLocked);
+  lock_bit_reading(state_, kQueueLocked);
   const bool queued = self.state.load() == Waiter::kQueued;
   // Before the fix, a waiter could learn whether it was still queued only by searching.
   if (me.searches_to_dequeue) {
@@ -84,7 +84,7 @@ void LWLock::leave_queue(Locker& me) {
 }
 
 void LWLock::wake_atomic(Locker& me) {
-  lock_bit(state_, kQueueLocked);
+  lock_bit_reading(state_, kQueueLocked);
   const std::int32_t woken = take_wakeable(me, true);
   unlock_queue(woken != 0 ? kWakePending : 0, 0);
   wake_chain(me, woken);

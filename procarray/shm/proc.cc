@@ -10,6 +10,25 @@ namespace {
 
 constexpr std::int32_t kNone = -1;
 
+Label pgproc_label() {
+  return {"PGPROC",
+          {{"sem", 0},
+           {"lwWaitLink", offsetof(Waiter, next)},
+           {"lwWaiting", offsetof(Waiter, mode)},
+           {"procLatch", offsetof(PGPROC, latch)},
+           {"procArrayGroupNext", offsetof(PGPROC, group_next)},
+           {"procArrayGroupMemberXid", offsetof(PGPROC, group_latest_xid)},
+           {"pgxactoff", offsetof(PGPROC, pgxactoff)},
+           {"xid", offsetof(PGPROC, xid)},
+           {"xmin", offsetof(PGPROC, xmin)},
+           {"", offsetof(PGPROC, catchup_pending)},
+           {"statusFlags", offsetof(PGPROC, status_flags)},
+           {"links", offsetof(PGPROC, next_free)},
+           {"subxids", offsetof(PGPROC, subxid_status)},
+           {"fpInfoLock", sizeof(PGPROC)},
+           {"fpRelId", sizeof(PGPROC) + sizeof(LWLock)}}};
+}
+
 }  // namespace
 
 std::size_t Parts::add_counter(std::string_view name) const {
@@ -26,8 +45,8 @@ ProcTable::ProcTable(Arena& arena, const Config& config)
       is_queue_(config.free_slots_are_a_queue),
       spinlock_guarded_(config.lwlock == "spinlock"),
       searches_to_dequeue_(config.lwlock_dequeue == "linear"),
-      shared_(arena.allocate<Shared>()),
-      procs_(arena.allocate<std::byte>(capacity_ * stride_)) {}
+      shared_(arena.allocate<Shared>(1, {"ProcStructLock"})),
+      procs_(arena.allocate_strided(capacity_, stride_, pgproc_label())) {}
 
 void ProcTable::initialize() {
   const int step = lowest_first_ ? 1 : -1;

@@ -116,10 +116,10 @@ class ProcTable {
 // Neighbours in the main LWLock array. Up to 9.5, two of them share each cache line.
 class LWLockArray {
  public:
-  LWLockArray(Arena& arena, const Config& config, std::size_t count)
+  LWLockArray(Arena& arena, const Config& config, std::size_t count, Label label = {"LWLock"})
       : count_(count),
         stride_(config.lwlock_padding),
-        locks_(arena.allocate<std::byte>(count * stride_)) {}
+        locks_(arena.allocate_strided(count, stride_, std::move(label))) {}
 
   LWLock& operator[](std::size_t i) const {
     return *reinterpret_cast<LWLock*>(locks_ + i * stride_);

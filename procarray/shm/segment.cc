@@ -46,7 +46,8 @@ ipc::mapped_region map(std::size_t size, Segment::Backing backing) {
 
 }  // namespace
 
-Segment::Segment(std::size_t size, Backing backing) {
+Segment::Segment(std::size_t size, Backing backing, const Label& /*label*/,
+                 std::size_t /*stride*/) {
   try {
     region_ = std::make_unique<ipc::mapped_region>(map(std::max<std::size_t>(size, 1), backing));
   } catch (const std::exception& error) {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "procarray/shm/atomics.h"
+#include "procarray/shm/region.h"
 
 namespace boost::interprocess {
 class mapped_region;
@@ -22,7 +25,9 @@ class Segment {
     kSparse,  // reserves nothing: only the pages that are touched use memory
   };
 
-  explicit Segment(std::size_t size, Backing backing = Backing::kNormal);
+  // A segment that is one array may give that a label, and the size of its elements.
+  explicit Segment(std::size_t size, Backing backing = Backing::kNormal, const Label& label = {},
+                   std::size_t stride = 1);
   ~Segment();
 
   std::byte* data() const { return data_; }
@@ -47,18 +52,33 @@ class Arena {
   explicit Arena(const Segment& segment) : base_(segment.data()) {}
 
   template <typename T>
-  T* allocate(std::size_t count = 1) {
-    constexpr std::size_t kAlign = std::max(alignof(T), 2 * kCacheLine);
-    const std::size_t offset = (used_ + kAlign - 1) / kAlign * kAlign;
-    used_ = offset + sizeof(T) * count;  // NOLINT(bugprone-sizeof-expression): T may be a pointer
-    return base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + offset);
+  T* allocate(std::size_t count = 1, Label label = {}) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
+    Region region{nullptr, sizeof(T), count, std::move(label), &typeid(T)};
+    return reinterpret_cast<T*>(place(std::move(region), alignof(T)));
+  }
+  // For elements whose size is a setting.
+  std::byte* allocate_strided(std::size_t count, std::size_t stride, Label label) {
+    return place({nullptr, stride, count, std::move(label)}, 1);
   }
 
   std::size_t used() const { return used_; }
+  const std::vector<Region>& regions() const { return regions_; }
 
  private:
+  std::byte* place(Region region, std::size_t alignment) {
+    alignment = std::max(alignment, 2 * kCacheLine);
+    const std::size_t offset = (used_ + alignment - 1) / alignment * alignment;
+    used_ = offset + region.stride * region.count;
+    if (base_ == nullptr) return nullptr;
+    region.start = base_ + offset;
+    regions_.push_back(std::move(region));
+    return base_ + offset;
+  }
+
   std::byte* base_ = nullptr;
   std::size_t used_ = 0;
+  std::vector<Region> regions_;
 };
 
 }  // namespace procarray

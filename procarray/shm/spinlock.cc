@@ -1,7 +1,5 @@
 #include "procarray/shm/spinlock.h"
 
-#include <unistd.h>
-
 namespace procarray {
 namespace {
 
@@ -9,19 +7,13 @@ namespace {
 constexpr int kSpinsPerSleep = 1000;
 constexpr int kLongestSleepUs = 1'000'000;
 
-thread_local Waits own_sleeps;
-
 }  // namespace
 
-const Waits& SpinDelay::sleeps() { return own_sleeps; }
-
 void SpinDelay::wait() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
-  if (++spins_ < kSpinsPerSleep) return;
+  spins_ += pause_spinning(kSpinsPerSleep - spins_);
+  if (spins_ < kSpinsPerSleep) return;
   spins_ = 0;
-  own_sleeps.add([&] { usleep(sleep_us_); });
+  sleep_after_spinning(sleep_us_);
   sleep_us_ += sleep_us_ / 2;
   if (sleep_us_ >= kLongestSleepUs) sleep_us_ = 1000;
 }

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "procarray/waits.h"
+#include "procarray/shm/host.h"
 
 namespace procarray {
 
@@ -11,8 +11,6 @@ namespace procarray {
 class SpinDelay {
  public:
   void wait();
-  // This thread's. A spinlock does not know which backend takes it.
-  static const Waits& sleeps();
 
  private:
   int spins_ = 0;
@@ -38,6 +36,17 @@ inline std::uint32_t lock_bit(std::atomic<std::uint32_t>& word, std::uint32_t bi
   for (SpinDelay delay;; delay.wait()) {
     const std::uint32_t before = word.fetch_or(bit);
     if ((before & bit) == 0) return before | bit;
+  }
+}
+
+// The same, but it only reads while another holds the bit, which leaves the holder its cache line.
+inline std::uint32_t lock_bit_reading(std::atomic<std::uint32_t>& word, std::uint32_t bit) {
+  for (SpinDelay delay;;) {
+    const std::uint32_t before = word.fetch_or(bit);
+    if ((before & bit) == 0) return before | bit;
+    do {
+      delay.wait();
+    } while ((word.load(std::memory_order_relaxed) & bit) != 0);
   }
 }
 

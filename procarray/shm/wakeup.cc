@@ -1,18 +1,6 @@
 #include "procarray/shm/wakeup.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 namespace procarray {
-
-void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected) {
-  syscall(SYS_futex, &word, FUTEX_WAIT, expected, nullptr, nullptr, 0);
-}
-
-void futex_wake(std::atomic<std::uint32_t>& word, int waiters) {
-  syscall(SYS_futex, &word, FUTEX_WAKE, waiters, nullptr, nullptr, 0);
-}
 
 void Latch::set() {
   if (state_.exchange(kSet) == kSleeping) futex_wake(state_, 1);

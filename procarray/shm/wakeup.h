@@ -4,14 +4,11 @@
 // its waiters in private memory.
 
 #include <atomic>
-#include <climits>
 #include <cstdint>
 
-namespace procarray {
+#include "procarray/shm/host.h"
 
-// Sleeps while `word` holds `expected`. It may return early, so callers loop.
-void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected);
-void futex_wake(std::atomic<std::uint32_t>& word, int waiters = INT_MAX);
+namespace procarray {
 
 // A flag that anyone can set and only its owner waits for.
 class Latch {

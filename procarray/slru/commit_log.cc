@@ -8,10 +8,11 @@ namespace procarray {
 
 CommitLog::CommitLog(const Parts& parts)
     : has_groups_(parts.config.commit_log_groups),
-      shared_(parts.arena.allocate<Shared>()),
-      members_(parts.arena.allocate<Member>(parts.procs.capacity())),
-      statuses_(parts.arena.allocate<std::uint8_t>(kXids / kXidsPerByte)),
-      lsns_(parts.arena.allocate<std::uint64_t>(kXids / kXidsPerLsn)) {}
+      shared_(parts.arena.allocate<Shared>(
+          1, {"pg_xact", {{"XactSLRULock", 0}, {"clogGroupFirst", sizeof(PaddedLWLock)}}})),
+      members_(parts.arena.allocate<Member>(parts.procs.capacity(), {"clogGroupMember"})),
+      statuses_(parts.arena.allocate<std::uint8_t>(kXids / kXidsPerByte, {"pg_xact status"})),
+      lsns_(parts.arena.allocate<std::uint64_t>(kXids / kXidsPerLsn, {"pg_xact group_lsn"})) {}
 
 void CommitLog::write(std::span<const TransactionId> xids, std::uint64_t lsn) const {
   for (const TransactionId xid : xids) {

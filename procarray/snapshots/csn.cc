@@ -64,12 +64,15 @@ class CommitSequenceNumbers final : public SnapshotDesign {
         clearer_(parts, transam),
         surveys_(parts.add_counter("csn_surveys")),
         mask_(ring_size(parts.config) - 1),
-        clock_(parts.arena.allocate<Clock>()),
-        survey_(parts.arena.allocate<Survey>()),
-        surveyed_(parts.arena.allocate<Stamp>(procs_.capacity() * kSnapshotKinds)),
-        published_(parts.arena.allocate<Published>(procs_.capacity())),
-        ring_(parts.arena.allocate<std::atomic<Stamp>>(mask_ + 1)),
-        previous_(parts.arena.allocate<TransactionId>(parts.config.max_subxids ? mask_ + 1 : 0)) {}
+        clock_(parts.arena.allocate<Clock>(
+            1, {"csn clock", {{"word", 0}, {"xmin_hint", sizeof(Stamp)}}})),
+        survey_(parts.arena.allocate<Survey>(1, {"csn survey"})),
+        surveyed_(
+            parts.arena.allocate<Stamp>(procs_.capacity() * kSnapshotKinds, {"csn surveyed"})),
+        published_(parts.arena.allocate<Published>(procs_.capacity(), {"csn published"})),
+        ring_(parts.arena.allocate<std::atomic<Stamp>>(mask_ + 1, {"csn ring"})),
+        previous_(parts.arena.allocate<TransactionId>(parts.config.max_subxids ? mask_ + 1 : 0,
+                                                      {"csn subxid chain"})) {}
 
   void initialize() override {
     // Starting level with the xids lets a run that begins near their wraparound cross both.

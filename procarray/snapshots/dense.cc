@@ -15,8 +15,10 @@ PROCARRAY_HOT void snapshot_scan_dense(const DenseArrays& arrays, int count, con
 
 DenseArrays allocate_arrays(const Parts& parts) {
   const std::size_t size = parts.procs.capacity() + DenseArrays::kBlock;
-  return {parts.procs, parts.arena.allocate<int>(size), parts.arena.allocate<TransactionId>(size),
-          parts.arena.allocate<XidCacheStatus>(size), parts.arena.allocate<std::uint8_t>(size)};
+  return {parts.procs, parts.arena.allocate<int>(size, {"pgprocnos"}),
+          parts.arena.allocate<TransactionId>(size, {"ProcGlobal.xids"}),
+          parts.arena.allocate<XidCacheStatus>(size, {"ProcGlobal.subxidStates"}),
+          parts.arena.allocate<std::uint8_t>(size, {"ProcGlobal.statusFlags"})};
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ class PgprocArray final : public ScanningProcArray {
  public:
   PgprocArray(const Parts& parts, const Transam& transam)
       : ScanningProcArray(parts, transam),
-        members_(parts.arena.allocate<PGPROC*>(procs_.capacity())) {}
+        members_(parts.arena.allocate<PGPROC*>(procs_.capacity(), {"procArray.procs"})) {}
 
  private:
   void insert(int procno) override { members_[size()] = &procs_[procno]; }

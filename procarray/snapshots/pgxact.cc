@@ -17,16 +17,30 @@ struct PGXACT {
 };
 static_assert(sizeof(PGXACT) == 12);
 
-// As in a server, each step reads the address of the PGXACTs anew.
-PROCARRAY_HOT void snapshot_scan_pgxact(const int* pgprocnos, PGXACT* const& xacts, int count,
-                                        const ProcTable& procs, const Process& me,
-                                        Snapshot& snapshot) {
+Label pgxact_label() {
+  return {"PGXACT",
+          {{"xid", 0},
+           {"xmin", offsetof(PGXACT, xmin)},
+           {"vacuumFlags", offsetof(PGXACT, vacuum_flags)},
+           {"nxids", offsetof(PGXACT, subxid_status)}}};
+}
+
+PGXACT& element(std::byte* xacts, std::size_t stride, int procno) {
+  return *reinterpret_cast<PGXACT*>(xacts + procno * stride);
+}
+
+// As in a server, each step reads the address of the PGXACTs anew, and their usual size is a
+// constant.
+template <typename Stride>
+PROCARRAY_HOT void snapshot_scan_pgxact(const int* pgprocnos, std::byte* const& xacts,
+                                        Stride stride, int count, const ProcTable& procs,
+                                        const Process& me, Snapshot& snapshot) {
   SnapshotBuilder builder(me, snapshot);
-  const PGXACT* const mine = &xacts[me.procno];
+  const PGXACT* const mine = &element(xacts, stride, me.procno);
   TransactionId global_xmin = builder.xmax;
   for (int i = 0; i < count; ++i) {
     const int procno = pgprocnos[i];
-    const PGXACT& xact = load_relaxed(xacts)[procno];
+    const PGXACT& xact = element(load_relaxed(xacts), stride, procno);
     if ((load_relaxed(xact.vacuum_flags) & kSkippedBySnapshots) != 0) continue;
     global_xmin = older(global_xmin, load_relaxed(xact.xmin));
     const TransactionId xid = load_relaxed(xact.xid);
@@ -43,10 +57,13 @@ class PgxactArray final : public ScanningProcArray {
  public:
   PgxactArray(const Parts& parts, const Transam& transam)
       : ScanningProcArray(parts, transam),
-        pgprocnos_(parts.arena.allocate<int>(procs_.capacity())),
-        xacts_(parts.arena.allocate<PGXACT>(procs_.capacity())) {}
+        pgprocnos_(parts.arena.allocate<int>(procs_.capacity(), {"pgprocnos"})),
+        stride_(parts.config.pgxact_size),
+        xacts_(parts.arena.allocate_strided(procs_.capacity(), stride_, pgxact_label())) {}
 
  private:
+  PGXACT& xact_of(int procno) const { return element(xacts_, stride_, procno); }
+
   void insert(int procno) override {
     int* const end = pgprocnos_ + size();
     int* const place = std::find_if(pgprocnos_, end, [&](int other) { return other > procno; });
@@ -62,34 +79,41 @@ class PgxactArray final : public ScanningProcArray {
 
   void mirror(int procno) override {
     const PGPROC& proc = procs_[procno];
-    PGXACT& xact = xacts_[procno];
+    PGXACT& xact = xact_of(procno);
     store_relaxed(xact.xid, proc.xid);
     store_relaxed(xact.vacuum_flags, proc.status_flags);
     store_release(xact.subxid_status.count, proc.subxid_status.count);
     store_relaxed(xact.subxid_status.overflowed, proc.subxid_status.overflowed);
   }
 
-  TransactionId& xmin_of(int procno) override { return xacts_[procno].xmin; }
+  TransactionId& xmin_of(int procno) override { return xact_of(procno).xmin; }
 
   void scan(const Process& me, Snapshot& snapshot) override {
-    snapshot_scan_pgxact(pgprocnos_, xacts_, size(), procs_, me, snapshot);
+    const auto with = [&](auto stride) {
+      snapshot_scan_pgxact(pgprocnos_, xacts_, stride, size(), procs_, me, snapshot);
+    };
+    stride_ == sizeof(PGXACT) ? with(std::integral_constant<std::size_t, sizeof(PGXACT)>())
+                              : with(stride_);
   }
 
   bool is_listed(TransactionId xid) const override {
     return std::any_of(pgprocnos_, pgprocnos_ + size(), [&](int procno) {
-      return is_entry_of(xid, load_relaxed(xacts_[procno].xid), xacts_[procno].subxid_status);
+      return is_entry_of(xid, load_relaxed(xact_of(procno).xid), xact_of(procno).subxid_status);
     });
   }
 
   int* pgprocnos_;
-  PGXACT* xacts_;
+  std::size_t stride_;
+  std::byte* xacts_;
 };
 
 }  // namespace
 
 Design<ProcArray> pgxact_design() {
+  Traits traits = ScanningProcArray::traits();
+  traits.options.emplace_back("pgxact_size");
   return {"pgxact", "scans 12-byte PGXACTs through sorted proc numbers",
-          make_snapshot_design<PgxactArray>, ScanningProcArray::traits()};
+          make_snapshot_design<PgxactArray>, traits};
 }
 
 }  // namespace procarray

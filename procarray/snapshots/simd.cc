@@ -3,7 +3,8 @@
 //
 // Vector loads race with xid assignment, as the scalar ones do. Each aligned 4-byte lane is read
 // whole, and a new xid is at or above xmax, so either value gives the same snapshot. The thread
-// sanitizer cannot know that, and is told to look away.
+// sanitizer cannot know that, and is told to look away. The simulator, which uses its hooks, is
+// not.
 
 #include <algorithm>
 #include <array>
@@ -17,7 +18,11 @@
 
 #include "procarray/snapshots/dense.h"
 
+#if defined(PROCARRAY_TRACED)
+#define UNCHECKED_RACES
+#else
 #define UNCHECKED_RACES __attribute__((no_sanitize("thread")))
+#endif
 
 namespace procarray {
 namespace {

@@ -13,14 +13,15 @@ constexpr TransactionId kXidsPerChunk = 1U << 14;  // whole pages, at any page s
 Subtrans::Subtrans(const Parts& parts)
     : needed_(parts.config.max_subxids > 0),
       first_xid_(parts.config.first_xid),
-      shared_(parts.arena.allocate<Shared>()) {}
+      shared_(parts.arena.allocate<Shared>(1, {"SubtransSLRULock"})) {}
 
 void Subtrans::initialize() {
   shared_->lock.set_event(WaitEvent::kSubtrans);
   shared_->first_kept = first_xid_ / kXidsPerChunk * kXidsPerChunk;
   if (needed_) {
     parents_ =
-        std::make_unique<Segment>(kAllXids * sizeof(TransactionId), Segment::Backing::kSparse);
+        std::make_unique<Segment>(kAllXids * sizeof(TransactionId), Segment::Backing::kSparse,
+                                  Label{"pg_subtrans"}, sizeof(TransactionId));
   }
 }
 

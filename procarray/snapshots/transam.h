@@ -15,17 +15,17 @@ namespace procarray {
 class Transam {
  public:
   struct Variables {
-    TransactionId next_xid;                          // under XidGenLock
-    TransactionId next_check;                        // likewise; see XidAllocator
-    TransactionId latest_completed_xid;              // under ProcArrayLock
-    std::uint64_t completion_count;                  // likewise
-    alignas(2 * kCacheLine) std::int32_t num_procs;  // written under both
-    std::atomic<std::int32_t> group_first;           // see XidClearer
+    TransactionId next_xid;                                         // under XidGenLock
+    TransactionId next_check;                                       // likewise; see XidAllocator
+    TransactionId latest_completed_xid;                             // under ProcArrayLock
+    std::uint64_t completion_count;                                 // likewise
+    alignas(2 * kCacheLine) std::int32_t num_procs;                 // written under both
+    alignas(2 * kCacheLine) std::atomic<std::int32_t> group_first;  // see XidClearer
   };
 
   explicit Transam(const Parts& parts)
-      : locks_(parts.arena, parts.config, 2),
-        variables_(parts.arena.allocate<Variables>()),
+      : locks_(parts.arena, parts.config, 2, {.elements = {"XidGenLock", "ProcArrayLock"}}),
+        variables_(parts.arena.allocate<Variables>(1, variables_label())),
         first_xid_(std::max(parts.config.first_xid, kFirstNormalXid)) {}
 
   void initialize() const {
@@ -51,6 +51,16 @@ class Transam {
   }
 
  private:
+  // In a server these are three structs, each in lines of its own.
+  static Label variables_label() {
+    return {"TransamVariables",
+            {{"nextXid", 0},
+             {"latestCompletedXid", offsetof(Variables, latest_completed_xid)},
+             {"xactCompletionCount", offsetof(Variables, completion_count)},
+             {"numProcs", offsetof(Variables, num_procs)},
+             {"procArrayGroupFirst", offsetof(Variables, group_first)}}};
+  }
+
   LWLockArray locks_;
   Variables* variables_;
   TransactionId first_xid_;

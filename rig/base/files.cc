@@ -89,6 +89,10 @@ void replace_file(const Path& path, std::string_view content) {
 
 Path launcher_path() { return own_file("connrig-launcher", "../libexec/connrig/connrig-launcher"); }
 
+Path simulator_path() {
+  return own_file("connrig-simulator", "../libexec/connrig/connrig-simulator");
+}
+
 Path configs_folder() { return own_file("configs", "../share/connrig"); }
 
 }  // namespace rig

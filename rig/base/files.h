@@ -46,6 +46,7 @@ void replace_file(const Path& path, std::string_view content);
 
 // Where this program's own files are: beside it in Bazel's output, or under its prefix.
 Path launcher_path();
+Path simulator_path();
 Path configs_folder();
 
 }  // namespace rig

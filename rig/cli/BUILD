@@ -39,6 +39,7 @@ rig_library(
     deps = [
         ":execution",
         "//rig/report:comparison_report",
+        "//rig/studies:calibrate",
         "//rig/studies:validate",
         "//third_party:fmt",
     ],

@@ -10,7 +10,9 @@
 #include "rig/base/errors.h"
 #include "rig/cli/output.h"
 #include "rig/engines/table/engines.h"
+#include "rig/scenario/limits.h"
 #include "rig/scenario/load.h"
+#include "rig/scenario/machine_model.h"
 
 namespace rig {
 namespace {
@@ -23,6 +25,16 @@ void list_scenarios(Document& document) {
   }
   document.add_section("Scenarios", items);
   document.add(Paragraph{"To change one, copy it from " + configs_folder().string() + "."});
+}
+
+void list_machines(Document& document) {
+  const Path folder = configs_folder() / "machines";
+  Strings items;
+  for (const std::string& name : names_in_folder(folder))
+    items.push_back(
+        name + ": " +
+        parse_machine(read_file(folder / (name + ".toml"), kMaxFileBytes), name).description);
+  document.add_section("Machines for the simulator", items);
 }
 
 void list_workloads(Document& document) {
@@ -48,17 +60,20 @@ void list_designs(Document& document) {
 }
 
 void list_releases(Document& document) {
-  Table table{.header = {"release"}};
+  Table designs{.header = {"release"}};
   for (const std::string_view release : procarray::releases())
-    table.rows.push_back({std::string(release)});
+    designs.rows.push_back({std::string(release)});
+  Table layout = designs;
   for (const procarray::Option& option : procarray::kOptions) {
     if (!option.is_scenario_key() || option.is_emulator_only()) continue;
+    Table& table = option.least_layout > 0 ? layout : designs;
     table.header.emplace_back(option.name);
     for (Strings& row : table.rows)
       row.push_back(value_of(option, procarray::release_preset(row.front())));
   }
   document.add(Heading{"What each release selects"});
-  document.add(table);
+  document.add(designs);
+  document.add(layout);
 }
 
 void list_keys(Document& document) {
@@ -85,11 +100,9 @@ void list_keys(Document& document) {
 }
 
 int list(const std::string& what) {
-  const std::pair<std::string, void (*)(Document&)> lists[] = {{"scenarios", list_scenarios},
-                                                               {"workloads", list_workloads},
-                                                               {"designs", list_designs},
-                                                               {"releases", list_releases},
-                                                               {"keys", list_keys}};
+  const std::pair<std::string, void (*)(Document&)> lists[] = {
+      {"scenarios", list_scenarios}, {"workloads", list_workloads}, {"designs", list_designs},
+      {"releases", list_releases},   {"machines", list_machines},   {"keys", list_keys}};
   Document document{"connrig list"};
   Strings names;
   for (const auto& [name, add] : lists) {
@@ -107,12 +120,12 @@ int list(const std::string& what) {
 
 Subcommand list_subcommand() {
   const auto what = std::make_shared<std::string>();
-  return {
-      .name = "list",
-      .summary = "Show scenarios, workloads, designs and releases",
-      .examples = {"keys"},
-      .arguments = {{"WHAT", "", "scenarios, workloads, designs, releases or keys", what.get()}},
-      .run = [what] { return list(*what); }};
+  return {.name = "list",
+          .summary = "Show scenarios, workloads, designs, releases and machines",
+          .examples = {"keys"},
+          .arguments = {{"WHAT", "", "scenarios, workloads, designs, releases, machines or keys",
+                         what.get()}},
+          .run = [what] { return list(*what); }};
 }
 
 }  // namespace rig

@@ -86,8 +86,9 @@ void refuse_extras(const CLI::App& app) {
 }
 
 int dispatch(int argc, char** argv) {
-  const Subcommand commands[] = {run_subcommand(), report_subcommand(), compare_subcommand(),
-                                 validate_subcommand(), list_subcommand()};
+  const Subcommand commands[] = {run_subcommand(),       report_subcommand(),
+                                 compare_subcommand(),   validate_subcommand(),
+                                 calibrate_subcommand(), list_subcommand()};
   CLI::App app(
       "Measures how the cost of snapshots and of buffer invalidation grows with the\n"
       "number of backends, on an emulator of PostgreSQL or on a real server.",

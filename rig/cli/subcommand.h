@@ -35,6 +35,7 @@ Subcommand run_subcommand();
 Subcommand report_subcommand();
 Subcommand compare_subcommand();
 Subcommand validate_subcommand();
+Subcommand calibrate_subcommand();
 Subcommand list_subcommand();
 
 }  // namespace rig

@@ -20,3 +20,39 @@ rig_library(
         "//rig/results:samples",
     ],
 )
+
+rig_library(
+    name = "ramp_up",
+    exported = True,
+    deps = [
+        "//procarray:backend",
+        "//rig/scenario:point",
+    ],
+)
+
+# For the simulator, which compiles them a second time.
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "emulated_config.*",
+        "ramp_up.*",
+    ]),
+    visibility = ["//rig/engines/simulator:__pkg__"],
+)
+
+rig_library(
+    name = "protocol",
+    exported = True,
+)
+
+rig_library(
+    name = "answers",
+    exported = True,
+    deps = [
+        ":protocol",
+        "//rig/base:errors",
+        "//rig/base:event_loop",
+        "//rig/base:process",
+        "//rig/scenario:point",
+    ],
+)

@@ -61,3 +61,42 @@ rig_library(
     name = "work",
     deps = ["//rig/base:clock"],
 )
+
+rig_library(
+    name = "core_to_core",
+    exported = True,
+    deps = ["//rig/base:cpus"],
+)
+
+rig_library(
+    name = "join_results",
+    exported = True,
+    deps = [
+        ":control_block",
+        "//procarray:backend",
+    ],
+)
+
+# For the simulator, which compiles them a second time, and has its own clock and work.
+filegroup(
+    name = "sources",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = [
+            "core_to_core.*",
+            "reference_loop.cc",
+            "work.cc",
+        ],
+    ),
+    visibility = ["//rig/engines/simulator:__pkg__"],
+)
+
+# For the simulator's own versions of the files that it leaves out.
+cc_library(
+    name = "headers",
+    hdrs = glob(["*.h"]),
+    visibility = ["//rig/engines/simulator:__pkg__"],
+)

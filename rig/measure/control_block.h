@@ -34,6 +34,7 @@ struct ControlBlock {
   std::atomic<std::uint32_t> turns;
   std::atomic<int> awaited;  // workers yet to arrive
   int all_arrived_eventfd;
+  std::atomic<std::uint32_t> is_warm;  // see Timetable::rolls_in
 
   struct {
     std::atomic<int> arrived;

@@ -24,7 +24,7 @@ Meter::Meter(ControlBlock& control, WorkerResults& results, procarray::Backend& 
 
 procarray::Counters Meter::counters() const {
   procarray::Counters all = backend_.counters();
-  all.waits_for(procarray::WaitEvent::kSpinDelay) = procarray::SpinDelay::sleeps();
+  all.waits_for(procarray::WaitEvent::kSpinDelay) = procarray::spin_sleeps();
   return all;
 }
 
@@ -46,6 +46,10 @@ void Meter::wait_for_start() {
 void Meter::begin(const Quota& quota) {
   current_->log = OperationLog(quota, schedule_.pacer());
   wait_for_start();
+  if (control_.timetable.rolls_in) {
+    while (control_.is_warm == 0) procarray::futex_wait(control_.is_warm, 0);
+    time_ = now();
+  }
   if (current_ != results_.operations && group_count_ > 1) {
     results_.is_waiting = true;
     time_ = control_.wait_for_group(group_, group_count_);

@@ -56,7 +56,13 @@ class Meter {
     const auto warm_up = [&](Nanos length) {
       for (const Nanos until = now() + length; now() < until;) adapt(run_batch());
     };
-    warm_up(first_warm_up);
+    if (control_.timetable.rolls_in) {
+      for (wait_for_start(); control_.is_warm == 0 && !schedule_.pacer().is_paced();
+           show_progress())
+        adapt(run_batch());
+    } else {
+      warm_up(first_warm_up);
+    }
     begin({.period = period});
     // Between two turns, another trial has had the caches. That is nothing to a long batch.
     while (await_batch([&] {

@@ -29,12 +29,20 @@ Measurement join_logs(const Group& group, std::size_t operation,
     began = std::min(began, log->began);
     ended = std::max(ended, log->ended);
     busy += log->recorder.busy_ns() + log->failing;
-    // A transaction that is under way may have done nothing yet but queue for a lock.
     const double late = log->recorder.ops_after(deadline);
-    late_ops += group.workload.is_uniform ? late : std::ceil(late);
+    if (timetable.rolls_in) {
+      late_ops += log->began >= deadline ? late : 0;
+    } else {
+      // A transaction that is under way may have done nothing yet but queue for a lock.
+      late_ops += group.workload.is_uniform ? late : std::ceil(late);
+    }
   }
   if (!timetable.is_busy && !group.is_paced()) {
     all.window_ns = busy;  // a lone loop may have paused for other trials' turns
+  } else if (timetable.rolls_in && deadline < kForever) {
+    all.window_ns = late_ops == all.ops
+                        ? ended - timetable.turn_start
+                        : 1.0 * (deadline - timetable.turn_start) * all.ops / (all.ops - late_ops);
   } else if (ended <= deadline || late_ops == all.ops) {
     all.window_ns = ended - began;
   } else {

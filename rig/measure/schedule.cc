@@ -30,7 +30,8 @@ Nanos Schedule::begin(const Quota& quota, Nanos time) {
   const bool is_first = !std::exchange(has_begun_, true);
   quota_ = quota;
   done_ = batch_ops_ = 0;
-  due_ = is_first && timetable_.is_busy ? timetable_.turn_start : time;
+  const bool is_rolling = timetable_.rolls_in && quota.total == 0 && !pacer_.is_paced();
+  due_ = is_first && timetable_.is_busy && !is_rolling ? timetable_.turn_start : time;
   pacer_.begin(due_);
   return due_;
 }

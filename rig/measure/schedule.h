@@ -43,6 +43,9 @@ struct Timetable {
   bool is_busy;   // see Point::is_busy
   bool may_spin;  // a backend that spins before an arrival holds up no other
   bool has_counted_groups;
+  // The simulator's runs are too short to start from rest. There, loops that run flat out do not
+  // stop between their warm-up and their turn, and each operation that starts within it counts.
+  bool rolls_in;
   std::atomic<int> counting;         // backends whose count of operations is not yet done
   std::atomic<Nanos> counted_until;  // when the last of those ended
 };

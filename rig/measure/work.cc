@@ -1,7 +1,6 @@
 #include "rig/measure/work.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "rig/base/clock.h"
 
@@ -16,8 +15,7 @@ namespace rig {
   }
 }
 
-Work::Work(double nanoseconds) : nanoseconds_(nanoseconds) {
-  if (nanoseconds == 0) return;
+double Work::steps_per_nanosecond() {
   static const double steps_per_ns = [] {
     constexpr std::int64_t kSteps = 50'000;
     Nanos fastest = kForever;
@@ -28,14 +26,7 @@ Work::Work(double nanoseconds) : nanoseconds_(nanoseconds) {
     }
     return 1.0 * kSteps / std::max<Nanos>(fastest, 1);
   }();
-  steps_ = std::llround(nanoseconds * steps_per_ns);
-}
-
-Work Work::times(double factor) const {
-  Work other;
-  other.nanoseconds_ = nanoseconds_ * factor;
-  other.steps_ = std::llround(steps_ * factor);
-  return other;
+  return steps_per_ns;
 }
 
 }  // namespace rig

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace rig {
@@ -10,15 +11,24 @@ class Work {
  public:
   Work() = default;
   // The first call times the chain on this host. Make it before forking.
-  explicit Work(double nanoseconds);
+  explicit Work(double nanoseconds)
+      : nanoseconds_(nanoseconds),
+        steps_(nanoseconds == 0 ? 0 : std::llround(nanoseconds * steps_per_nanosecond())) {}
 
   bool is_none() const { return steps_ == 0; }
   double nanoseconds() const { return nanoseconds_; }
-  Work times(double factor) const;
+  Work times(double factor) const {
+    Work other;
+    other.nanoseconds_ = nanoseconds_ * factor;
+    other.steps_ = std::llround(steps_ * factor);
+    return other;
+  }
   void run() const { run_steps(steps_); }
 
  private:
+  // The simulator has its own.
   static void run_steps(std::int64_t steps);
+  static double steps_per_nanosecond();
 
   double nanoseconds_ = 0;
   std::int64_t steps_ = 0;

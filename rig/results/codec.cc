@@ -17,11 +17,13 @@ void to_json(Json& json, const Value& value) {
   if (!value.content.empty()) json["content"] = value.content;
   if (value.is_default) json["default"] = true;
   if (value.copy != 1) json["copy"] = value.copy;
+  if (value.is_shipped) json["shipped"] = true;
 }
 
 void from_json(const Json& json, Value& value) {
-  value = {json.at("text"), json.value("number", 0.0), json.value("content", ""),
-           json.value("default", false), json.value("copy", 1)};
+  value = {json.at("text"),           json.value("number", 0.0),
+           json.value("content", ""), json.value("default", false),
+           json.value("copy", 1),     json.value("shipped", false)};
 }
 
 void to_json(Json& json, const Settings& settings) {
@@ -91,15 +93,18 @@ SAVED_AS_JSON(Scenario, FIELDS(name, description, axes, points, published),
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, cpu, kernel, cores, cpu_quota, memory_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, revision, compiler, optimised)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, build)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rerun, factor, fastest_ns, throughput_ns, mean_ns, p99_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HotLine, structure, name, transfers, lost_ns, busy_ns, writers,
+                                   readers, is_false_sharing, lines, all_transfers, all_lost_ns)
 SAVED_AS_JSON(Measurement,
               FIELDS(group, operation, ops, planned_ops, samples, latency_ns, min_ns, max_ns,
                      window_ns, slices, histogram, counters, split),
               FIELDS(timed_alone, counts_waits, cpu_share, work_ns, work_source, waits, wait_shares,
-                     wait_samples, failures))
+                     wait_samples, failures, transfers, transfer_ns, reruns))
 SAVED_AS_JSON(Repetition,
               FIELDS(point, round, status, cause, started_at, revision, wall_ns, server, usage,
                      measurements),
-              FIELDS(builds))
+              FIELDS(builds, hot_lines))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, point, mode, problem, ops, events, missing_events)
 
 namespace {

@@ -26,4 +26,15 @@ int bin_of(double nanoseconds) {
 
 double middle_of_bin(int bin) { return bins().value(bin + 0.5); }
 
+double percentile(const std::map<int, std::uint64_t>& histogram, double share) {
+  double total = 0;
+  for (const auto& bin : histogram) total += bin.second;
+  double seen = 0;
+  for (const auto& [bin, ops] : histogram) {
+    seen += ops;
+    if (seen >= share * total) return middle_of_bin(bin);
+  }
+  return NAN;
+}
+
 }  // namespace rig

@@ -194,17 +194,6 @@ class Totals {
 
 }  // namespace
 
-double percentile(const Histogram& histogram, double share) {
-  double total = 0;
-  for (const auto& bin : histogram) total += bin.second;
-  double seen = 0;
-  for (const auto& [bin, ops] : histogram) {
-    seen += ops;
-    if (seen >= share * total) return middle_of_bin(bin);
-  }
-  return NAN;
-}
-
 // On the fastest slice, the rate stays that of all repetitions together, like the mean.
 void set_headline(Row& row) {
   if (!row.is_ok()) return;

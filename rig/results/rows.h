@@ -10,7 +10,4 @@ void tabulate(Summary& summary);
 // Once the row's basis is settled.
 void set_headline(Row& row);
 
-// The smallest latency that this share of the operations did not exceed, to within 1%.
-double percentile(const Histogram& histogram, double share);
-
 }  // namespace rig

@@ -34,6 +34,19 @@ struct Slice {
       reference_ns;  // what the fixed reference loop took just after it; 0 if it was not timed then
 };
 
+// The simulator runs each repetition again with the machine's latencies multiplied by each of
+// these.
+inline constexpr double kLatencyFactors[] = {0.5, 2};
+
+// What is kept of such a run. Each time is per operation; see Basis.
+struct Rerun {
+  double factor = 0;
+  double fastest_ns = 0;
+  double throughput_ns = 0;
+  double mean_ns = 0;
+  double p99_ns = 0;
+};
+
 // One operation of one group in one repetition, over all the group's backends.
 struct Measurement {
   std::string group;
@@ -61,6 +74,11 @@ struct Measurement {
   NumberMap wait_shares;           // of the backends' time
   std::uint64_t wait_samples = 0;  // one for each backend each time
   NumberMap failures;              // under the names below; none of these is among `ops`
+  // The simulator only. A transfer is a cache line that came from another core, or was taken from
+  // one.
+  std::uint64_t transfers = 0;
+  double transfer_ns = 0;  // spent waiting for them
+  std::vector<Rerun> reruns;
 
   // Otherwise the histogram is of the means of batches, which say little of a tail.
   bool has_single_operations() const { return samples == ops || timed_alone == samples; }
@@ -92,12 +110,37 @@ inline constexpr char kCoreToCore[] = "core_to_core_ns";
 inline constexpr char kCoreToCoreAfter[] = "core_to_core_after_ns";
 inline constexpr char kWaitedForQuiet[] = "waited_ns";
 inline constexpr char kRanOn[] = "ran_on_ns";
+inline constexpr char kSimulatedTime[] = "simulated_ns";
+inline constexpr char kThreads[] = "threads";
+inline constexpr char kAccesses[] = "accesses";
+inline constexpr char kHostCpu[] = "host_cpu_ns";
 inline constexpr char kBackendBytes[] = "backend_bytes.";  // and then a group's name
 
 inline constexpr char kSqlForm[] = "sql_form";        // among a server's facts; see SqlPlan::form
 inline constexpr char kPgbenchRelease[] = "pgbench";  // likewise, and among the builds
+// Among a simulated server's facts.
+inline constexpr char kMachine[] = "machine";
+inline constexpr char kMachineSource[] = "machine.source";
+inline constexpr char kMachineAssumed[] = "machine.assumed";
 inline constexpr char kRigBuild[] = "connrig";
 inline constexpr char kServerBuild[] = "the server";
+
+// Of one simulated array or lock, the cache line that cost the most time. Its figures are of all
+// groups, and per second of simulated time.
+struct HotLine {
+  std::string structure;  // "PGXACT"
+  std::string name;       // "PGXACT[40..44].xmin"
+  double transfers = 0;
+  double lost_ns = 0;
+  double busy_ns = 0;  // on its way, so a second means that it can go no faster
+  int writers = 0;     // backends that had to fetch it to write
+  int readers = 0;
+  bool is_false_sharing = false;
+  // All the lines of the structure that moved, this one among them.
+  int lines = 0;
+  double all_transfers = 0;
+  double all_lost_ns = 0;
+};
 
 struct Repetition {
   int point = 0;
@@ -110,7 +153,8 @@ struct Repetition {
   StringMap server;   // a real server's version and settings, or the emulator's designs
   NumberMap usage;    // see docs/results.md
   std::vector<Measurement> measurements;
-  StringMap builds;  // see Engine::builds
+  StringMap builds;                // see Engine::builds
+  std::vector<HotLine> hot_lines;  // the dearest structure first
 };
 
 // What perf found in one more run of a point, which enters no statistic.

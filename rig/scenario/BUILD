@@ -124,6 +124,7 @@ rig_library(
     deps = [
         ":draft",
         ":dsn",
+        ":machine_model",
         ":scripts",
         ":toml_file",
         "//rig/base:files",
@@ -138,4 +139,10 @@ rig_library(
         ":settings",
         "//rig/base:files",
     ],
+)
+
+rig_library(
+    name = "machine_model",
+    exported = True,
+    deps = [":toml_file"],
 )

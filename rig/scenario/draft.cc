@@ -235,6 +235,9 @@ void add_points(const Case& which, const Winners& winners, std::size_t count, co
       rest /= values.size();
     }
     complete(draft.schema, point.settings);
+    if (draft.schema.engine(point.settings.text("engine")).origin == kSimulated &&
+        !point.settings.contains("machine.model"))
+      point.settings["machine.model"] = draft.default_machine();
     fill_in(draft.schema, point);
     for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
       const auto found = point.settings.find(scenario.axes[axis].key);
@@ -271,6 +274,8 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
   const bool has_a_server = any_point([](const Point& point) { return point.origin == kReal; });
   const bool has_only_servers =
       !any_point([](const Point& point) { return point.origin != kReal; });
+  const bool has_a_simulator =
+      any_point([](const Point& point) { return point.origin == kSimulated; });
   const bool measures_work = any_point(&Point::measures_work);
   std::set<const Assignment*> seen;
   for (const Winners& winners : cases) {
@@ -291,6 +296,10 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
         }
         if (is_for_work) continue;
         problem = "the emulator has no use for it; set engine = \"postgres\"";
+      } else if (winner.second->spec->scope == Key::kOnTheSimulator && !has_a_simulator) {
+        problem = "only the simulator has a machine; set engine = \"simulator\", or remove it";
+        // Whoever names a machine and forgets the engine must not get this host's figures.
+        if (!winners.contains("engine")) throw refusal(*winner.second, problem);
       } else if (winner.second->spec->scope == Key::kStandsInForAServer && has_only_servers) {
         problem = "a real server does its own; remove it, or set engine = \"emulator\"";
       } else if (!group_of(key).empty() && key_in_group(key) != "think_time" &&

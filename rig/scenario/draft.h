@@ -2,6 +2,7 @@
 
 // A scenario whose keys and values are checked one by one, but not yet as points.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct Draft {
   std::vector<Assignment> base;
   std::vector<Case> cases;
   std::vector<Assignment> overrides;
+  std::function<Value()> default_machine;  // it reads a file, so only a simulated point asks
 };
 
 // Fills in the axes, the points, the units and the warnings. Throws Refusal.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ enum class Kind {
   kFolder,
   kScript,
   kDsn,
+  kMachine,
   kSetting,   // of a real server, which checks it
   kVariable,  // of pgbench: any text, which may be a number
 };
@@ -34,6 +36,7 @@ struct Key {
     kOnAServer,            // only a real server has any use for it
     kNotOnAnothersServer,  // it needs files or processes that are not ours on an existing server
     kStandsInForAServer,   // a real server does the real thing, and so has no need of it
+    kOnTheSimulator,
   };
 
   std::string name;
@@ -47,7 +50,9 @@ struct Key {
   bool values_are_variants = false;  // numbers that no line should be fitted through
   Scope scope = kEverywhere;
   std::string servers_value;  // what a server outside that scope does anyway, if that is a value
-  std::string word;           // that it takes in place of a number
+  // Of a number in range: what it must be and is not, such as "a power of two"; or nothing.
+  std::function<std::string(double)> broken_rule;
+  std::string word;  // that it takes in place of a number
 
   bool takes_ranges() const {
     return kind == Kind::kCount || kind == Kind::kCountOrAll || kind == Kind::kPages ||

@@ -8,6 +8,7 @@
 #include "rig/scenario/draft.h"
 #include "rig/scenario/dsn.h"
 #include "rig/scenario/limits.h"
+#include "rig/scenario/machine_model.h"
 #include "rig/scenario/parse.h"
 #include "rig/scenario/scripts.h"
 #include "rig/scenario/toml_file.h"
@@ -31,6 +32,21 @@ Path find_toml(const std::string& source, const Path& folder, const Path& shippe
                 suggest(source, names));
 }
 
+// A report's scenario has a file's text in place of its name.
+void read_machine(Value& value, const Path& folder) {
+  if (value.text.find('\n') != std::string::npos) {
+    value.content = value.text;
+    const std::string description = parse_machine(value.content, "its text").description;
+    value.text = description.empty() ? "a machine of its own" : description;
+    return;
+  }
+  const Path file = find_toml(value.text, folder, "machines", "a shipped machine");
+  value.content = read_file(file, kMaxFileBytes);
+  parse_machine(value.content, file);
+  value.is_shipped = !is_file(folder / value.text);
+  if (value.is_shipped) value.text = file.stem();
+}
+
 // Turns a value into what it stands for.
 void resolve(Value& value, Kind kind, const Path& folder) {
   if (kind == Kind::kDsn) {
@@ -40,6 +56,8 @@ void resolve(Value& value, Kind kind, const Path& folder) {
     value.content = fs::absolute(folder / value.text).lexically_normal();
   } else if (kind == Kind::kScript) {
     read_scripts(value, folder);
+  } else if (kind == Kind::kMachine) {
+    read_machine(value, folder);
   }
 }
 
@@ -68,8 +86,8 @@ Assignment assign(const Schema& schema, const Entry& entry, bool is_swept, const
 // The swept keys come last, so that they win.
 std::vector<Assignment> assign_all(const Schema& schema, const std::vector<Entry>& entries,
                                    const Path& folder) {
-  const std::set<std::string> tables = {"server", "server.settings", "server.scans",
-                                        "groups", "measure",         "sweep"};
+  const std::set<std::string> tables = {"server",  "server.settings", "server.scans", "groups",
+                                        "measure", "machine",         "sweep"};
   std::vector<Assignment> assignments;
   for (Entry entry : entries) {
     if (entry.values.empty() && !entry.is_list) {
@@ -200,13 +218,22 @@ void read_run_wide(const Schema& schema, const Assignment& assignment, const Pat
   }
 }
 
-Scenario finish(const Draft& draft, const Path& file) {
+Scenario finish(Draft draft, const Path& file) {
+  draft.default_machine = [] {
+    Value value{.text = kDefaultMachine, .is_default = true};
+    read_machine(value, configs_folder());
+    return value;
+  };
   Scenario scenario{file.stem()};
   for (const Assignment& assignment : draft.base)
     read_run_wide(draft.schema, assignment, file.parent_path(), scenario);
   for (const Assignment& assignment : draft.overrides)
     read_run_wide(draft.schema, assignment, "", scenario);
   expand(draft, scenario);
+  // So that two runs of it are the same.
+  if (!scenario.seed && std::ranges::count(scenario.points, kSimulated, &Point::origin) ==
+                            std::ssize(scenario.points))
+    scenario.seed = 1;
   return scenario;
 }
 

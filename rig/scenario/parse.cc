@@ -102,6 +102,8 @@ Value numeric_value(const Key& key, double amount, std::string_view typed) {
     throw Refusal(fmt::format("{} is out of range; use {} to {}", in_quotes(typed),
                               spell(key.kind, key.min), spell(key.kind, key.max)));
   }
+  if (const std::string rule = key.broken_rule ? key.broken_rule(number) : ""; !rule.empty())
+    throw Refusal(fmt::format("{} cannot be built; use {}", spell(key.kind, number), rule));
   return {spell(key.kind, number), number};
 }
 

@@ -46,6 +46,7 @@ void Point::read_settings() {
             .fill = settings.number("server.fill"),
             .huge_pages = integer("server.huge_pages") != 0,
             .settings = settings.under("server.settings.")};
+  machine = {settings.value("machine.model"), as_int(settings.number("machine.cores"))};
   measure = {.basis = settings.text("measure.basis"),
              .repeats = as_int(settings.number("measure.repeats")),
              .duration = integer("measure.duration"),
@@ -71,7 +72,7 @@ std::int64_t Point::active_backends() const {
 }
 
 bool Point::has_one_closed_loop() const {
-  return active_backends() == 1 && !is_busy && !server.is_existing() &&
+  return active_backends() == 1 && !is_busy && origin != kSimulated && !server.is_existing() &&
          std::ranges::none_of(groups, &Group::is_paced);
 }
 

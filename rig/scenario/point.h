@@ -17,6 +17,7 @@ namespace rig {
 // Where an engine's figures come from, in the word that reports label them with.
 inline constexpr char kEmulated[] = "emulated";
 inline constexpr char kReal[] = "real";
+inline constexpr char kSimulated[] = "simulated";
 
 // The value of `work` that has it taken from one client of a real server.
 inline constexpr char kMeasured[] = "measured";
@@ -63,6 +64,12 @@ struct ServerKeys {
   bool is_existing() const { return !dsn.text.empty(); }
 };
 
+// The keys under [machine].
+struct MachineKeys {
+  Value model;    // its content is the file
+  int cores = 0;  // hardware threads; 0 for all
+};
+
 // The keys under [measure].
 struct MeasureKeys {
   std::string basis;
@@ -90,6 +97,9 @@ struct Point {
   // Not saved. It is there to time computing, so its client and its backend share one CPU, and
   // neither waits for a core to wake.
   bool is_work_probe = false;
+  // Not saved. Its machine is this host, with the distance between cores that the same point has
+  // just had on the emulator.
+  bool follows_host = false;
 
   // Fills in the fields below from those above.
   void read_settings();
@@ -98,6 +108,7 @@ struct Point {
   std::string case_name;
   std::string engine;
   ServerKeys server;
+  MachineKeys machine;
   MeasureKeys measure;
   std::vector<Group> groups;  // those that have backends, by name
 

@@ -47,7 +47,9 @@ Key key_of(const procarray::Option& option) {
   key.kind =
       std::holds_alternative<bool procarray::Config::*>(option.field) ? Kind::kFlag : Kind::kCount;
   if (key.kind == Kind::kFlag) return key;
-  key.min = option.min;
+  key.min = std::max(option.min, option.least_layout);
+  key.values_are_variants = option.least_layout > 0;
+  key.broken_rule = [&option](double number) { return broken_rule(option, number); };
   key.max = option.max;
   key.unit = option.unit;
   if (option.is_emulator_only()) key.default_value = value_of(option, {});
@@ -89,6 +91,12 @@ std::vector<Key> make_point_keys(const Strings& engines) {
       {"server.label", Kind::kText,
        "the build's name in reports; swept, it names the values of server.bindir, server.dsn or "
        "the one other swept server key, in order"},
+      {.name = "machine.model", .kind = Kind::kMachine,
+       .help = "simulator: a name from `connrig list machines`, or a file; by default " + std::string(kDefaultMachine),
+       .scope = Key::kOnTheSimulator},
+      {.name = "machine.cores", .kind = Kind::kCount,
+       .help = "simulator: how many of the machine's hardware threads to use; by default all",
+       .min = 1, .max = 1 << 16, .unit = "hardware thread", .scope = Key::kOnTheSimulator},
       choice("measure.basis",
              "what ns_per_op is made from; auto takes the fastest slice only for one unpaced "
              "backend that runs a built-in workload",
@@ -97,7 +105,7 @@ std::vector<Key> make_point_keys(const Strings& engines) {
        .help = "repetitions, each with fresh processes; unset, an emulated case with several "
                "active backends gets 15",
        .default_value = "5", .min = 1, .max = kMaxRepeats, .values_are_variants = true},
-      {.name = "measure.duration", .kind = Kind::kDuration, .help = "timed length of a repetition",
+      {.name = "measure.duration", .kind = Kind::kDuration, .help = "timed length of a repetition; unset, a simulated one may end sooner",
        .default_value = "200ms", .min = kMillisecond, .max = kDay, .unit = "ns of duration"},
       {.name = "measure.timeout", .kind = Kind::kDuration,
        .help = "a point fails after this long without progress", .default_value = "2min",
@@ -106,7 +114,7 @@ std::vector<Key> make_point_keys(const Strings& engines) {
        .help = "how much longer a repetition may take, to outlast a slow spell of the host",
        .default_value = "5s", .max = kDay, .values_are_variants = true},
       {.name = "measure.seed", .kind = Kind::kCount,
-       .help = "seeds the order and the workloads; by default random", .max = UINT32_MAX}});
+       .help = "seeds the order and the workloads; by default random, or 1 if all is simulated", .max = UINT32_MAX}});
   return keys;
 }
 

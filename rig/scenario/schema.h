@@ -7,6 +7,8 @@
 
 namespace rig {
 
+inline constexpr char kDefaultMachine[] = "xeon-8275cl";
+
 struct EngineDescription {
   std::string name;
   std::string origin;  // see kEmulated

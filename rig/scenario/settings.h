@@ -14,7 +14,8 @@ struct Value {
   double number = 0;    // durations in nanoseconds, pool sizes in 8 kB pages, booleans 0 or 1
   std::string content;  // what `text` stands for: a script's SQL, a DSN with its password
   bool is_default = false;
-  int copy = 1;  // 2 for the second time that a sweep lists a variant, and so on
+  int copy = 1;             // 2 for the second time that a sweep lists a variant, and so on
+  bool is_shipped = false;  // `text` is a name that any installation knows
 
   std::string label() const;
 };

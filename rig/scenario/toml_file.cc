@@ -106,7 +106,8 @@ class Flattener {
 
 const std::string& text_for(const Key& spec, const Scalar& scalar) {
   const bool is_text = spec.kind == Kind::kText || spec.kind == Kind::kFolder ||
-                       spec.kind == Kind::kScript || spec.kind == Kind::kDsn;
+                       spec.kind == Kind::kScript || spec.kind == Kind::kDsn ||
+                       spec.kind == Kind::kMachine;
   if (is_text && scalar.type != Scalar::kString) throw Refusal("it takes text; put it in quotes");
   return scalar.text;
 }

@@ -9,3 +9,36 @@ rig_library(
         "//third_party:fmt",
     ],
 )
+
+rig_library(
+    name = "topology",
+    deps = [
+        "//rig/base:cpus",
+        "//rig/base:errors",
+        "//rig/base:text",
+        "//third_party:hwloc",
+    ],
+)
+
+rig_library(
+    name = "host_probes",
+    deps = [
+        "//procarray:shm/atomics",
+        "//procarray:shm/host",
+        "//rig/base:cpus",
+        "//rig/results:statistics",
+    ],
+)
+
+rig_library(
+    name = "calibrate",
+    exported = True,
+    deps = [
+        ":host_probes",
+        ":topology",
+        "//rig/base:units",
+        "//rig/base:version",
+        "//rig/measure:core_to_core",
+        "//rig/scenario:machine_model",
+    ],
+)

@@ -83,7 +83,7 @@ void preflight(const Scenario& scenario, const std::vector<PointPlan>& plans,
   const std::vector<int> allowed = allowed_cpus();
   double bytes = 0;
   for (const Point& point : scenario.points) {
-    check_cpus(point, allowed);
+    if (point.origin != kSimulated) check_cpus(point, allowed);
     bytes += kBytesPerRepetition * (1 + point.measure.repeats);
   }
   if (const double free = free_bytes(folder); bytes > free) {

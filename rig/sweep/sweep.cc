@@ -74,6 +74,11 @@ void Sweep::check(const Path& results_folder, const std::string& perf_mode) cons
                           [](const Point& p) { return p.server.is_existing(); })) {
     throw Refusal("--perf cannot reach the backends of an existing server; use server.bindir");
   }
+  if (std::ranges::count(scenario_.points, kSimulated, &Point::origin) != 0) {
+    throw Refusal(
+        "--perf would profile the simulator, and not the simulated machine; leave it out, and read "
+        "the table of hottest lines");
+  }
   check_perf(perf_mode);
 }
 

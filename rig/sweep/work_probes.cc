@@ -66,6 +66,16 @@ Point emulated_twin(const Point& real) {
   return make_point(schema(), settings);
 }
 
+bool has_work_to_settle(const Point& point, const Group& group) {
+  return point.origin != kReal && group.measures_work();
+}
+
+// A simulated result is the same on every host, unless the scenario itself asks for a measurement.
+bool wants_a_probe(const Point& point, const Group& group) {
+  return has_work_to_settle(point, group) &&
+         (point.origin != kSimulated || group.keys.given("work") != nullptr);
+}
+
 double time_per_operation(const Repetition& repetition) {
   const Measurement& measurement = repetition.measurements.at(0);
   return 1.0 * measurement.window_ns / measurement.ops;
@@ -84,7 +94,7 @@ void WorkProbe::settle(const Repetition& on_server, const Repetition& on_emulato
 WorkProbes::WorkProbes(const Scenario& scenario) {
   for (const Point& point : scenario.points) {
     for (const Group& group : point.groups) {
-      if (!point.measures_work() || !group.measures_work()) continue;
+      if (!wants_a_probe(point, group)) continue;
       const auto [probe, is_new] = probes_.try_emplace(identity_of(point, group));
       if (!is_new) continue;
       probe->second.real = make_point(schema(), probe_settings(point, group));
@@ -102,7 +112,7 @@ std::vector<const Point*> WorkProbes::points() const {
 
 void WorkProbes::plan(const Point& point, const EngineFor& engine_for, PointPlan& plan) {
   for (const Group& group : point.groups) {
-    if (!point.measures_work() || !group.measures_work()) continue;
+    if (!wants_a_probe(point, group)) continue;
     const Strings identity = identity_of(point, group);
     WorkProbe& probe = probes_.at(identity);
     const std::string lead = "groups." + group.name + ".work: it cannot be measured: ";
@@ -125,6 +135,7 @@ void WorkProbes::plan(const Point& point, const EngineFor& engine_for, PointPlan
 }
 
 const WorkProbe* WorkProbes::probe_of(const Point& point, const Group& group) const {
+  if (!wants_a_probe(point, group)) return nullptr;
   const Strings identity = identity_of(point, group);
   return with_a_server_.contains(identity) ? &probes_.at(identity) : nullptr;
 }
@@ -132,8 +143,7 @@ const WorkProbe* WorkProbes::probe_of(const Point& point, const Group& group) co
 std::vector<WorkProbe*> WorkProbes::probes_of(const Point& point) {
   std::vector<WorkProbe*> all;
   for (const Group& group : point.groups) {
-    if (point.measures_work() && group.measures_work() && probe_of(point, group) != nullptr)
-      all.push_back(&probes_.at(identity_of(point, group)));
+    if (probe_of(point, group) != nullptr) all.push_back(&probes_.at(identity_of(point, group)));
   }
   return all;
 }
@@ -141,7 +151,7 @@ std::vector<WorkProbe*> WorkProbes::probes_of(const Point& point) {
 Point WorkProbes::with_work(const Point& point) const {
   Point settled = point;
   for (Group& group : settled.groups) {
-    if (!point.measures_work() || !group.measures_work()) continue;
+    if (!has_work_to_settle(point, group)) continue;
     const WorkProbe* probe = probe_of(point, group);
     const std::string key = "groups." + group.name + ".work";
     if (probe != nullptr && !probe->failure.empty())
@@ -156,7 +166,7 @@ Point WorkProbes::with_work(const Point& point) const {
 void WorkProbes::name_sources(const Point& point, Repetition& repetition) const {
   for (Measurement& measurement : repetition.measurements) {
     const Group& group = *std::ranges::find(point.groups, measurement.group, &Group::name);
-    if (!point.measures_work() || !group.measures_work()) continue;
+    if (!has_work_to_settle(point, group)) continue;
     const WorkProbe* probe = probe_of(point, group);
     measurement.work_source = probe != nullptr ? probe->source : kStated;
   }

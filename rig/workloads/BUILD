@@ -51,3 +51,13 @@ rig_library(
         "//rig/measure:meter",
     ],
 )
+
+# For the simulator, which compiles them a second time.
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//rig/engines/simulator:__pkg__"],
+)

@@ -28,6 +28,25 @@ struct Worker {
   procarray::TransactionId recent_xid;
 };
 
+inline constexpr procarray::Oid kFirstGroupOid = 16384;
+inline constexpr procarray::Oid kFirstOwnOid = 32768;
+
+// Runs an active backend's workload from start to end. `index` is its place in its group.
+inline void run_active(Worker& worker, const Point& point, int index, ControlBlock& control,
+                       WorkerResults& results, Work work) {
+  const Group& group = worker.group;
+  worker.recent_xid = worker.backend.xid();
+  worker.backend.commit();
+  Meter meter(control, results, worker.backend,
+              Pacer(group, index, point.measure.duration, worker.seed), work,
+              &group - point.groups.data(), group.count);
+  worker.meter = &meter;
+  workload_of(group).emulate(worker);
+  worker.backend.commit();
+  meter.finish();
+  worker.meter = nullptr;
+}
+
 // Keeps the compiler from dropping work whose result is not used.
 template <typename T>
 void keep(const T& result) {

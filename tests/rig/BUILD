@@ -132,7 +132,7 @@ rig_test(
     name = "engines/ramp_up_test",
     deps = [
         "//procarray",
-        "//rig/engines/emulator:ramp_up",
+        "//rig/engines:ramp_up",
         "//tests/support:crew",
     ],
 )

@@ -1,7 +1,5 @@
 load("//tools:rules.bzl", "rig_library")
 
-rig_library(name = "protocol")
-
 rig_library(
     name = "watchdog",
     deps = [
@@ -11,16 +9,12 @@ rig_library(
 )
 
 rig_library(
-    name = "ramp_up",
-    deps = ["//procarray:backend"],
-)
-
-rig_library(
     name = "worker_pool",
     deps = [
-        ":ramp_up",
         ":watchdog",
         "//rig/engines:emulated_config",
+        "//rig/engines:ramp_up",
+        "//rig/measure:join_results",
         "//rig/workloads",
     ],
 )
@@ -29,8 +23,8 @@ rig_library(
     name = "launcher",
     exported = True,
     deps = [
-        ":protocol",
         ":worker_pool",
+        "//rig/engines:protocol",
         "//rig/results:codec",
     ],
 )
@@ -39,10 +33,9 @@ rig_library(
     name = "emulator",
     exported = True,
     deps = [
-        ":protocol",
         "//rig/base:checksums",
         "//rig/base:cpus",
-        "//rig/base:event_loop",
+        "//rig/engines:answers",
         "//rig/engines:emulated_config",
         "//rig/engines:interleavable",
         "//rig/results:codec",

@@ -3,15 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "procarray/cluster.h"
 #include "rig/base/checksums.h"
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
+#include "rig/engines/answers.h"
 #include "rig/engines/emulated_config.h"
-#include "rig/engines/emulator/protocol.h"
 #include "rig/engines/interleavable.h"
 #include "rig/measure/control_block.h"
 #include "rig/results/codec.h"
@@ -62,18 +61,7 @@ class EmulatedTrial final : public Interleavable {
  private:
   Message ask(const std::string& order) {
     write_all(socket_.get(), order + "\n");  // if the launcher has gone, its last words say why
-    for (;;) {
-      const std::optional<std::string> text =
-          loop_.read_line(socket_.get(), received_, now() + measure_.timeout);
-      if (!text) {
-        throw PointFailure("the launcher is stuck: no word from it for " + measure_.timeout_text +
-                           "; if the point is only slow, raise measure.timeout");
-      }
-      if (text->empty()) throw PointFailure("the launcher " + describe_status(launcher_.wait()));
-      Message line(*text);
-      if (line.word == "failed") throw PointFailure(line.rest);
-      if (line.word != "alive") return line;
-    }
+    return await_answer(loop_, socket_, received_, launcher_, "the launcher", measure_);
   }
 
   EventLoop& loop_;

@@ -12,8 +12,8 @@
 #include <string>
 
 #include "rig/base/process.h"
-#include "rig/engines/emulator/protocol.h"
 #include "rig/engines/emulator/worker_pool.h"
+#include "rig/engines/protocol.h"
 #include "rig/results/codec.h"
 #include "rig/workloads/workloads.h"
 

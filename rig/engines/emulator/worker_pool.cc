@@ -14,41 +14,15 @@
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
 #include "rig/engines/emulated_config.h"
+#include "rig/measure/join_results.h"
 #include "rig/workloads/worker.h"
 
 namespace rig {
 namespace {
 
-constexpr procarray::Oid kFirstGroupOid = 16384;
-constexpr procarray::Oid kFirstOwnOid = 32768;
 constexpr int kForksBetweenChecks = 256;
 constexpr std::size_t kResultsOffset =
     (sizeof(ControlBlock) / alignof(WorkerResults) + 1) * alignof(WorkerResults);
-
-void add_counts(const WorkerResults::PerOperation& part, const procarray::Cluster& cluster,
-                Measurement& measurement) {
-  for (const procarray::CounterField& field : procarray::kCounterFields)
-    measurement.counters[std::string(field.name)] += part.counters.*field.member;
-  for (std::size_t i = 0; i < cluster->design_counters.size(); ++i)
-    measurement.counters[std::string(cluster->design_counters[i])] += part.counters.of_designs[i];
-  for (std::size_t i = 0; i < part.counters.waits.size(); ++i) {
-    const procarray::Waits& waits = part.counters.waits[i];
-    if (waits.count == 0) continue;
-    const std::string event(procarray::kWaitEventNames[i]);
-    measurement.waits[event] += waits.count;
-    measurement.wait_shares[event] += waits.nanoseconds;
-  }
-  if (std::ranges::max(part.split) == 0) return;
-  for (std::size_t phase = 0; phase < part.split.size(); ++phase)
-    measurement.split[std::string(procarray::kPhaseNames[phase])] += part.split[phase];
-}
-
-std::vector<int> xid_holders(const std::vector<Group>& groups) {
-  std::vector<int> holders;
-  holders.reserve(groups.size());
-  for (const Group& group : groups) holders.push_back(group.needs.keeps_xid ? group.count : 0);
-  return holders;
-}
 
 }  // namespace
 
@@ -61,7 +35,7 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
       backend_(cluster_),
       idle_start_backwards_(
           reverse_slots_if_quadratic(cluster_, point.backends() - point.active_backends())),
-      xid_order_(xid_holders(groups_), seed),
+      xid_order_(groups_, seed),
       control_memory_(kResultsOffset + point.active_backends() * sizeof(WorkerResults)),
       control_(*reinterpret_cast<ControlBlock*>(control_memory_.data())),
       results_(reinterpret_cast<WorkerResults*>(control_memory_.data() + kResultsOffset),
@@ -139,15 +113,7 @@ void WorkerPool::work(int number, int index, WorkerResults* results, procarray::
   } else {
     cluster_.segment().touch();
     worker.seed = procarray::hash_words(seed_, results - results_.data());
-    worker.recent_xid = backend_.xid();
-    backend_.commit();
-    Meter meter(control_, *new (results) WorkerResults(), backend_,
-                Pacer(group, index, point_.measure.duration, worker.seed), work_[number], number,
-                group.count);
-    worker.meter = &meter;
-    workload_of(group).emulate(worker);
-    backend_.commit();
-    meter.finish();
+    run_active(worker, point_, index, control_, *new (results) WorkerResults(), work_[number]);
   }
   for (;;) backend_.sleep();
 } catch (const std::exception& error) {
@@ -225,32 +191,9 @@ Repetition WorkerPool::result() const {
   result.usage = {{kSharedBytes, cluster_->bytes},
                   {kIdleCpu, idle_cpu_time() - idle_cpu_at_start_}};
   result.server = describe_server(point_, cluster_.config());
-  const Timetable& timetable = control_.timetable;
-  std::span<const WorkerResults> rest = results_;
-  for (const Group& group : groups_) {
-    if (group.is_idle()) continue;
-    const std::span<const WorkerResults> workers = rest.first(group.count);
-    rest = rest.subspan(group.count);
-    const std::size_t operations = group.workload.operations.size();
-    double lifetimes = 0;
-    for (const WorkerResults& worker : workers)
-      lifetimes += worker.operations[operations - 1].log.ended - timetable.turn_start;
-    for (std::size_t operation = 0; operation < operations; ++operation) {
-      std::vector<const OperationLog*> logs;
-      for (const WorkerResults& worker : workers) logs.push_back(&worker.operations[operation].log);
-      Measurement& measurement =
-          result.measurements.emplace_back(join_logs(group, operation, logs, timetable));
-      for (const WorkerResults& worker : workers)
-        add_counts(worker.operations[operation], cluster_, measurement);
-      double spent = 0;  // as the window does, this leaves out a lone loop's pauses
-      for (const OperationLog* log : logs)
-        spent +=
-            point_.is_busy || group.is_paced() ? log->ended - log->began : measurement.window_ns;
-      for (auto& share : measurement.wait_shares) share.second /= std::max(spent, 1.0);
-      measurement.work_ns = group.work;
-      if (point_.is_busy) measurement.cpu_share = watchdog_.cpu_time_of(group) / lifetimes;
-    }
-  }
+  result.measurements =
+      join_results(point_, cluster_, control_.timetable, results_,
+                   [&](const Group& group) { return watchdog_.cpu_time_of(group); });
   return result;
 }
 

@@ -8,8 +8,8 @@
 
 #include "procarray/backend.h"
 #include "rig/base/files.h"
-#include "rig/engines/emulator/ramp_up.h"
 #include "rig/engines/emulator/watchdog.h"
+#include "rig/engines/ramp_up.h"
 #include "rig/measure/control_block.h"
 #include "rig/measure/work.h"
 

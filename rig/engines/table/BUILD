@@ -6,6 +6,7 @@ rig_library(
     deps = [
         "//rig/engines/emulator",
         "//rig/engines/postgres",
+        "//rig/engines/simulator",
         "//rig/scenario:schema",
     ],
 )

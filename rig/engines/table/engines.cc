@@ -4,6 +4,7 @@
 
 #include "rig/engines/emulator/emulator.h"
 #include "rig/engines/postgres/postgres.h"
+#include "rig/engines/simulator/simulator.h"
 #include "rig/workloads/workloads.h"
 
 namespace rig {
@@ -18,6 +19,7 @@ struct EngineRow {
 constexpr EngineRow kEngines[] = {
     {"emulator", kEmulated, make_emulator},
     {"postgres", kReal, make_postgres},
+    {"simulator", kSimulated, make_simulator},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@ load("//tools:rules.bzl", "rig_library")
 rig_library(
     name = "core_distance",
     deps = [
+        "//rig/measure:core_to_core",
         "//rig/base:cpus",
         "//rig/scenario:point",
     ],

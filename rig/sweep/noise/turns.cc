@@ -134,6 +134,7 @@ void RunningRepetition::collect(Repetition measured) {
   result_.usage.merge(measured.usage);
   if (ran_on_ > 0) result_.usage[kRanOn] = ran_on_;
   result_.measurements = std::move(measured.measurements);
+  result_.hot_lines = std::move(measured.hot_lines);
 }
 
 std::vector<Repetition> run_together(std::vector<RunningRepetition>& all, CpuPicker& picker) {

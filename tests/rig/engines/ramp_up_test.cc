@@ -1,4 +1,4 @@
-#include "rig/engines/emulator/ramp_up.h"
+#include "rig/engines/ramp_up.h"
 
 #include <gtest/gtest.h>
 

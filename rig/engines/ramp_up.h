@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "procarray/backend.h"
+#include "rig/scenario/point.h"
 
 namespace rig {
 
@@ -21,6 +22,7 @@ class XidOrder {
  public:
   // `holders` is how many backends of each group take an xid.
   XidOrder(const std::vector<int>& holders, std::uint32_t seed);
+  XidOrder(const std::vector<Group>& groups, std::uint32_t seed);
 
   // Runs `take` when it is the turn of that backend of that group.
   template <typename Take>

@@ -10,7 +10,8 @@
 //   finish         ->  result REPETITION
 //
 // While it works, the launcher sends `alive` a few times a second. At any time it may send
-// `failed CAUSE`. The end of its input makes it end its workers and exit.
+// `failed CAUSE`. The end of its input makes it end its workers and exit. A simulator sends those
+// two and `result`.
 
 #include <string>
 #include <string_view>

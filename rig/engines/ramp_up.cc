@@ -1,10 +1,20 @@
-#include "rig/engines/emulator/ramp_up.h"
+#include "rig/engines/ramp_up.h"
 
 #include <algorithm>
 #include <numeric>
 #include <random>
 
 namespace rig {
+namespace {
+
+std::vector<int> xid_holders(const std::vector<Group>& groups) {
+  std::vector<int> holders;
+  holders.reserve(groups.size());
+  for (const Group& group : groups) holders.push_back(group.needs.keeps_xid ? group.count : 0);
+  return holders;
+}
+
+}  // namespace
 
 bool reverse_slots_if_quadratic(const procarray::Cluster& cluster, int count) {
   if (cluster.config().lowest_slot_first || !cluster->proc_array->renumbers_higher_slots())
@@ -25,5 +35,8 @@ XidOrder::XidOrder(const std::vector<int>& holders, std::uint32_t seed)
   }
   latches()->set();
 }
+
+XidOrder::XidOrder(const std::vector<Group>& groups, std::uint32_t seed)
+    : XidOrder(xid_holders(groups), seed) {}
 
 }  // namespace rig

@@ -1,0 +1,35 @@
+#include "procarray/shm/host.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace procarray {
+namespace {
+
+thread_local Waits own_sleeps;
+
+}  // namespace
+
+void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected) {
+  syscall(SYS_futex, &word, FUTEX_WAIT, expected, nullptr, nullptr, 0);
+}
+
+void futex_wake(std::atomic<std::uint32_t>& word, int waiters) {
+  syscall(SYS_futex, &word, FUTEX_WAKE, waiters, nullptr, nullptr, 0);
+}
+
+int pause_spinning(int /*most*/) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+  return 1;
+}
+
+void sleep_after_spinning(int microseconds) {
+  own_sleeps.add([&] { usleep(microseconds); });
+}
+
+const Waits& spin_sleeps() { return own_sleeps; }
+
+}  // namespace procarray

@@ -1,0 +1,84 @@
+load("//tools:rules.bzl", "rig_library")
+
+# The designs and the workloads once more, with a call to the model before each access. The flags
+# are the same in every configuration, since the count of accesses is the simulated time.
+rig_library(
+    name = "traced",
+    srcs = [
+        "hot_lines.cc",
+        "simulation.cc",
+        "//procarray:sources",
+        "//rig/engines:sources",
+        "//rig/measure:sources",
+        "//rig/workloads:sources",
+    ],
+    hdrs = [
+        "hot_lines.h",
+        "prelude.h",
+        "simulated_config.h",
+        "simulation.h",
+    ],
+    copts = [
+        "-O2",
+        "-fno-sanitize=all",
+        "-fsanitize=thread",
+        "--param=tsan-instrument-func-entry-exit=0",
+        "-Wno-tsan",
+        "-U_FORTIFY_SOURCE",
+        "-fno-builtin-memcpy",
+        "-fno-builtin-memmove",
+        "-fno-builtin-memset",
+        "-fno-builtin-memcmp",
+        "-include",
+        "rig/engines/simulator/prelude.h",
+    ],
+    deps = [
+        ":stand_ins",
+        "//rig/base:cpus",
+        "//rig/base:process",
+        "//rig/engines/simulator/model:hooks",
+        "//rig/results:histogram",
+        "//rig/results:samples",
+        "//rig/scenario:limits",
+        "//rig/scenario:scripts",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "stand_ins",
+    deps = [
+        "//procarray:headers",
+        "//rig/base:clock",
+        "//rig/engines/simulator/model:computer",
+        "//rig/measure:headers",
+    ],
+)
+
+rig_library(
+    name = "main",
+    exported = True,
+    deps = [
+        ":traced",
+        "//rig/results:codec",
+    ],
+)
+
+rig_library(
+    name = "simulator",
+    srcs = ["simulator.cc"],
+    hdrs = [
+        "simulated_config.h",
+        "simulator.h",
+    ],
+    exported = True,
+    deps = [
+        "//rig/base:checksums",
+        "//rig/engines:answers",
+        "//rig/engines:emulated_config",
+        "//rig/engines:engine",
+        "//rig/engines/simulator/model:hardware",
+        "//rig/results:codec",
+        "//rig/workloads",
+    ],
+)

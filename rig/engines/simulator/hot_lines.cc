@@ -1,0 +1,145 @@
+#include "rig/engines/simulator/hot_lines.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/core/demangle.hpp>
+#include <map>
+
+#include "rig/base/text.h"
+
+namespace rig::sim {
+namespace {
+
+using procarray::BufferPool;
+using procarray::Region;
+
+constexpr std::size_t kMostKept = 12;
+constexpr std::size_t kMostFieldsNamed = 3;
+
+void add_once(Strings& names, std::string_view name) {
+  if (!name.empty() && std::ranges::count(names, name) == 0) names.emplace_back(name);
+}
+
+// One line, as the elements and fields that were written there.
+class Contents {
+ public:
+  Contents(const Region& region, const std::byte* line, const LineTraffic& traffic)
+      : region_(region), traffic_(traffic) {
+    const std::uint64_t bytes =
+        traffic.bytes_written != 0 ? traffic.bytes_written : traffic.bytes_read;
+    for (std::size_t byte = 0; byte < kLineBytes; ++byte) {
+      if ((bytes >> byte & 1) == 0) continue;
+      const std::size_t offset = line + byte - region.start;
+      last_ = offset / region.stride;
+      first_ = std::min(first_, last_);
+      std::string_view field;
+      for (const procarray::Label::Field& each : region.label.fields)
+        field = each.offset <= offset % region.stride ? each.name : field;
+      add_once(fields_, field);
+    }
+  }
+
+  std::size_t first() const { return first_; }
+
+  // Lines are summed by this. A lone struct's lines have nothing in common but its name.
+  std::string structure() const {
+    return !region_.label.elements.empty() || region_.count == 1 ? name() : array();
+  }
+
+  std::string name() const {
+    if (const auto& elements = region_.label.elements; !elements.empty())
+      return list_in_words({elements.begin() + first_, elements.begin() + last_ + 1}, "and");
+    std::string text = array();
+    if (region_.count > 1)
+      text +=
+          first_ == last_ ? fmt::format("[{}]", first_) : fmt::format("[{}..{}]", first_, last_);
+    if (fields_.empty() || fields_.size() > kMostFieldsNamed) return text;
+    return text + "." + join(fields_, "+");
+  }
+
+  // Backends write different elements in it, or fetch it for bytes that nobody wrote.
+  bool is_false_sharing() const {
+    if (first_ != last_ && traffic_.writers.count() > 1) return true;
+    return traffic_.bytes_written != 0 && traffic_.bytes_read != 0 && fields_.size() < 2 &&
+           !region_.label.fields.empty() && (traffic_.bytes_written & traffic_.bytes_read) == 0;
+  }
+
+ private:
+  std::string array() const {
+    if (!region_.label.name.empty()) return std::string(region_.label.name);
+    const std::string type = boost::core::demangle(region_.type->name());
+    return type.ends_with('>') ? type : split(type, ':').back();
+  }
+
+  const Region& region_;
+  const LineTraffic& traffic_;
+  std::size_t first_ = SIZE_MAX;
+  std::size_t last_ = 0;
+  Strings fields_;
+};
+
+std::string page_in_words(const procarray::Cluster& cluster, const procarray::BufferTag& tag) {
+  constexpr const char* kRelations[] = {
+      "pgbench_accounts", "pgbench_accounts_pkey", "pgbench_tellers", "pgbench_tellers_pkey",
+      "pgbench_branches", "pgbench_branches_pkey", "pgbench_history"};
+  const procarray::Oid number = tag.locator.relation - procarray::kAccounts;
+  if (!cluster->database || number >= std::size(kRelations)) return "";
+  if (tag == cluster->database->page_of(0, 0)) return " (index root)";
+  return fmt::format(" ({}, block {})", kRelations[number], tag.block);
+}
+
+// Which page a buffer's line serves, where that explains it.
+std::string note_on(const procarray::Cluster& cluster, const Region& region, const std::byte* line,
+                    std::size_t element) {
+  const std::span<const procarray::BufferDesc> buffers = cluster->pool->descriptors();
+  if (region.label.name == BufferPool::kDescriptors)
+    return page_in_words(cluster, buffers[element].tag);
+  if (region.label.name == BufferPool::kContentLocks)
+    return page_in_words(cluster, buffers[element / 2].tag);
+  if (region.label.name != BufferPool::kMappingLocks || !cluster->database) return "";
+  const procarray::BufferTag root = cluster->database->page_of(0, 0);
+  const auto* lock = reinterpret_cast<const std::byte*>(&cluster->pool->partition(root.hash()));
+  return lock >= line && lock < line + kLineBytes ? page_in_words(cluster, root) : "";
+}
+
+}  // namespace
+
+std::vector<HotLine> hot_lines_of(const Computer& computer, const procarray::Cluster& cluster,
+                                  Nanos length) {
+  std::vector<Region> regions = cluster->regions;
+  regions.insert(regions.end(), computer.segments.begin(), computer.segments.end());
+  const double per_second = 1.0 * kSecond / length;
+  std::map<std::string, HotLine> by_structure;
+  for (const LineTraffic& traffic : computer.memory.traffic()) {
+    const std::byte* const line = computer.memory.address_of(traffic.line);
+    const auto region = std::ranges::find_if(regions, [&](const Region& each) {
+      return line >= each.start && line < each.start + each.stride * each.count;
+    });
+    const Region unknown{line, kLineBytes, 1, {"a segment with no label"}};
+    const Region& home = region != regions.end() ? *region : unknown;
+    const Contents contents(home, line, traffic);
+    const double lost_ns = per_second * traffic.lost / kNanosecond;
+    HotLine& hot = by_structure[contents.structure()];
+    ++hot.lines;
+    hot.all_transfers += per_second * traffic.transfers;
+    hot.all_lost_ns += lost_ns;
+    if (hot.lines > 1 && lost_ns <= hot.lost_ns) continue;
+    hot.structure = contents.structure();
+    hot.name = contents.name() + note_on(cluster, home, line, contents.first());
+    hot.transfers = per_second * traffic.transfers;
+    hot.lost_ns = lost_ns;
+    hot.busy_ns = per_second * traffic.busy / kNanosecond;
+    hot.writers = traffic.writers.count();
+    hot.readers = traffic.readers.count();
+    hot.is_false_sharing = contents.is_false_sharing();
+  }
+  std::vector<HotLine> all;
+  all.reserve(by_structure.size());
+  for (const auto& each : by_structure) all.push_back(each.second);
+  std::ranges::stable_sort(all, std::greater(), &HotLine::all_lost_ns);
+  all.resize(std::min(all.size(), kMostKept));
+  return all;
+}
+
+}  // namespace rig::sim

@@ -1,0 +1,133 @@
+#include "rig/engines/simulator/model/directory.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace rig::sim {
+namespace {
+
+constexpr std::uint32_t kLinesPerPage = 64;
+constexpr std::uint32_t kWays = 8;
+
+int count_sharers(const Line& line) {
+  int count = 0;
+  for (const std::uint64_t word : line.sharers) count += word == 0 ? 0 : std::popcount(word);
+  return count;
+}
+
+}  // namespace
+
+Directory::Caches::Caches(int count, std::uint32_t lines, std::uint32_t ways)
+    : ways_(ways), sets_(lines / ways), tags_(std::size_t{lines} * count) {}
+
+LineNumber Directory::Caches::fill(int cache, LineNumber number) const {
+  LineNumber* const set = &tags_[(std::size_t{sets_} * cache + number % sets_) * ways_];
+  // A line that was invalidated comes back to the place that it had.
+  if (std::find(set, set + ways_, number + 1) != set + ways_) return 0;
+  LineNumber carried = number + 1;
+  for (std::uint32_t way = 0; way < ways_; ++way) std::swap(carried, set[way]);
+  return carried;
+}
+
+Directory::Directory(const Hardware& hardware, std::size_t lines)
+    : hardware_(hardware),
+      lines_(lines),
+      private_caches_(hardware.cores, hardware.private_cache_lines, kWays),
+      shared_caches_(hardware.chiplets, hardware.shared_cache_lines, kWays) {
+  for (int core = 0; core < hardware.cores; ++core) {
+    const int chiplet = hardware.chiplet_of(core);
+    Place place{chiplet, hardware.socket_of(chiplet), std::uint64_t{1} << chiplet};
+    for (int other = 0; other < hardware.chiplets; ++other)
+      place.own_socket |= std::uint64_t{hardware.socket_of(other) == place.socket} << other;
+    places_.push_back(place);
+  }
+}
+
+// Pages lie on each socket in turn.
+int Directory::home_of(LineNumber number) const {
+  return number / kLinesPerPage % hardware_.sockets;
+}
+
+// Two chiplets meet at the line's memory, even if that is on another socket.
+Picos Directory::across_chiplets(LineNumber number, const Place& place) const {
+  return home_of(number) == place.socket ? hardware_.other_chiplet : hardware_.other_socket;
+}
+
+Directory::Price Directory::price(LineNumber number, int core, bool writes) const {
+  const Line& line = lines_[number];
+  const bool has_it = line.is_in(core);
+  if (writes ? line.is_owned_by(core) : has_it) return {};
+  const Place& place = places_[core];
+  const bool in_other_socket = (line.chiplets & ~place.own_socket) != 0;
+  const bool in_other_chiplet = (line.chiplets & place.own_socket & ~place.own_chiplet) != 0;
+  const int others = writes ? count_sharers(line) - has_it : 0;
+
+  // The data comes from the nearest cache that has it.
+  Price price{.robs_a_core = line.owner != 0 || others > 0};
+  if ((line.chiplets & place.own_chiplet) != 0) {
+    price.latency = line.owner != 0 ? hardware_.near : hardware_.shared_cache;
+  } else if (in_other_chiplet || in_other_socket) {
+    price.latency = in_other_chiplet ? across_chiplets(number, place) : hardware_.other_socket;
+  } else {
+    price.is_from_memory = true;
+    price.latency = hardware_.memory;
+    if (home_of(number) != place.socket)
+      price.latency += std::max<Picos>(hardware_.other_socket - hardware_.near, 0);
+    return price;
+  }
+  if (!writes) {
+    price.is_transfer = line.writer != 0 && hardware_.core_of(line.writer - 1) != core;
+    return price;
+  }
+
+  // A writer also waits until the farthest copy is gone, and for each sharer's answer.
+  const Picos farthest = in_other_socket    ? hardware_.other_socket
+                         : in_other_chiplet ? across_chiplets(number, place)
+                         : others > 0       ? hardware_.near
+                                            : 0;
+  price.latency =
+      std::max(price.latency, farthest) + std::max(others - 1, 0) * hardware_.per_sharer;
+  price.is_transfer = others > 0;
+  return price;
+}
+
+bool Directory::has_a_sharer(const Line& line, int chiplet) const {
+  if (count_sharers(line) == 0) return false;
+  const int first = chiplet * hardware_.cores_per_chiplet;
+  for (int core = first; core < std::min(first + hardware_.cores_per_chiplet, hardware_.cores);
+       ++core) {
+    if (line.is_in(core)) return true;
+  }
+  return false;
+}
+
+void Directory::grant(LineNumber number, int core, bool writes) {
+  Line& line = lines_[number];
+  const Place& place = places_[core];
+  const bool was_in_core = line.is_in(core);
+  if (was_in_core && !writes) return;
+  const bool was_in_chiplet = (line.chiplets & place.own_chiplet) != 0;
+  if (writes) {
+    std::ranges::fill(line.sharers, 0);
+    line.chiplets = 0;
+  }
+  const bool is_alone =
+      (line.chiplets & ~place.own_chiplet) == 0 &&
+      std::ranges::all_of(line.sharers, [](std::uint64_t word) { return word == 0; });
+  line.owner = is_alone ? core + 1 : 0;
+  line.sharers[core / 64] |= std::uint64_t{1} << core % 64;
+  line.chiplets |= place.own_chiplet;
+
+  if (const LineNumber pushed = was_in_core ? 0 : private_caches_.fill(core, number)) {
+    Line& old = lines_[pushed - 1];
+    old.sharers[core / 64] &= ~(std::uint64_t{1} << core % 64);
+    if (old.is_owned_by(core)) old.owner = 0;
+  }
+  if (const LineNumber pushed = was_in_chiplet ? 0 : shared_caches_.fill(place.chiplet, number)) {
+    Line& old = lines_[pushed - 1];
+    if (!has_a_sharer(old, place.chiplet)) old.chiplets &= ~place.own_chiplet;
+  }
+}
+
+}  // namespace rig::sim

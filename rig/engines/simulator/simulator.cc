@@ -1,0 +1,206 @@
+#include "rig/engines/simulator/simulator.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "rig/base/checksums.h"
+#include "rig/base/cpus.h"
+#include "rig/base/errors.h"
+#include "rig/base/process.h"
+#include "rig/engines/answers.h"
+#include "rig/engines/simulator/simulated_config.h"
+#include "rig/measure/control_block.h"
+#include "rig/results/codec.h"
+#include "rig/results/histogram.h"
+#include "rig/workloads/workloads.h"
+
+namespace rig {
+namespace {
+
+constexpr std::size_t kRuns = 1 + std::size(kLatencyFactors);
+constexpr Nanos kLongestRun = 1800 * kSecond;          // see Agenda::kNever
+constexpr double kLargestSegment = 200.0 * (1 << 30);  // see LineNumber
+
+// No result depends on the host, so a repetition's runs may share it.
+std::size_t runs_at_once() { return std::min(kRuns, allowed_cpus().size() + 1); }
+
+class SimulatorProcess {
+ public:
+  SimulatorProcess(const Point& point, std::uint32_t seed, double factor, std::pair<Fd, Fd> ends)
+      : socket_(std::move(ends.first)),
+        child_({simulator_path(), std::to_string(seed), std::to_string(factor)},
+               {ends.second.get(), ends.second.get(), STDERR_FILENO}) {
+    ends.second.close();
+    write_all(socket_.get(), encode(point) + "\n");  // if it has gone, its last words say why
+  }
+
+  Repetition result(EventLoop& loop, const MeasureKeys& measure) {
+    std::string received;
+    const Message answer = await_answer(loop, socket_, received, child_, "the simulator", measure);
+    return std::get<Repetition>(decode_record(answer.rest));
+  }
+
+ private:
+  Fd socket_;
+  Child child_;
+};
+
+Rerun rerun_of(const Measurement& measurement, const Group& group, double factor) {
+  if (measurement.ops == 0) return {factor};
+  const double ops = measurement.ops;
+  Rerun rerun{.factor = factor,
+              .fastest_ns = INFINITY,
+              .throughput_ns = group.is_paced() ? measurement.latency_ns / ops
+                                                : measurement.window_ns / ops * group.count,
+              .mean_ns = measurement.latency_ns / ops,
+              .p99_ns = percentile(measurement.histogram, 0.99)};
+  for (const Slice& slice : measurement.slices)
+    rerun.fastest_ns = std::min(rerun.fastest_ns, 1.0 * slice.ns / slice.ops);
+  return rerun;
+}
+
+class SimulatedTrial final : public Trial {
+ public:
+  SimulatedTrial(EventLoop& loop, const Point& point, std::uint32_t seed)
+      : loop_(loop), point_(point), seed_(seed) {}
+
+  void run() override {
+    std::deque<SimulatorProcess> processes;
+    for (std::size_t run = 0; run < kRuns; ++run) {
+      while (processes.size() < std::min(kRuns, run + runs_at_once()))
+        processes.emplace_back(point_, seed_, factor_of(processes.size()), socket_pair());
+      const Repetition one = processes[run].result(loop_, point_.measure);
+      if (run == 0) result_ = one;
+      for (std::size_t i = 0; run > 0 && i < one.measurements.size(); ++i) {
+        const Measurement& each = one.measurements[i];
+        const Group& group = *std::ranges::find(point_.groups, each.group, &Group::name);
+        result_.measurements[i].reruns.push_back(rerun_of(each, group, factor_of(run)));
+      }
+    }
+  }
+
+  Repetition finish() override {
+    const sim::SimulatedMachine machine(point_);
+    result_.server.insert({{kMachine, machine.model.description},
+                           {kMachineSource, machine.model.source},
+                           {kMachineAssumed, join(machine.assumed, ", ")}});
+    result_.usage[kThreads] = machine.threads;
+    return result_;
+  }
+
+ private:
+  static double factor_of(std::size_t run) { return run == 0 ? 1 : kLatencyFactors[run - 1]; }
+
+  EventLoop& loop_;
+  const Point& point_;
+  std::uint32_t seed_;
+  Repetition result_;
+};
+
+std::string unsupported_on_machine(const Point& point) {
+  const sim::SimulatedMachine machine(point);
+  if (machine.threads > machine.model.all_threads()) {
+    return fmt::format(
+        "machine.cores: {} has only {} hardware threads; lower it, or choose another from `connrig "
+        "list machines`",
+        point.machine.model.text, machine.model.all_threads());
+  }
+  if (!sim::Hardware(machine.model, machine.threads, 1).is_within_limits()) {
+    return fmt::format(
+        "machine.cores: the simulator has room for {} threads, in {} cores and {} chiplets; use "
+        "fewer",
+        sim::kMostThreads, sim::kMostCores, sim::kMostChiplets);
+  }
+  for (const Group& group : point.groups) {
+    if (!group.cpus.empty() && std::ranges::max(group.cpus) >= machine.threads) {
+      return fmt::format("groups.{}.cpus: the simulated threads are 0 to {}; choose from those",
+                         group.name, machine.threads - 1);
+    }
+  }
+  return "";
+}
+
+// Only for the time that a user is told to expect. No result comes from this.
+double guess_seconds(const Point& point, const procarray::Config& config) {
+  constexpr double kPerAccess = 4e-9;
+  const double active = point.active_backends();
+  const double threads = std::min<double>(active, sim::SimulatedMachine(point).threads);
+  const double per_operation = 400 + 6.0 * point.backends();
+  double accesses = std::max(3e7, 4 * active * per_operation) + 100.0 * config.nbuffers;
+  for (const Group& group : point.groups) {
+    accesses +=
+        1.0 * group.count *
+        (group.needs.operations * per_operation + 6.0 * group.needs.pool_scans * config.nbuffers);
+    if (!group.is_idle() && group.is_timed() &&
+        point.settings.given("measure.duration") != nullptr) {
+      accesses += threads * group.count / active * point.measure.duration * per_operation /
+                  (group.work + group.think_time + per_operation / 2);
+    }
+  }
+  return accesses * kPerAccess * kRuns / std::min(kRuns, allowed_cpus().size());
+}
+
+class Simulator final : public Engine {
+ public:
+  explicit Simulator(EventLoop& loop) : loop_(loop) {}
+
+  std::string unsupported(const Point& point) override {
+    for (const Group& group : point.groups) {
+      const std::string key = "groups." + group.name + ".workload: ";
+      if (workload_of(group).emulate == nullptr)
+        return key +
+               "the simulator runs no SQL; use the workload transaction, or engine = \"postgres\"";
+      if (group.needs.forks)
+        return key +
+               "the simulator has no model of a fork; use the workload attach, or engine = "
+               "\"emulator\"";
+    }
+    if (point.server.huge_pages)
+      return "server.huge_pages: the simulator has no model of pages; leave it out";
+    if (point.measure.duration > kLongestRun)
+      return "measure.duration: the simulator's limit is 30min; lower it";
+    const procarray::Config config = sim::simulated_config(point);
+    if (sim::address_space_for(config) > kLargestSegment)
+      return "server.shared_buffers: the pool is too large to simulate; lower it";
+    if (std::string why = unsupported_on_machine(point); !why.empty()) return why;
+    return unsupported_on_this_cpu(config);
+  }
+
+  Resources resources(const Point& point) override {
+    constexpr double kBytesPerBackend = 32 << 10;
+    const procarray::Config config = sim::simulated_config(point);
+    const double shared = procarray::Cluster::shared_memory_size(config);
+    const double backends = point.backends();
+    const double each_run = (64 << 20) + 2 * shared + backends * kBytesPerBackend +
+                            point.active_backends() * (sizeof(WorkerResults) + 8.0 * backends);
+    return {.processes = 1.0 * runs_at_once(),
+            .descriptors = 2 * kRuns,
+            .memory = runs_at_once() * each_run,
+            .address_space = 2.0 * sim::address_space_for(config) + each_run +
+                             backends * ((256 << 10) + 16.0 * config.max_connections),
+            .seconds = guess_seconds(point, config)};
+  }
+
+  StringMap builds(const Point& /*point*/) override {
+    return {{kRigBuild, checksums_.of(simulator_path())}};
+  }
+
+  std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) override {
+    return std::make_unique<SimulatedTrial>(loop_, point, seed);
+  }
+
+ private:
+  EventLoop& loop_;
+  Checksums checksums_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_simulator(EventLoop& loop) {
+  return std::make_unique<Simulator>(loop);
+}
+
+}  // namespace rig

@@ -1,0 +1,152 @@
+#include "rig/studies/host_probes.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "procarray/shm/atomics.h"
+#include "procarray/shm/host.h"
+#include "rig/base/cpus.h"
+#include "rig/results/statistics.h"
+
+namespace rig {
+namespace {
+
+using procarray::load_relaxed;
+
+constexpr int kBursts = 41;
+
+struct alignas(procarray::kCacheLine) Line {
+  std::size_t word;
+};
+
+// The usual time of one of `steps`, and not the best, since a busy server does not get the best.
+template <typename Step>
+[[gnu::noinline]] double time_each(std::size_t steps, Step step, int bursts = kBursts) {
+  std::vector<double> times;
+  while (bursts-- > 0) {
+    const Nanos start = now();
+    for (std::size_t i = 0; i < steps; ++i) step(i);
+    times.push_back(1.0 * (now() - start) / steps);
+  }
+  return median(times);
+}
+
+template <typename Body>
+std::jthread thread_on(int cpu, Body body) {
+  return std::jthread([=](const std::stop_token& stop) {
+    try_to_allow_cpus(0, {cpu});
+    body(stop);
+  });
+}
+
+}  // namespace
+
+double time_access() {
+  constexpr std::size_t kWords = 1024;
+  const std::vector<std::uint32_t> words(kWords);
+  return time_each(64,
+                   [&](std::size_t) {
+                     const std::uint32_t* const first = words.data();
+#pragma GCC unroll 4
+                     for (std::size_t i = 0; i < kWords; ++i) {
+                       if (load_relaxed(first[i]) != 0) break;
+                     }
+                   }) /
+         kWords;
+}
+
+double time_atomic() {
+  std::atomic<std::uint32_t> word = 0;
+  return time_each(10'000, [&](std::size_t) {
+    std::uint32_t seen = word.load(std::memory_order_relaxed);
+    word.compare_exchange_strong(seen, seen + 1);
+  });
+}
+
+double time_pause() {
+  return time_each(2000, [](std::size_t) { procarray::pause_spinning(1); });
+}
+
+double time_system_call() {
+  return time_each(200, [](std::size_t) { sched_yield(); });
+}
+
+MissTimes time_misses(std::size_t bytes) {
+  std::vector<Line> lines(bytes / sizeof(Line));
+  std::vector<std::uint32_t> order(lines.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, std::minstd_rand());
+  for (std::size_t i = 0; i < order.size(); ++i)
+    lines[order[i]].word = order[(i + 1) % order.size()];
+  const double in_sequence = time_each(
+      lines.size(), [first = lines.data()](std::size_t i) { load_relaxed(first[i].word); }, 5);
+  std::size_t at = 0;
+  return {time_each(10'000, [&](std::size_t) { at = load_relaxed(lines[at].word); }), in_sequence};
+}
+
+double time_context_switch(int cpu) {
+  const Confinement confinement({cpu});
+  const double call = time_system_call();
+  std::atomic<bool> has_begun = false;
+  const std::jthread partner = thread_on(cpu, [&](const std::stop_token& stop) {
+    for (has_begun = true; !stop.stop_requested();) sched_yield();
+  });
+  while (!has_begun) sched_yield();
+  return time_system_call() / 2 - call;
+}
+
+WakeTimes time_wake(int waker, int sleeper) {
+  constexpr std::uint32_t kWakes = 501;
+  constexpr Nanos kToFallAsleep = 50 * kMicrosecond;
+  std::atomic<std::uint32_t> sent = 0;
+  std::atomic<Nanos> woke_at = 0;
+  const std::jthread partner = thread_on(sleeper, [&](const std::stop_token&) {
+    for (std::uint32_t seen = 0; seen < kWakes; ++seen) {
+      while (sent == seen) procarray::futex_wait(sent, seen);
+      woke_at = now();
+    }
+  });
+  const Confinement confinement({waker});
+  std::vector<double> calls;
+  std::vector<double> wakes;
+  while (sent < kWakes) {
+    for (const Nanos until = now() + kToFallAsleep; now() < until;) {
+    }
+    const Nanos start = now();
+    ++sent;
+    procarray::futex_wake(sent);
+    calls.push_back(now() - start);
+    while (woke_at < start) sched_yield();
+    wakes.push_back(woke_at - start);
+  }
+  return {median(calls), median(wakes)};
+}
+
+double time_transfers_in_sequence(int reader, int writer) {
+  std::vector<Line> lines(256);
+  std::atomic<bool> is_written = false;
+  const std::jthread partner = thread_on(writer, [&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      if (is_written) continue;
+      for (Line& line : lines) ++line.word;
+      is_written = true;
+    }
+  });
+  const Confinement confinement({reader});
+  std::vector<double> times;
+  for (int burst = 0; burst < kBursts; ++burst, is_written = false) {
+    while (!is_written) {
+    }
+    times.push_back(time_each(
+        lines.size(), [first = lines.data()](std::size_t i) { load_relaxed(first[i].word); }, 1));
+  }
+  return median(times);
+}
+
+}  // namespace rig
