@@ -17,14 +17,17 @@ namespace {
 constexpr std::size_t kActiveStack = 256 << 10;
 constexpr std::size_t kIdleStack = 64 << 10;
 
-// How much of the host's time a stretch of the run may take, in accesses. It is a count and not a
-// time, so that the host's speed changes no result.
-constexpr std::uint64_t kTimedEffort = 24'000'000;
-constexpr std::uint64_t kWarmUpEffort = kTimedEffort / 3;
+// What the warm-up or the timed part must have had, before it may end short of measure.duration.
+struct Enough {
+  // In accesses. It is a count and not a time, so that the host's speed changes no result.
+  std::uint64_t effort;
+  // Of operations, on average.
+  std::uint64_t batches_per_backend;
+  std::uint64_t batches_per_busy_thread;
+};
+constexpr Enough kWarmUp{8'000'000, 1, 5};
+constexpr Enough kTimed{20'000'000, 2, 10};
 constexpr std::uint64_t kEffortOfASwitch = 30;
-// Yet each stretch lasts for this many batches of operations for each backend, on average.
-constexpr std::uint64_t kTimedBatches = 2;
-constexpr std::uint64_t kWarmUpBatches = 1;
 constexpr Picos kShortestTick = 2 * kMicrosecond * kNanosecond;
 
 bool rolls_in(const Group& group) {
@@ -36,6 +39,7 @@ class Simulation {
   Simulation(Point point, std::uint32_t seed, double factor)
       : point_(std::move(point)),
         seed_(seed),
+        names_lines_(factor == 1),
         machine_(point_),
         computer_(Hardware(machine_.model, machine_.threads, factor),
                   address_space_for(simulated_config(point_)), seed),
@@ -166,10 +170,11 @@ class Simulation {
 
   Stretch stretch_from(Picos time) const { return {time, effort(), batches()}; }
 
-  bool has_had(std::uint64_t most_effort, std::uint64_t batches_each,
-               std::uint64_t backends) const {
-    return tick_effort_ - stretch_.effort >= most_effort &&
-           batches() - stretch_.batches >= batches_each * backends;
+  bool has_had(const Enough& enough, std::uint64_t backends) const {
+    const std::uint64_t threads = std::min<std::uint64_t>(backends, machine_.threads);
+    return tick_effort_ - stretch_.effort >= enough.effort &&
+           batches() - stretch_.batches >= std::max(enough.batches_per_backend * backends,
+                                                    enough.batches_per_busy_thread * threads);
   }
 
   void end_warm_up(Picos time) {
@@ -177,7 +182,7 @@ class Simulation {
     control_.timetable.begin_turn(time / kNanosecond, kForever, false);
     control_.is_warm = 1;
     scheduler_.release(&control_.is_warm, [&](const Task&) { return time; });
-    computer_.memory.set_recording(true);
+    computer_.memory.set_recording(names_lines_);
     for (const Member& member : members_) member.task->cpu_time = 0;
   }
 
@@ -191,12 +196,11 @@ class Simulation {
     if (control_.is_warm == 0) {
       std::uint64_t rolling = 0;
       for (const Group& group : point_.groups) rolling += rolls_in(group) ? group.count : 0;
-      if (rolling == 0 || length >= timetable.duration ||
-          has_had(kWarmUpEffort, kWarmUpBatches, rolling))
+      if (rolling == 0 || length >= timetable.duration || has_had(kWarmUp, rolling))
         end_warm_up(time);
     } else if (!timetable.has_counted_groups && recorded_for_ == 0) {
       if (length < timetable.duration && point_.settings.given("measure.duration") == nullptr &&
-          has_had(kTimedEffort, kTimedBatches, results_.size()))
+          has_had(kTimed, results_.size()))
         timetable.duration = length;
       if (length >= timetable.duration) {
         computer_.memory.set_recording(false);
@@ -234,6 +238,7 @@ class Simulation {
 
   const Point point_;
   const std::uint32_t seed_;
+  const bool names_lines_;
   const SimulatedMachine machine_;
   Computer computer_;
   Scheduler& scheduler_;

@@ -61,9 +61,11 @@ class Directory {
     LineNumber fill(int cache, LineNumber number) const;
 
    private:
+    std::size_t count_;
     std::uint32_t ways_;
     std::uint32_t sets_;
-    ZeroedMemory<LineNumber> tags_;
+    ZeroedMemory<LineNumber>
+        tags_;  // by set and then by cache, so that a hot line has them together
   };
 
   // Of a core, as masks of chiplets.

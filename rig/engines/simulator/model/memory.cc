@@ -123,7 +123,7 @@ Directory::Price Memory::fetch(LineNumber number, Access kind, const void* site)
 Picos Memory::begin_serving(LineNumber number, Agent& agent, Picos time) {
   Line& line = directory_[number];
   const Picos start = std::max(time, line.free_at);
-  agent.takes_it_at = start + 1 + dice_.below(agent.price.latency);
+  agent.takes_it_at = start + 1 + dice_.below(agent.price.latency / 2);
   if (agent.writes && line.first_spinner != 0) stop_spinners(line, agent.takes_it_at);
   return line.free_at = start + agent.price.latency;
 }
@@ -210,7 +210,7 @@ void Memory::record(std::size_t offset, std::size_t size, bool writes, Picos los
       ~std::uint64_t{0} >> (kLineBytes - size) << offset % kLineBytes;
   boost::dynamic_bitset<>& tasks = writes ? traffic.writers : traffic.readers;
   const std::size_t id = running.task->id;
-  if (tasks.size() <= id) tasks.resize(id + 1);
+  if (tasks.size() <= id) tasks.resize(id / 256 * 256 + 256);
   tasks.set(id);
 }
 
