@@ -12,9 +12,11 @@ namespace {
 struct Options : ExecutionOptions, ValidateSettings {};
 
 int validate(Options& options) {
+  options.is_dry = options.dry_run;
   Scenario scenario = validate_scenario(options, options.overrides);
-  Strings command = {"connrig",    "validate",       "--bindir", options.bindir,
-                     "--backends", options.backends, "--pool",   options.pool};
+  Strings command = {"connrig", "validate"};
+  if (!options.bindir.empty()) command.insert(command.end(), {"--bindir", options.bindir});
+  command.insert(command.end(), {"--backends", options.backends, "--pool", options.pool});
   for (const std::string& line : options.lines) command.insert(command.end(), {"--line", line});
   const std::optional<Run> run = execute_scenario(std::move(scenario), command, options);
   if (!run) return 0;
@@ -28,7 +30,7 @@ int validate(Options& options) {
 Subcommand validate_subcommand() {
   const auto options = std::make_shared<Options>();
   return {.name = "validate",
-          .summary = "Check the emulator against a real server",
+          .summary = "Check the engines against a real server and cores",
           .examples = {"--bindir /usr/lib/postgresql/15/bin", "--line 6"},
           .arguments = options->arguments_after(
               {{"--bindir", "DIR", "its binaries (default: the installed ones)", &options->bindir},
@@ -37,9 +39,9 @@ Subcommand validate_subcommand() {
                {"--pool", "SIZE", "the larger pool (default: 8GB)", &options->pool},
                {"--line",
                 "N",
-                "run only this line, 1 to 8; may be repeated",
+                "run only this line, 1 to 9; may be repeated",
                 &options->lines,
-                {"1", "2", "3", "4", "5", "6", "7", "8"}}}),
+                {"1", "2", "3", "4", "5", "6", "7", "8", "9"}}}),
           .run = [options] { return validate(*options); }};
 }
 

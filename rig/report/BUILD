@@ -102,6 +102,7 @@ rig_library(
 rig_library(
     name = "sections",
     srcs = [
+        "cache_lines.cc",
         "caveats.cc",
         "findings.cc",
         "measurements.cc",
@@ -124,6 +125,7 @@ rig_library(
         ":sentences",
         ":sheet",
         "//rig/results:fidelity",
+        "//rig/results:hot_lines",
         "//rig/scenario:write",
         "//third_party:fmt",
     ],

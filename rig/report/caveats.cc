@@ -18,7 +18,7 @@ constexpr double kClockDominates = 100;  // ns
 constexpr double kCoresMoved = 2;
 
 bool contends_without_pause(const Point& point) {
-  return point.origin == kEmulated && point.active_backends() > 1 &&
+  return point.origin != kReal && point.active_backends() > 1 &&
          std::ranges::any_of(point.groups, [](const Group& group) {
            return !group.is_idle() && !group.is_paced() && group.work == 0 &&
                   !group.measures_work();
@@ -67,15 +67,19 @@ void warn_of_rows(const Summary& summary, Strings& warnings) {
       ". Latency then grows with the length of the run. Lower the rate.");
   warn(
       [](const Row& row) {
-        return row.ops_per_sample > 1 && !row.percentiles.empty() ? kClockDominates / row.service_ns
-                                                                  : 0;
+        return row.ops_per_sample > 1 && !row.percentiles.empty() && !row.is_simulated
+                   ? kClockDominates / row.service_ns
+                   : 0;
       },
       "Operations are so short that their percentiles are mostly the reading of the clock for ",
       ". Quote the time per operation there.");
-  warn([](const Row& row) { return row.group.is_paced() ? kMicrosecond / row.cost.value : 0; },
-       "Paced operations are timed one by one, so their times include a reading of the clock, some "
-       "30 ns. That matters for ",
-       ". Leave out rate and think_time to time the operation alone.");
+  warn(
+      [](const Row& row) {
+        return row.group.is_paced() && !row.is_simulated ? kMicrosecond / row.cost.value : 0;
+      },
+      "Paced operations are timed one by one, so their times include a reading of the clock, some "
+      "30 ns. That matters for ",
+      ". Leave out rate and think_time to time the operation alone.");
 }
 
 }  // namespace
@@ -119,7 +123,8 @@ Strings warnings_of(const Summary& summary) {
   for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
     const std::vector<const Repetition*>& repetitions = summary.outcomes[point].repetitions;
     if (repetitions.empty()) continue;
-    busiest = std::max(busiest, header.scenario.points[point].active_backends());
+    if (header.scenario.points[point].origin != kSimulated)
+      busiest = std::max(busiest, header.scenario.points[point].active_backends());
     fewest = std::min(fewest, repetitions.size());
     has_emulated_contention |= contends_without_pause(header.scenario.points[point]);
     for (const Repetition* repetition : repetitions) {
@@ -134,11 +139,13 @@ Strings warnings_of(const Summary& summary) {
     }
   }
 
+  const bool uses_the_host = !is_all_simulated(summary);
   Strings warnings;
   for (const std::string& warning : header.scenario.warnings) warnings.push_back(warning + ".");
   if (has_emulated_contention) {
     warnings.emplace_back(
-        "Emulated backends do nothing between two operations, so they contend far more than a "
+        std::string(uses_the_host ? "Emulated" : "Simulated") +
+        " backends do nothing between two operations, so they contend far more than a "
         "server's do. Set work = \"measured\" in each active group, or check a ratio with engine = "
         "\"postgres\", before you quote it for a server.");
   }
@@ -161,7 +168,7 @@ Strings warnings_of(const Summary& summary) {
                     busiest, header.host.cores));
   }
   if (std::ranges::any_of(summary.rows, [&](const Row& row) {
-        return row.is_prediction() && !row.group.workload.is_uniform &&
+        return row.is_prediction() && !row.is_simulated && !row.group.workload.is_uniform &&
                header.scenario.points[row.point].active_backends() > header.host.cores;
       })) {
     warnings.emplace_back(
@@ -174,14 +181,14 @@ Strings warnings_of(const Summary& summary) {
         "Active backends are pinned to the same CPU, so their times include waiting for each "
         "other. Give them more `cpus`.");
   }
-  if (header.host.cpu_quota > 0) {
+  if (header.host.cpu_quota > 0 && uses_the_host) {
     warnings.push_back(
         fmt::format("A CPU quota of {} applies, and its pauses can land inside operations. Lift "
                     "it, or limit the run "
                     "with a CPU set instead.",
                     count_of(header.host.cpu_quota, "core")));
   }
-  if (!header.build.optimised)
+  if (!header.build.optimised && uses_the_host)
     warnings.emplace_back(
         "This is a debug build of connrig, whose times mean nothing. Build it with plain `bazel "
         "build //:connrig`.");

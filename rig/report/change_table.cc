@@ -17,10 +17,14 @@ void ChangeTable::add(const std::string& name, const Row& before, const Row* aft
   const auto add_line = [&](const std::string& figure, const std::string& old_value,
                             const std::string& new_value, const Estimate& ratio,
                             const std::string& verdict) {
-    table_.rows.push_back({name, figure, old_value, new_value, change_cell(ratio), verdict});
+    const bool is_simulated = before.is_simulated || (after != nullptr && after->is_simulated);
+    table_.rows.push_back({name, is_simulated ? figure + ", simulated" : figure, old_value,
+                           new_value, change_cell(ratio), verdict});
   };
   if (after == nullptr) return add_line("time", time(before), "-", {}, "missing" + mark);
-  const std::string verdict = name_of(difference.verdict) + mark;
+  const std::string verdict =
+      (difference.depends_on_latencies ? "depends" : name_of(difference.verdict)) + mark;
+  has_simulated_ |= before.is_simulated || after->is_simulated;
   if (basis == Basis::kThroughput && !before.group.is_paced() && !after->group.is_paced() &&
       before.group.count == after->group.count) {
     const auto rate = [&](const Row& row) {
@@ -43,6 +47,11 @@ void ChangeTable::add_to(Document& document) const {
   document.explain("verdict",
                    "faster or slower if the interval excludes no change, and the change is at "
                    "least 2%; inconclusive does not mean equal");
+  if (has_simulated_) {
+    document.explain("verdict, simulated",
+                     "it must also hold with the machine's latencies halved and doubled; if it "
+                     "does not, it is \"depends\"");
+  }
 }
 
 }  // namespace rig

@@ -20,6 +20,7 @@ class ChangeTable {
 
  private:
   Table table_;
+  bool has_simulated_ = false;
 };
 
 }  // namespace rig

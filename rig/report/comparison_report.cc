@@ -21,11 +21,16 @@ bool predates_checksums(const Summary& summary) {
   return std::ranges::all_of(summary.run.repetitions, &StringMap::empty, &Repetition::builds);
 }
 
+bool is_all_simulated(const Comparison& comparison) {
+  return is_all_simulated(comparison.before) && is_all_simulated(comparison.after);
+}
+
 Strings warnings_of(const Comparison& comparison) {
   const Host& first = comparison.before.run.header.host;
   const Host& second = comparison.after.run.header.host;
   Strings warnings;
-  if (describe(first) != describe(second) || first.cpu_quota != second.cpu_quota) {
+  if (!is_all_simulated(comparison) &&
+      (describe(first) != describe(second) || first.cpu_quota != second.cpu_quota)) {
     warnings.push_back(fmt::format(
         "The hosts differ, so the ratios compare machines too. A: {}. B: {}. Run both on one host.",
         describe(first), describe(second)));
@@ -151,11 +156,14 @@ Document comparison_report(const Comparison& comparison, const std::string& firs
     }
   }
   table.add_to(document);
-  document.add(
-      Paragraph{"\"per second\" is throughput, \"fastest\" the time of an operation in a lone "
-                "backend's least disturbed slice, and \"latency\" the mean time of one, waits "
-                "included. The runs were not interleaved, so the intervals, which hold together at "
-                "95%, do not cover a drift of the host between them."});
+  document.add(Paragraph{
+      "\"per second\" is throughput, \"fastest\" the time of an operation in a lone "
+      "backend's least disturbed slice, and \"latency\" the mean time of one, waits "
+      "included. " +
+      std::string(is_all_simulated(comparison)
+                      ? "Both runs are simulated, so neither depends on its host."
+                      : "The runs were not interleaved, so the intervals, which hold together at "
+                        "95%, do not cover a drift of the host between them.")});
   document.add_bullets(doubts);
   document.add_bullets(warnings_of(comparison), true);
   if (!std::isnan(comparison.gate)) {
@@ -185,6 +193,7 @@ Workbook comparison_workbook(const Comparison& comparison) {
                             : change.fails_gate         ? "fails"
                                                         : "passes"}});
     append(cells, difference_cells(change));
+    append(cells, rerun_cells(change));
     sheet.add(cells);
   }
   return {.sheets = {{"rows", sheet}}, .warnings = warnings_of(comparison)};

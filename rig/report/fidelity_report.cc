@@ -24,27 +24,33 @@ void add_verdicts(const Summary& summary, Document& document) {
                {"", "emulated", "real", "ratio", "verdict"}};
   Table rates{"Operations a second, with 95% intervals, and predicted over real:",
               {"", "predicted", "real", "ratio", "verdict"}};
+  Table cores{"Operations a second on two cores, with 95% intervals, and simulated over emulated:",
+              {"", "simulated", "emulated", "ratio", "verdict"}};
   Strings limits;
   Strings possible;
   std::string last_line;
   for (const FidelityLine& line : judge_fidelity(summary)) {
     const auto cell = line.is_of_rates ? rate_cell : time_cell;
-    (line.is_of_rates ? rates : slopes)
+    (line.is_of_simulator ? cores
+     : line.is_of_rates   ? rates
+                          : slopes)
         .rows.push_back({line.name, cell(line.emulated), cell(line.real),
                          line.verdict == FidelityLine::kBothFlat ? "-" : ratio_cell(line.ratio),
                          verdict_of(line)});
-    if (line.verdict == FidelityLine::kNoisy && !std::isnan(line.ratio.low)) {
+    if (line.verdict == FidelityLine::kNoisy && !line.is_of_simulator &&
+        !std::isnan(line.ratio.low)) {
       possible.push_back(
           line.name + (line.is_of_rates ? ": the predicted rate" : ": the emulated slope") +
           " may be anything " + span_in_percent(line.ratio, "below", "above") + " the real one.");
     }
     if (const std::string number = split(line.name, ' ').front();
-        std::exchange(last_line, number) != number)
+        std::exchange(last_line, number) != number && !line.is_of_simulator)
       limits.push_back(fmt::format("{:g}", line.tolerance));
   }
   std::string explanation =
-      "The lines are allowed factors of " + list_in_words(limits, "and") +
-      ". A line agrees if its ratio's whole interval is within its factor, and "
+      (limits.empty() ? ""
+                      : "The lines are allowed factors of " + list_in_words(limits, "and") + ". ") +
+      "A line agrees if its ratio's whole interval is within its factor, and "
       "disagrees if all of it is outside. \"Too noisy\" is neither: raise "
       "measure.repeats.";
   if (!slopes.rows.empty()) {
@@ -56,6 +62,12 @@ void add_verdicts(const Summary& summary, Document& document) {
     explanation +=
         " For a prediction, each emulated backend also does the private work that one client of "
         "the server needed, with no crowd, in the same round.";
+  }
+  if (!cores.rows.empty()) {
+    document.add(std::move(cores));
+    explanation +=
+        " The simulator is allowed a factor of 1.3 with work, and of 2 without. Each of its "
+        "repetitions has the distance between cores that the emulator's had in that round.";
   }
   document.add_bullets(possible);
   document.add(Paragraph{explanation});
@@ -80,9 +92,15 @@ Sheet verdicts_sheet(const Summary& summary) {
     append_estimate(cells, "real", line.is_of_rates ? Estimate() : line.real, "_ns");
     append_estimate(cells, "ratio", line.ratio);
     append(cells, {{"tolerance", line.tolerance}, {"verdict", lower(verdict_of(line))}});
-    append_estimate(cells, "emulated_ops_per_s", line.is_of_rates ? line.emulated : Estimate());
-    append_estimate(cells, "real_ops_per_s", line.is_of_rates ? line.real : Estimate());
+    const bool is_of_server = line.is_of_rates && !line.is_of_simulator;
+    append_estimate(cells, "emulated_ops_per_s",
+                    is_of_server           ? line.emulated
+                    : line.is_of_simulator ? line.real
+                                           : Estimate());
+    append_estimate(cells, "real_ops_per_s", is_of_server ? line.real : Estimate());
     cells.emplace_back("work_ns", line.work_ns);
+    append_estimate(cells, "simulated_ops_per_s",
+                    line.is_of_simulator ? line.emulated : Estimate());
     sheet.add(cells);
   }
   return sheet;

@@ -67,7 +67,7 @@ std::vector<Column> main_columns(const Summary& summary, const OperationRows& op
                      }});
   columns.push_back(percentile("p999"));
   columns.push_back(
-      {"work", "the private computing that an emulated backend did per operation",
+      {"work", "the private computing that an emulated or simulated backend did per operation",
        [](const Row& row) { return row.is_prediction() ? format_time(row.work_ns(), "") : ""; }});
   return columns;
 }
@@ -163,7 +163,7 @@ std::vector<Column> counter_columns(const Summary& summary) {
 void add_split(const Summary& summary, const OperationRows& operation, Document& document) {
   constexpr std::size_t kMaxBars = 60;
   std::vector<Column> columns;
-  Bars bars{operation.name + ": where the mean time goes, emulated"};
+  Bars bars{operation.name + ": where the mean time goes, " + origin_of(summary, operation.rows)};
   for (const std::string& phase : summary.phases) {
     bars.parts.push_back(join(split(phase, '_'), " "));
     columns.push_back({bars.parts.back(), "", [=](const Row& row) {

@@ -146,7 +146,9 @@ std::string KeyColumns::label(int row) const {
 std::string origin_of(const Summary& summary, const std::vector<int>& rows) {
   std::set<std::string> origins;
   for (const int row : rows)
-    origins.insert(summary.rows[row].is_prediction() ? "predicted" : summary.point_of(row).origin);
+    origins.insert(summary.rows[row].is_prediction() && !summary.rows[row].is_simulated
+                       ? "predicted"
+                       : summary.point_of(row).origin);
   return list_in_words({origins.begin(), origins.end()}, "and");
 }
 

@@ -42,7 +42,12 @@ std::string reuse(const Summary& summary, const Row& row) {
   return "That rests on snapshot reuse{}, and holds only while next to nobody commits.";
 }
 
-std::string prediction(const Summary& /*summary*/, const Row& row) {
+std::string prediction(const Summary& summary, const Row& row) {
+  if (row.is_simulated) {
+    const std::string& machine = summary.scenario().points[row.point].machine.model.text;
+    return "That is simulated{}" +
+           (machine.find("{}") == std::string::npos ? ", on " + machine : "") + ".";
+  }
   if (!row.is_prediction()) return "";
   const std::string source =
       row.work_source.empty() ? "that the scenario gives"

@@ -16,9 +16,12 @@ namespace {
 std::string engines_in_words(const Summary& summary) {
   std::set<std::string> releases;
   std::set<std::string> versions;
+  bool has_simulated = false;
   for (const Outcome& outcome : summary.outcomes) {
     if (outcome.repetitions.empty()) continue;
     const StringMap& server = outcome.repetitions.front()->server;
+    has_simulated |= server.contains(kMachine);
+    if (server.contains(kMachine)) continue;
     if (server.contains("server_version")) versions.insert(server.at("server_version"));
     if (server.contains("server.release")) releases.insert(server.at("server.release"));
   }
@@ -29,17 +32,29 @@ std::string engines_in_words(const Summary& summary) {
       return name == "next" ? INFINITY : std::atof(name.c_str());
     });
     const std::string which = list_in_words(in_order, "and");
-    if (std::ranges::any_of(summary.rows, &Row::is_prediction)) {
+    const auto is_predicted = [](const Row& row) {
+      return row.is_prediction() && !row.is_simulated;
+    };
+    if (std::ranges::any_of(summary.rows, is_predicted)) {
       parts.push_back(
           "Predicted figures come from emulating the shared-memory algorithms (release " + which +
           "), while private computing, called `work`, stands in for the rest of a server. They are "
           "not measurements of one.");
     }
-    const auto is_bare = [](const Row& row) { return row.work_ns() == 0; };
+    const auto is_bare = [](const Row& row) { return row.work_ns() == 0 && !row.is_simulated; };
     if (parts.empty() || std::ranges::any_of(summary.rows, is_bare)) {
       parts.push_back("Emulated figures are of the shared-memory algorithms alone (release " +
                       which + "), and are not a server's.");
     }
+  }
+  if (has_simulated) {
+    parts.emplace_back(
+        "Simulated figures come from running the shared-memory algorithms on a model of a "
+        "machine's "
+        "cores and caches. The model is surest of which cache lines move, and how often. It cannot "
+        "predict a server's throughput, or the load at which a line becomes the limit: it puts the "
+        "gain of 14 over 13 on 96 threads at a twentieth, where a real machine gained four "
+        "fifths.");
   }
   if (!versions.empty()) {
     parts.push_back("Real figures are of PostgreSQL " +
@@ -97,6 +112,11 @@ void add_repeating(const Summary& summary, Document& document) {
 
 }  // namespace
 
+bool is_all_simulated(const Summary& summary) {
+  const std::vector<Point>& points = summary.scenario().points;
+  return std::ranges::count(points, kSimulated, &Point::origin) == std::ssize(points);
+}
+
 Estimate core_to_core(const Summary& summary) {
   std::vector<double> times;
   for (const Repetition& repetition : summary.run.repetitions) {
@@ -123,6 +143,11 @@ void add_method(const Summary& summary, Document& document) {
         "A figure with an interval is the median of its repetitions. Each round runs every point "
         "once, in a new order, and variants are compared within rounds. The intervals of all "
         "comparisons hold together at 95%; those of p99s at 99%.");
+    if (std::ranges::any_of(summary.rows, &Row::is_simulated)) {
+      method.emplace_back(
+          "Simulated repetitions differ only in their seeds, so an interval covers chance, and not "
+          "the model's error. This build gives the same figures from the same seed on any host.");
+    }
     if (!std::isnan(summary.reference_ns)) method.push_back(slow_spells(summary));
   }
   if (const Estimate distance = core_to_core(summary); distance.has_interval()) {
@@ -137,12 +162,14 @@ Document run_report(const Summary& summary, Detail detail) {
   Document document{summary.scenario().name + (summary.is_partial() ? " (partial)" : "")};
   if (const std::string text = introduction(summary); !text.empty()) document.add(Paragraph{text});
   if (!summary.scenario().checks.empty()) add_verdicts(summary, document);
+  add_cache_lines(summary, detail, document);
+  if (is_all_simulated(summary)) add_waits(summary, detail, document);
   add_findings(summary, document);
   document.add_section("Not measured", problems_of(summary), true);
   document.add_section("Warnings", warnings_of(summary), true);
   add_published(summary, document);
   add_measurements(summary, detail, document);
-  add_waits(summary, detail, document);
+  if (!is_all_simulated(summary)) add_waits(summary, detail, document);
   add_memory(summary, document);
   if (detail == Detail::kAll) {
     add_variant_tables(summary, document);

@@ -9,6 +9,7 @@
 #include "rig/report/fidelity_report.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
+#include "rig/results/hot_lines.h"
 #include "rig/scenario/write.h"
 
 namespace rig {
@@ -79,6 +80,11 @@ Cells row_cells(const Summary& summary, const Row& row) {
                  {"waiting_share", row.waiting_share()},
                  {"backend_bytes", outcome.usage(kBackendBytes + row.group.name)}});
   append_numbers(cells, row.failures, Strings{kDeadlocks, kSerializationFailures, kRetries}, "");
+  append(cells, {{"transfers_per_op", row.transfers},
+                 {"transfer_ns", row.transfer_ns},
+                 {"simulated_ns", outcome.usage(kSimulatedTime)},
+                 {"halved_ns_per_op", row.is_simulated ? row.cost_at(0, row.basis) : NAN},
+                 {"doubled_ns_per_op", row.is_simulated ? row.cost_at(1, row.basis) : NAN}});
   append_numbers(cells, row.counters, counters.subspan(kFixedCounters.size()), "_per_op");
   append_numbers(cells, row.split, phases.subspan(kFixedPhases.size()), "_ns");
   return cells;
@@ -141,6 +147,7 @@ Sheet ratios_sheet(const Summary& summary) {
     cells.emplace_back("verdict", name_of(ratio.verdict));
     append(cells, difference_cells(ratio));
     cells.emplace_back("text", finding(summary, ratio));
+    append(cells, rerun_cells(ratio));
     sheet.add(cells);
   }
   return sheet;
@@ -170,6 +177,28 @@ Sheet waits_sheet(const Summary& summary) {
                      {"waits_per_op", number_in(row.waits, event)},
                      {"samples", row.wait_samples > 0 ? row.wait_samples : NAN}});
       sheet.add(cells);
+    }
+  }
+  return sheet;
+}
+
+Sheet lines_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (std::size_t point = 0; point < summary.outcomes.size(); ++point) {
+    for (const HotLine& line : hot_lines_of(summary.outcomes[point])) {
+      sheet.add({{"point", static_cast<double>(point)},
+                 {"where", describe(summary.scenario().points[point], summary.scenario().axes)},
+                 {"structure", line.structure},
+                 {"line", line.name},
+                 {"transfers_per_op", line.transfers},
+                 {"lost_ns", line.lost_ns},
+                 {"busy_share", line.busy_ns / kSecond},
+                 {"writers", static_cast<double>(line.writers)},
+                 {"readers", static_cast<double>(line.readers)},
+                 {"sharing", line.is_false_sharing ? "false sharing" : "true sharing"},
+                 {"structure_lines", static_cast<double>(line.lines)},
+                 {"structure_transfers_per_op", line.all_transfers},
+                 {"structure_lost_ns", line.all_lost_ns}});
     }
   }
   return sheet;
@@ -238,6 +267,11 @@ Cells difference_cells(const Difference& difference) {
   return cells;
 }
 
+Cells rerun_cells(const Difference& difference) {
+  const std::vector<double>& at = difference.ratios_at_factors;
+  return {{"halved_ratio", at.empty() ? NAN : at[0]}, {"doubled_ratio", at.empty() ? NAN : at[1]}};
+}
+
 Workbook run_workbook(const Summary& summary) {
   const Header& header = summary.run.header;
   Workbook workbook{.facts = {{"name", header.scenario.name},
@@ -261,7 +295,8 @@ Workbook run_workbook(const Summary& summary) {
                                {"contrasts", contrasts_sheet(summary)},
                                {"points", points_sheet(summary)},
                                {"waits", waits_sheet(summary)},
-                               {"memory", memory_sheet(summary)}},
+                               {"memory", memory_sheet(summary)},
+                               {"lines", lines_sheet(summary)}},
                     .warnings = all_warnings_of(summary)};
   if (!header.scenario.checks.empty())
     workbook.sheets.emplace_back("verdicts", verdicts_sheet(summary));

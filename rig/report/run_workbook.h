@@ -10,6 +10,7 @@ Cells identity_cells(const Summary& summary, const Row& row);
 
 // The basis, and the ratios of throughput and of the p99.
 Cells difference_cells(const Difference& difference);
+Cells rerun_cells(const Difference& difference);
 
 // Scripts depend on the names and the order of these columns: only append.
 Workbook run_workbook(const Summary& summary);

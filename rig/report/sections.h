@@ -9,6 +9,8 @@ namespace rig {
 
 enum class Detail { kMain, kAll };
 
+// Transfers per operation, and the hottest lines of simulated points.
+void add_cache_lines(const Summary& summary, Detail detail, Document& document);
 void add_findings(const Summary& summary, Document& document);
 // Before, after and change: between builds, and between all other variants.
 void add_build_tables(const Summary& summary, Document& document);
@@ -20,6 +22,7 @@ void add_memory(const Summary& summary, Document& document);
 void add_profiles(const Summary& summary, Document& document);
 void add_what_ran(const Summary& summary, Document& document);
 
+bool is_all_simulated(const Summary& summary);
 // That the run is partial, and which points failed or are unsupported.
 Strings problems_of(const Summary& summary);
 // What may make the figures mislead, each with a remedy.

@@ -152,7 +152,10 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
               : fmt::format("{} each against {}", format_time(ours.cost.value),
                             format_time(theirs.cost.value));
   std::string text;
-  if (ratio.verdict == Verdict::kInconclusive) {
+  if (ratio.depends_on_latencies) {
+    text = fmt::format("whether {} or {} is faster depends on the machine's latencies ({})", we,
+                       they, figures);
+  } else if (ratio.verdict == Verdict::kInconclusive) {
     text = fmt::format("{} is not shown to differ from {} ({}): {}", we, they, figures,
                        by_rate ? still_possible(gain, "fewer", ("more " + ours.operations).c_str())
                                : still_possible(ratio.ratio, "less time", "more"));
@@ -162,6 +165,11 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
   } else {
     text = fmt::format("{} is {} as fast as {}{}: {}", we, times(gain), they,
                        counts_differ ? " per backend" : "", figures);
+  }
+  if (const std::vector<double>& at = ratio.ratios_at_factors; !at.empty()) {
+    text += fmt::format(". With the latencies halved and doubled, it is {} and {} times as fast",
+                        format_number(swaps ? at[0] : 1 / at[0]),
+                        format_number(swaps ? at[1] : 1 / at[1]));
   }
   if (counts_differ) {
     text += fmt::format(". But they have {} and {} backends, which do {} and {} a second",

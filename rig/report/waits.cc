@@ -31,24 +31,24 @@ bool is_known(const Row& row) {
 
 std::vector<Column> short_columns() {
   constexpr std::size_t kNamed = 2;
-  return {
-      {"waiting",
-       "the share of the backends' time in any wait event. The emulator times each sleep, until "
-       "the backend has a CPU again. A real server is sampled in pg_stat_activity, where "
-       "Client:ClientRead is a backend that waits for its client",
-       [](const Row& row) { return is_known(row) ? format_percent(row.waiting_share()) : ""; }},
-      {"samples", "of a backend's wait event, in all repetitions",
-       [](const Row& row) {
-         return is_known(row) && row.wait_samples > 0 ? format_count(row.wait_samples) : "";
-       }},
-      {"most of all", "", [](const Row& row) {
-         Strings named;
-         for (const auto& [event, share] : waits_of(row)) {
-           if (is_known(row) && named.size() < kNamed)
-             named.push_back(event + " " + format_percent(share));
-         }
-         return join(named, ", ");
-       }}};
+  return {{"waiting",
+           "the share of the backends' time in any wait event. The emulator and the simulator time "
+           "each sleep, until "
+           "the backend has a CPU again. A real server is sampled in pg_stat_activity, where "
+           "Client:ClientRead is a backend that waits for its client",
+           [](const Row& row) { return is_known(row) ? format_percent(row.waiting_share()) : ""; }},
+          {"samples", "of a backend's wait event, in all repetitions",
+           [](const Row& row) {
+             return is_known(row) && row.wait_samples > 0 ? format_count(row.wait_samples) : "";
+           }},
+          {"most of all", "", [](const Row& row) {
+             Strings named;
+             for (const auto& [event, share] : waits_of(row)) {
+               if (is_known(row) && named.size() < kNamed)
+                 named.push_back(event + " " + format_percent(share));
+             }
+             return join(named, ", ");
+           }}};
 }
 
 void add_every_event(const Summary& summary, const OperationRows& operation, Document& document) {

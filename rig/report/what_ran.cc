@@ -115,7 +115,8 @@ std::string server_name(const Point& point, const StringMap& server) {
         (!dsn.empty() ? ", an existing server at " + dsn
                       : ", a new cluster each time" + (bindir.empty() ? "" : ", from " + bindir));
   } else {
-    name = std::string(label.empty() ? "Emulated" : "emulated") + " release " +
+    const bool is_simulated = point.origin == kSimulated;
+    name = (label.empty() ? is_simulated ? "Simulated" : "Emulated" : point.origin) + " release " +
            (server.contains("server.release") ? server.at("server.release") : "unknown");
   }
   return label.empty() ? name : label + " is " + name;
@@ -128,7 +129,7 @@ void add_servers(const Summary& summary, Strings& items) {
     for (const Repetition* repetition : summary.outcomes[index].repetitions) {
       auto& settings = servers[server_name(point, repetition->server)];
       for (const auto& [name, value] : repetition->server) {
-        if (name == "server_version" || name == "server.release" ||
+        if (name == "server_version" || name == "server.release" || name.starts_with(kMachine) ||
             (name.ends_with("_timeout") && value == "0"))
           continue;
         settings[name.starts_with("server.") ? name.substr(name.find('.') + 1) : name].add(value);
@@ -157,6 +158,48 @@ void add_servers(const Summary& summary, Strings& items) {
   if (!common.empty()) items.push_back("In each of them: " + in_words(common) + ".");
 }
 
+void add_machines(const Summary& summary, Strings& items) {
+  struct Machine {
+    StringMap facts;
+    Values threads;
+  };
+  InOrder<Machine> machines;
+  for (std::size_t index = 0; index < summary.outcomes.size(); ++index) {
+    const Outcome& outcome = summary.outcomes[index];
+    if (outcome.repetitions.empty() || !outcome.repetitions.front()->server.contains(kMachine))
+      continue;
+    Machine& machine = machines[summary.scenario().points[index].machine.model.text];
+    machine.facts = outcome.repetitions.front()->server;
+    machine.threads.add(format_count(outcome.usage(kThreads)));
+  }
+  for (auto [name, machine] : machines) {
+    const std::string& description = machine.facts[kMachine];
+    const std::string& assumed = machine.facts[kMachineAssumed];
+    items.push_back(fmt::format(
+        "The simulated machine {}{}. Threads in use: {}. {}{}", name,
+        description.empty() || description == name ? "" : " is " + description,
+        machine.threads.in_words(), machine.facts[kMachineSource],
+        assumed.empty() ? ""
+                        : " These were not measured on it, and have connrig's assumed values: " +
+                              assumed + "."));
+  }
+}
+
+// A simulated repetition may end sooner than measure.duration.
+std::string simulated_lengths(const Summary& summary) {
+  std::vector<double> lengths;
+  for (const Outcome& outcome : summary.outcomes) {
+    if (outcome.usage(kSimulatedTime) > 0) lengths.push_back(outcome.usage(kSimulatedTime));
+  }
+  if (lengths.empty()) return "";
+  const auto [least, most] = std::ranges::minmax(lengths);
+  return " Unless measure.duration is set, the simulator stops sooner, once it has had enough "
+         "operations. Here a repetition was " +
+         format_time(least) +
+         (format_time(least) == format_time(most) ? "" : " to " + format_time(most)) +
+         " of simulated time.";
+}
+
 }  // namespace
 
 void add_what_ran(const Summary& summary, Document& document) {
@@ -164,6 +207,7 @@ void add_what_ran(const Summary& summary, Document& document) {
   InOrder<std::string> scripts;
   add_groups(summary.scenario(), items, scripts);
   add_servers(summary, items);
+  add_machines(summary, items);
   Values repeats;
   Values durations;
   for (const Point& point : summary.scenario().points) {
@@ -174,7 +218,8 @@ void add_what_ran(const Summary& summary, Document& document) {
       fmt::format("{}. Repetitions of each, with fresh processes: {}. A group with no count of "
                   "operations ran for {}, or for as long as one beside it that has.",
                   count_of(summary.scenario().points.size(), "point"), repeats.in_words(),
-                  durations.in_words()));
+                  durations.in_words()) +
+      simulated_lengths(summary));
   document.add(Bullets{items});
   for (const auto& [title, sql] : scripts) {
     const Listing listing{sql};

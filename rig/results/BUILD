@@ -103,3 +103,9 @@ rig_library(
         "//rig/base:files",
     ],
 )
+
+rig_library(
+    name = "hot_lines",
+    exported = True,
+    deps = [":summary"],
+)

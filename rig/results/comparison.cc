@@ -54,8 +54,8 @@ Change::Likeness keep_alike(Row& first, Row& second) {
 bool is_over(const Change& change, double limit) {
   const double mildest = std::ranges::min(values_of(change.second.times_on(change.basis))) /
                          std::ranges::max(values_of(change.first.times_on(change.basis)));
-  return change.ratio.value > limit && (change.verdict == Verdict::kSlower || mildest > limit ||
-                                        change.likeness == Change::kSomeLeftOut);
+  return change.ratio.value > limit && (verdict_on(change.ratio) == Verdict::kSlower ||
+                                        mildest > limit || change.likeness == Change::kSomeLeftOut);
 }
 
 }  // namespace
@@ -90,7 +90,11 @@ Comparison::Comparison(const Summary& first, const Summary& second, double limit
     // A server does so much besides that the distance is a small part of its time.
     if (after.point_of(change.after).origin == kEmulated)
       change.likeness = keep_alike(change.first, change.second);
-    static_cast<Difference&>(change) = {change.first, change.second, Difference::kUnpaired,
+    // With one seed, a round of a simulation differs only by what was changed.
+    const bool is_paired = change.first.is_simulated && change.second.is_simulated &&
+                           before.scenario().seed == after.scenario().seed;
+    static_cast<Difference&>(change) = {change.first, change.second,
+                                        is_paired ? Difference::kByRound : Difference::kUnpaired,
                                         kRisk / changes.size()};
     change.fails_gate = is_over(change, gate);
     if (change.likeness != Change::kNoneAlike) continue;

@@ -46,15 +46,22 @@ FidelityLine judge_rates(const Summary& summary, const Check& check) {
     if (row.is_ok() && point.case_name == check.case_name && row.group.name == check.group)
       by_origin[point.origin] = &row;
   }
-  FidelityLine line{.tolerance = check.tolerance, .is_of_rates = true};
-  const Row* emulated = by_origin[kEmulated];
-  const Row* real = by_origin[kReal];
+  const auto is_simulated = [&](const Point& point) {
+    return point.case_name == check.case_name && point.origin == kSimulated;
+  };
+  FidelityLine line{
+      .tolerance = check.tolerance,
+      .is_of_rates = true,
+      .is_of_simulator = std::ranges::any_of(summary.scenario().points, is_simulated)};
+  const Row* emulated = by_origin[line.is_of_simulator ? kSimulated : kEmulated];
+  const Row* real = by_origin[line.is_of_simulator ? kEmulated : kReal];
   if (emulated != nullptr) line.emulated = emulated->rate;
   if (real != nullptr) line.real = real->rate;
   if (emulated == nullptr || real == nullptr) return line;
   line.work_ns = emulated->work_ns();
-  line.ratio =
-      paired_ratio(real->rates, emulated->rates).around(line.emulated.value / line.real.value);
+  line.ratio = paired_ratio(real->rates, emulated->rates);
+  // The simulator follows the host's cores from round to round, so only the pairs are alike.
+  if (!line.is_of_simulator) line.ratio = line.ratio.around(line.emulated.value / line.real.value);
   line.verdict = verdict_on(line.ratio, check.tolerance, false);
   return line;
 }

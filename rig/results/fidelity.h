@@ -22,6 +22,8 @@ struct FidelityLine {
   Verdict verdict = kNotMeasured;
   bool is_of_rates = false;  // in operations a second; otherwise of slopes, in ns
   double work_ns = NAN;
+  // Of the simulator against the emulator. Their rates are then in `emulated` and `real`.
+  bool is_of_simulator = false;
 };
 
 // One line for each check that was saved with the run.

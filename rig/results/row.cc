@@ -8,6 +8,18 @@ namespace {
 // The p99 is a second chance to name a winner by luck, so it gets this much less of the risk.
 constexpr double kSecondLook = 5;
 
+double median_of(const std::vector<Rerun>& reruns, double Rerun::*time) {
+  std::vector<double> times;
+  for (const Rerun& rerun : reruns) {
+    if (rerun.*time > 0) times.push_back(rerun.*time);
+  }
+  return median(times);
+}
+
+bool agrees_with(Verdict verdict, double ratio) {
+  return verdict == Verdict::kInconclusive || (verdict == Verdict::kSlower ? ratio > 1 : ratio < 1);
+}
+
 }  // namespace
 
 const char* name_of(Basis basis) {
@@ -41,6 +53,17 @@ Estimate Row::cost_on(Basis other) const {
   return estimate_positive(values_of(times_on(other)));
 }
 
+double Row::cost_at(std::size_t factor, Basis other) const {
+  if (!is_simulated) return cost_on(other).value;
+  return median_of(reruns[factor], other == Basis::kFastestSlice ? &Rerun::fastest_ns
+                                   : other == Basis::kThroughput ? &Rerun::throughput_ns
+                                                                 : &Rerun::mean_ns);
+}
+
+double Row::p99_at(std::size_t factor) const {
+  return is_simulated ? median_of(reruns[factor], &Rerun::p99_ns) : p99.value;
+}
+
 Difference::Difference(const Row& first, const Row& second, Pairing pairing, double risk)
     : basis(std::max(first.basis, second.basis)) {
   const auto over = pairing == kByRound ? paired_ratio : unpaired_ratio;
@@ -50,10 +73,22 @@ Difference::Difference(const Row& first, const Row& second, Pairing pairing, dou
     ratio = ratio.around(second.cost_on(basis).value / first.cost_on(basis).value);
   verdict = verdict_on(ratio);
   rate_ratio = over(first.rates, second.rates, risk).around(second.rate.value / first.rate.value);
-  if (first.p99s.empty() || second.p99s.empty()) return;
-  p99_ratio =
-      over(first.p99s, second.p99s, risk / kSecondLook).around(second.p99.value / first.p99.value);
-  p99_verdict = verdict_on(p99_ratio);
+  if (!first.p99s.empty() && !second.p99s.empty()) {
+    p99_ratio = over(first.p99s, second.p99s, risk / kSecondLook)
+                    .around(second.p99.value / first.p99.value);
+    p99_verdict = verdict_on(p99_ratio);
+  }
+  if (first.is_simulated || second.is_simulated) check_at_other_latencies(first, second);
+}
+
+void Difference::check_at_other_latencies(const Row& first, const Row& second) {
+  for (std::size_t factor = 0; factor < std::size(kLatencyFactors); ++factor) {
+    ratios_at_factors.push_back(second.cost_at(factor, basis) / first.cost_at(factor, basis));
+    depends_on_latencies |= !agrees_with(verdict, ratios_at_factors.back());
+    if (!agrees_with(p99_verdict, second.p99_at(factor) / first.p99_at(factor)))
+      p99_verdict = Verdict::kInconclusive;
+  }
+  if (depends_on_latencies) verdict = Verdict::kInconclusive;
 }
 
 }  // namespace rig

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "rig/results/samples.h"
@@ -65,6 +66,12 @@ struct Row {
   double slow_share = NAN;   // of its slices, that fell in a slow spell
   int slow_repetitions = 0;  // that had no other slices
 
+  bool is_simulated = false;
+  double transfers = NAN;  // per operation, like the next; see Measurement
+  double transfer_ns = NAN;
+  // For each of kLatencyFactors, the repetitions' reruns. Empty unless it is simulated.
+  std::array<std::vector<Rerun>, std::size(kLatencyFactors)> reruns;
+
   bool is_ok() const { return !fastest.empty(); }
   double work_ns() const { return median(values_of(works)); }
   // With work standing in for the rest of a server, its figures are meant as a server's.
@@ -82,6 +89,9 @@ struct Row {
   }
   const ByRound& times_on(Basis other) const;
   Estimate cost_on(Basis other) const;
+  // With the latencies multiplied by one of kLatencyFactors. Only a simulated row's changes.
+  double cost_at(std::size_t factor, Basis other) const;
+  double p99_at(std::size_t factor) const;
 };
 
 // A second row over a first.
@@ -99,6 +109,13 @@ struct Difference {
   Estimate rate_ratio;
   Estimate p99_ratio;
   Verdict p99_verdict = Verdict::kInconclusive;
+  // If a row is simulated: `ratio` at each of kLatencyFactors. There is a verdict only if all three
+  // lie on one side of 1.
+  std::vector<double> ratios_at_factors;
+  bool depends_on_latencies = false;  // that rule took a verdict away
+
+ private:
+  void check_at_other_latencies(const Row& first, const Row& second);
 };
 
 }  // namespace rig

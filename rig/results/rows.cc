@@ -93,6 +93,12 @@ class Totals {
     for (const auto& [name, count] : measurement.failures) row_.failures[name] += count;
     if (is_emulated_) row_.works[round] = measurement.work_ns;
     row_.work_source = measurement.work_source;
+    transfers_ += measurement.transfers;
+    transfer_ns_ += measurement.transfer_ns;
+    for (const Rerun& rerun : measurement.reruns) {
+      const std::size_t place = std::ranges::find(kLatencyFactors, rerun.factor) - kLatencyFactors;
+      if (place < row_.reruns.size()) row_.reruns[place].push_back(rerun);
+    }
   }
 
   void finish() {
@@ -107,6 +113,10 @@ class Totals {
     if (planned_ops_ > 0) row_.planned_ops = planned_ops_ / repetitions;
     if (cpu_shares_ > 0) row_.cpu_share = cpu_shares_ / repetitions;
     row_.slow_share = slow_slices_ / referenced_slices_;
+    if (row_.is_simulated) {
+      row_.transfers = transfers_ / ops_;
+      row_.transfer_ns = transfer_ns_ / ops_;
+    }
     finish_percentiles();
     finish_total();
     for (auto& counter : row_.counters) counter.second /= ops_;
@@ -189,6 +199,8 @@ class Totals {
   double slowest_slice_ = 0;
   double cpu_shares_ = 0;
   double wait_weights_ = 0;
+  double transfers_ = 0;
+  double transfer_ns_ = 0;
   bool is_of_operations_ = true;
 };
 
@@ -214,7 +226,8 @@ void tabulate(Summary& summary) {
       for (const auto& [operation, plural] : group.workload.operations) {
         Row& row = summary.rows.emplace_back(Row{point, group, operation, plural});
         row.basis = own_basis(at, group);
-        Totals totals(row, at.origin == kEmulated, slow_above);
+        row.is_simulated = at.origin == kSimulated;
+        Totals totals(row, at.origin != kReal, slow_above);
         for (const Repetition* repetition : summary.outcomes[point].repetitions) {
           if (const std::optional<double> distance = steady_distance(repetition->usage))
             row.core_distances[repetition->round] = *distance;

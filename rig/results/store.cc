@@ -59,7 +59,8 @@ std::string first_difference(const Run& run, const Scenario& given) {
       if (now.text(key) != value.text) {
         return key + " was " + in_quotes(value.text) + ", and is now " + in_quotes(now.text(key));
       }
-      if (now.value(key).content != value.content) return "what " + key + " names has changed";
+      if (now.value(key).content != value.content && value.text != kThisHost)
+        return "what " + key + " names has changed";
     }
     for (const auto& [key, value] : now) {
       if (!before.contains(key) && !value.is_default) return key + " is new";

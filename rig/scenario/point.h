@@ -22,6 +22,9 @@ inline constexpr char kSimulated[] = "simulated";
 // The value of `work` that has it taken from one client of a real server.
 inline constexpr char kMeasured[] = "measured";
 
+// The name of a machine.model that a study calibrates anew each time that it starts.
+inline constexpr char kThisHost[] = "two cores of this host";
+
 // One [groups.NAME] table.
 struct Group {
   std::string name;

@@ -4,6 +4,7 @@ rig_library(
     name = "validate",
     exported = True,
     deps = [
+        ":calibrate",
         "//rig/engines/table:engines",
         "//rig/scenario:load",
         "//third_party:fmt",

@@ -10,6 +10,7 @@
 #include "rig/engines/postgres/postgres.h"
 #include "rig/engines/table/engines.h"
 #include "rig/scenario/parse.h"
+#include "rig/studies/calibrate.h"
 
 namespace rig {
 namespace {
@@ -63,7 +64,51 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
   }
   return cases;
 }
+
+// `cpus` are two that share a cache.
+void add_simulator_cases(const std::string& cpus, const MachineModel& machine, std::vector<CheckedCase>& cases) {
+  for (const std::string work : {"1us", "0s"}) {
+    for (const std::string workload : {"snapshot", "commit", "read", "transaction"}) {
+      for (const std::string release : {"9.4", "13", "18", "next"}) {
+        cases.push_back({.name = fmt::format("9. {}, {}, {}", workload, release, work == "0s" ? "no work" : work),
+            .tolerance = work == "0s" ? 2 : 1.3,
+            .sets = {"groups.probe.workload=" + workload, "groups.probe.count=2",
+                     "groups.probe.work=" + work, "groups.probe.cpus=" + cpus,
+                     "groups.crowd.count=0", "server.release=" + release, "measure.repeats=7",
+                     "measure.duration=30ms", "machine.model=" + to_toml(machine)},
+            .sweep = "engine=emulator,simulator", .groups = {"probe"}});
+      }
+    }
+  }
+}
 // clang-format on
+
+// Nothing on a host with one core, unless the line was asked for.
+void add_line_9(const ValidateSettings& settings, std::vector<CheckedCase>& cases) {
+  const Topology topology = read_topology();
+  if (settings.lines.empty() && topology.count(&Topology::Cpu::core) < 2) return;
+  MachineModel machine = shape_of(topology).machine;
+  machine.near = 1;  // a dry run measures nothing
+  if (!settings.is_dry) machine = calibrate().machine;
+  machine.sockets = machine.chiplets = machine.threads = 1;
+  machine.cores = 2;
+  machine.description = kThisHost;
+  for (const auto distance :
+       {&MachineModel::near, &MachineModel::other_chiplet, &MachineModel::other_socket}) {
+    const auto pairs = pairs_at(topology, distance);
+    if (!pairs.empty())
+      return add_simulator_cases(fmt::format("{} {}", pairs[0].first, pairs[0].second), machine,
+                                 cases);
+  }
+}
+
+// The simulator has its own two threads, and ends when it has had enough.
+void follow_the_host(Point& point) {
+  point.follows_host = true;
+  point.settings.erase("groups.probe.cpus");
+  point.groups.at(0).cpus.clear();
+  point.settings.at("measure.duration").is_default = true;
+}
 
 std::vector<CheckedCase> only_lines(std::vector<CheckedCase> cases, const Strings& lines) {
   if (!lines.empty())
@@ -84,9 +129,13 @@ Value option_value(const char* option, const std::string& key, const std::string
 }  // namespace
 
 Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
-  if (settings.bindir.empty()) settings.bindir = default_bindir();
-  overrides.sets.insert(overrides.sets.begin(), "server.bindir=" + settings.bindir);
-  const std::string release = release_in(settings.bindir);
+  const auto nines = std::ranges::count(settings.lines, "9");
+  const bool has_a_server = nines == 0 || nines < std::ssize(settings.lines);
+  if (has_a_server) {
+    if (settings.bindir.empty()) settings.bindir = default_bindir();
+    overrides.sets.insert(overrides.sets.begin(), "server.bindir=" + settings.bindir);
+  }
+  const std::string release = has_a_server ? release_in(settings.bindir) : "18";
   const Value backends = option_value("--backends", "groups.crowd.count", settings.backends);
   const Value pool = option_value("--pool", "server.shared_buffers", settings.pool);
   if (backends.number == 0 || pool.number <= 16384)
@@ -95,14 +144,15 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
   const std::string emulated = nearest_release(release);
   const bool is_known = emulated == release;
   const bool reuses = procarray::release_preset(emulated).snapshot_reuse;
-  const std::vector<CheckedCase> wanted =
+  std::vector<CheckedCase> wanted =
       only_lines(cases_for(reuses ? "commit" : "snapshot", backends, pool), settings.lines);
+  if (settings.lines.empty() || nines > 0) add_line_9(settings, wanted);
   const auto has_line = [&](std::string_view numbers) {
     return std::ranges::any_of(wanted, [&](const CheckedCase& each) {
       return numbers.find(each.name[0]) != std::string::npos;
     });
   };
-  std::string description = "Both engines, interleaved.";
+  std::string description = "The engines are interleaved.";
   if (has_line("12345"))
     description += fmt::format(" Slopes are from 0 to {} backends, and from 128MB to {}.",
                                backends.text, pool.text);
@@ -114,11 +164,17 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
         "transactions.";
   if (has_line("8"))
     description += " In line 8 readers take snapshots, while as many writers commit.";
+  if (has_line("9"))
+    description +=
+        " Line 9 sets two backends on the simulator, calibrated to this host, beside the same on "
+        "two of its cores.";
   if (!is_known)
     description += " The emulator knows no " + release + ", and runs as " + emulated + ".";
 
   const Overrides base{
-      .sets = {"name=The emulator against PostgreSQL " + release, "description=" + description,
+      .sets = {has_a_server ? "name=The emulator against PostgreSQL " + release
+                            : "name=The simulator against this host",
+               "description=" + description,
                (is_known ? "server.release=" : "server.default_release=") + emulated,
                "groups.crowd.workload=idle", "measure.repeats=5", "measure.duration=300ms",
                "measure.patience=2s"},
@@ -132,8 +188,10 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
   }
   Scenario scenario = build_scenario(schema(), "validate", base, cases, overrides);
   scenario.checks = checks;
-  for (Point& point : scenario.points)
+  for (Point& point : scenario.points) {
     point.together = std::ranges::find(wanted, point.case_name, &CheckedCase::name)->together;
+    if (point.origin == kSimulated) follow_the_host(point);
+  }
   return scenario;
 }
 

@@ -67,6 +67,7 @@ rig_library(
         "//rig/base:version",
         "//rig/engines/table:engines",
         "//rig/results:store",
+        "//rig/sweep/noise:core_distance",
         "//rig/sweep/noise:turns",
     ],
 )

@@ -35,8 +35,9 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
   const std::vector<Point>& points = scenario.points;
   std::vector<int> order(points.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_partition(order.begin(), order.end(),
-                        [&](int index) { return !points[index].measures_work(); });
+  std::stable_partition(order.begin(), order.end(), [&](int index) {
+    return !points[index].measures_work() && !points[index].follows_host;
+  });
   const bool has_a_server = std::ranges::count(points, kReal, &Point::origin) != 0;
 
   std::map<Strings, Variants> by_place;
@@ -49,11 +50,13 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
     }
     Variants& variants = by_place[point.together.empty() ? place : Strings{point.together}];
     const auto is_its_twin = [&](int other) {
+      if (point.follows_host) return points[other].case_name == point.case_name;
       return points[other].origin == kReal &&
              apart_from_engine(points[other]) == apart_from_engine(point);
     };
-    if (PointSet* set =
-            has_a_server && point.measures_work() ? set_with(variants, is_its_twin) : nullptr) {
+    if (PointSet* set = (has_a_server && point.measures_work()) || point.follows_host
+                            ? set_with(variants, is_its_twin)
+                            : nullptr) {
       set->predictions.push_back(index);
       continue;
     }

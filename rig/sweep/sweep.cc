@@ -10,6 +10,7 @@
 #include "rig/base/text.h"
 #include "rig/base/version.h"
 #include "rig/engines/table/engines.h"
+#include "rig/sweep/noise/core_distance.h"
 #include "rig/sweep/perf.h"
 #include "rig/sweep/progress.h"
 
@@ -143,7 +144,7 @@ void Sweep::settle_work(const Point& point, int round, std::uint32_t seed) {
 
 std::vector<Repetition> Sweep::run_points(const std::vector<int>& points,
                                           const std::vector<WorkProbe*>& probes, int round,
-                                          std::uint32_t seed) {
+                                          std::uint32_t seed, const Repetition& twin) {
   for (const int index : points) settle_work(scenario_.points[index], round, seed);
   std::deque<Point> settled;
   std::vector<RunningRepetition> running;
@@ -165,7 +166,7 @@ std::vector<Repetition> Sweep::run_points(const std::vector<int>& points,
                        .revision = kRevision,
                        .builds = builds};
     try {
-      settled.push_back(work_.with_work(point));
+      settled.push_back(work_.with_work(point.follows_host ? at_distance_of(twin, point) : point));
       running.emplace_back(settled.back(), heading).start(engine_for(point), seed_for(seed, round));
     } catch (const PointFailure& failure) {
       heading.status = kFailed;
@@ -197,8 +198,9 @@ std::vector<Repetition> Sweep::run_point_set(const PointSet& set, int round, std
     }
   }
   std::vector<Repetition> results = run_points(still_due(set.points, round), beside, round, seed);
+  const Repetition twin = results.empty() ? Repetition() : results.front();
   for (const int index : predictions)
-    results.push_back(run_points({index}, {}, round, seed).front());
+    results.push_back(run_points({index}, {}, round, seed, twin).front());
   return results;
 }
 

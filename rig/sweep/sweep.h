@@ -43,10 +43,10 @@ class Sweep {
   std::vector<int> still_due(std::vector<int> points, int round) const;
   Repetition run_alone(const Point& point, int round, std::uint32_t seed);
   void settle_work(const Point& point, int round, std::uint32_t seed);
-  // The probes take turns with the points.
+  // The probes take turns with the points. `twin` is for one that follows the host.
   std::vector<Repetition> run_points(const std::vector<int>& points,
                                      const std::vector<WorkProbe*>& probes, int round,
-                                     std::uint32_t seed);
+                                     std::uint32_t seed, const Repetition& twin = {});
   std::vector<Repetition> run_point_set(const PointSet& set, int round, std::uint32_t seed);
 
   EventLoop& loop_;

@@ -2,8 +2,11 @@ load("//tools:rules.bzl", "rig_library")
 
 rig_library(
     name = "core_distance",
+    exported = True,
     deps = [
         "//rig/measure:core_to_core",
+        "//rig/results:samples",
+        "//rig/scenario:machine_model",
         "//rig/base:cpus",
         "//rig/scenario:point",
     ],

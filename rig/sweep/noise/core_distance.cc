@@ -4,6 +4,7 @@
 
 #include "rig/base/cpus.h"
 #include "rig/measure/core_to_core.h"
+#include "rig/scenario/machine_model.h"
 
 namespace rig {
 namespace {
@@ -26,6 +27,16 @@ std::optional<double> core_to_core_ns(const Point& point) {
   const auto [first, last] = std::ranges::minmax(cpus);
   if (first == last) return std::nullopt;
   return core_to_core_ns(first, last);
+}
+
+Point at_distance_of(const Repetition& emulated, Point point) {
+  const double distance =
+      (number_in(emulated.usage, kCoreToCore) + number_in(emulated.usage, kCoreToCoreAfter)) / 2;
+  if (std::isnan(distance)) return point;
+  MachineModel machine = parse_machine(point.machine.model.content, point.machine.model.text);
+  machine.near = distance;
+  point.machine.model.content = point.settings.at("machine.model").content = to_toml(machine);
+  return point;
 }
 
 }  // namespace rig

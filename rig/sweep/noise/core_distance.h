@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "rig/scenario/point.h"
+#include "rig/results/samples.h"
 
 namespace rig {
 
@@ -10,5 +10,9 @@ namespace rig {
 // hypervisor moves its guest's cores, and contended work follows. Nothing if the point has one
 // active backend or one CPU, or if the CPUs are too busy to tell.
 std::optional<double> core_to_core_ns(const Point& point);
+
+// The simulated point, with its near cores as far apart as the host's were during that repetition.
+// See Point::follows_host.
+Point at_distance_of(const Repetition& emulated, Point point);
 
 }  // namespace rig

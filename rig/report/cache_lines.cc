@@ -1,0 +1,106 @@
+// What the simulator is surest of: how many cache lines move, and which.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "rig/base/units.h"
+#include "rig/report/columns.h"
+#include "rig/report/sections.h"
+#include "rig/results/hot_lines.h"
+
+namespace rig {
+namespace {
+
+constexpr std::size_t kLinesShown = 5;
+constexpr std::size_t kPointsShown = 8;
+
+std::vector<Column> transfer_columns(const Summary& summary) {
+  const auto if_simulated = [](auto cell) {
+    return [=](const Row& row) -> std::string { return row.is_simulated ? cell(row) : ""; };
+  };
+  return {{"transfers",
+           "per operation, the cache lines that a backend had to fetch because another core had "
+           "written them, or to take from other cores in order to write them",
+           // With its decimals, so that a column of zeroes is shown too.
+           if_simulated([](const Row& row) { return fmt::format("{:.1f}", row.transfers); })},
+          {"lost", "per operation, the time from asking for such a line until it came",
+           if_simulated([](const Row& row) { return format_time(row.transfer_ns, ""); })},
+          {"most of all on", "", if_simulated([&](const Row& row) {
+             const std::vector<HotLine> lines = hot_lines_of(summary.outcomes[row.point]);
+             return lines.empty() ? "" : lines.front().structure;
+           })}};
+}
+
+std::string sharing_in_words(const HotLine& line) {
+  return fmt::format("written by {}, read by {}{}", count_of(line.writers, "backend"), line.readers,
+                     line.is_false_sharing ? "; false sharing" : "");
+}
+
+void add_point(const Summary& summary, int point, Detail detail, Document& document) {
+  std::vector<HotLine> lines = hot_lines_of(summary.outcomes[point]);
+  if (detail == Detail::kMain) lines.resize(std::min(lines.size(), kLinesShown));
+  const std::string where = describe(summary.scenario().points[point], summary.scenario().axes);
+  Table table{"The hottest lines" + (summary.scenario().axes.empty() ? "" : " at " + where) +
+                  ", simulated:",
+              {"line", "transfers", "lost", "busy", "with the rest"}};
+  Strings sharing;
+  for (const HotLine& line : lines) {
+    table.rows.push_back({line.name, format_number(line.transfers), format_time(line.lost_ns, ""),
+                          format_percent(std::min(line.busy_ns / kSecond, 1.0)),
+                          line.lines == 1 ? ""
+                                          : format_time(line.all_lost_ns, "") + " on " +
+                                                std::to_string(line.lines)});
+    sharing.push_back(line.name + ": " + sharing_in_words(line) + ".");
+  }
+  document.add(std::move(table));
+  document.add_bullets(sharing);
+}
+
+// Those at the far end of each line, or else the last few.
+std::set<int> points_to_show(const Summary& summary, Detail detail) {
+  std::set<int> points;
+  for (const Row& row : summary.rows) {
+    if (row.is_ok() && !summary.outcomes[row.point].repetitions.front()->hot_lines.empty())
+      points.insert(row.point);
+  }
+  if (detail == Detail::kAll) return points;
+  for (const Fit& fit : summary.fits) {
+    for (std::size_t i = 0; i + 1 < fit.series.rows.size(); ++i)
+      points.erase(summary.rows[fit.series.rows[i]].point);
+  }
+  while (points.size() > kPointsShown) points.erase(points.begin());
+  return points;
+}
+
+}  // namespace
+
+void add_cache_lines(const Summary& summary, Detail detail, Document& document) {
+  bool is_first = true;
+  for (const OperationRows& operation : rows_by_operation(summary)) {
+    if (std::ranges::none_of(operation.rows,
+                             [&](int row) { return summary.rows[row].is_simulated; }))
+      continue;
+    if (std::exchange(is_first, false)) document.add(Heading{"Cache lines"});
+    add_table(summary, operation, "per operation, simulated", transfer_columns(summary), document);
+  }
+  const std::set<int> points = points_to_show(summary, detail);
+  for (const int point : points) add_point(summary, point, detail, document);
+  if (points.empty()) return;
+  document.explain("line",
+                   "of each array or lock, the one cache line that cost the most time; its figures "
+                   "are per operation of any group");
+  document.explain(
+      "busy",
+      "the share of the time that the line was on its way; at 100% it limits the whole server");
+  document.explain(
+      "with the rest",
+      "the time lost on all the lines of that array that moved, and how many they were");
+  document.explain("false sharing",
+                   "backends write different elements that lie in one line, or fetch it for bytes "
+                   "that nobody wrote");
+}
+
+}  // namespace rig

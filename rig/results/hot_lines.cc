@@ -1,0 +1,31 @@
+#include "rig/results/hot_lines.h"
+
+#include <algorithm>
+
+namespace rig {
+
+std::vector<HotLine> hot_lines_of(const Outcome& outcome) {
+  std::vector<HotLine> all;
+  for (const Repetition* repetition : outcome.repetitions) {
+    double ops = 0;
+    for (const Measurement& measurement : repetition->measurements) ops += measurement.ops;
+    const double weight = 1.0 / outcome.repetitions.size();
+    const double per_op = weight * number_in(repetition->usage, kSimulatedTime, 0) / kSecond / ops;
+    for (const HotLine& line : repetition->hot_lines) {
+      auto sum = std::ranges::find(all, line.structure, &HotLine::structure);
+      if (sum == all.end()) {
+        sum = all.insert(sum, line);
+        sum->transfers = sum->lost_ns = sum->busy_ns = sum->all_transfers = sum->all_lost_ns = 0;
+      }
+      sum->transfers += per_op * line.transfers;
+      sum->lost_ns += per_op * line.lost_ns;
+      sum->busy_ns += weight * line.busy_ns;
+      sum->all_transfers += per_op * line.all_transfers;
+      sum->all_lost_ns += per_op * line.all_lost_ns;
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), &HotLine::all_lost_ns);
+  return all;
+}
+
+}  // namespace rig
