@@ -24,14 +24,18 @@ struct Figure {
   // It is needed only if there are several of these.
   double Machine::*with_several = nullptr;
 
-  bool is_whole() const { return key.starts_with("topology.") || key.starts_with("cache_kb."); }
+  bool is_whole() const {
+    return key.starts_with("topology.") || key.starts_with("cache_kb.") ||
+           field == &Machine::read_then_write;
+  }
   bool is_needed(const Machine& machine) const {
     return with_several == nullptr || machine.*with_several > 1;
   }
 };
 
-// The plain numbers are what `connrig calibrate` found on an AMD EPYC virtual machine. Intel puts a
-// second thread's gain at up to 30%.
+// The plain numbers are what `connrig calibrate` found on an AMD EPYC virtual machine. But a read
+// is taken to share a line, as in the textbook's protocol. Intel puts a second thread's gain at up
+// to 30%.
 // clang-format off
 constexpr Figure kFigures[] = {
     {"topology.sockets", &Machine::sockets, 1, 64, nullptr},
@@ -55,6 +59,8 @@ constexpr Figure kFigures[] = {
     {"ns.context_switch", &Machine::context_switch, 1, 1e6, [](const Machine&) { return 920.0; }},
     {"ns.wake_call", &Machine::wake_call, 1, 1e6, [](const Machine&) { return 8300.0; }},
     {"ns.wake", &Machine::wake, 1, 1e7, [](const Machine&) { return 20500.0; }},
+    {"factor.hold", &Machine::hold, 0.01, 1, [](const Machine&) { return 0.43; }},
+    {"factor.read_then_write", &Machine::read_then_write, 1, 2, [](const Machine&) { return 2.0; }},
     {"factor.overlap", &Machine::overlap, 1, 1000, [](const Machine&) { return 15.0; }},
     {"factor.sibling_slowdown", &Machine::sibling_slowdown, 1, 8, [](const Machine& m) { return m.threads / 1.3; }, &Machine::threads},
 };

@@ -20,7 +20,7 @@ struct MachineModel {
   double private_cache_kb = 0;
   double shared_cache_kb = 0;
 
-  // The rest are in nanoseconds, but for the last two.
+  // The rest are in nanoseconds, but for the last four.
   double sibling = 0;
   double near = 0;
   double other_chiplet = 0;
@@ -36,6 +36,8 @@ struct MachineModel {
   double context_switch = 0;
   double wake_call = 0;
   double wake = 0;
+  double hold = 0;
+  double read_then_write = 0;
   double overlap = 0;
   double sibling_slowdown = 0;
 

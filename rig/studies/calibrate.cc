@@ -63,7 +63,10 @@ void measure_round(const Topology& topology, std::size_t round, Samples& samples
     if (!latency) continue;
     samples.add(distance, *latency);
     if (distance == &Machine::sibling || std::exchange(has_a_pair, true)) continue;
-    samples.add(&Machine::overlap, *latency / time_transfers_in_sequence(first, second));
+    const TransferTimes transfers = time_transfers(first, second);
+    samples.add(&Machine::overlap, *latency / transfers.in_sequence);
+    samples.add(&Machine::read_then_write, transfers.read_then_write / transfers.write);
+    samples.add(&Machine::hold, share_held(first, second));
     const WakeTimes times = time_wake(first, second);
     samples.add(&Machine::wake_call, times.call);
     samples.add(&Machine::wake, times.wake);
@@ -75,6 +78,9 @@ void measure_round(const Topology& topology, std::size_t round, Samples& samples
   samples.add(&Machine::atomic, time_atomic());
   samples.add(&Machine::pause, time_pause());
   samples.add(&Machine::system_call, time_system_call());
+  if (const double bytes = 2 * topology.private_cache_bytes;
+      bytes > 0 && bytes < topology.shared_cache_bytes)
+    samples.add(&Machine::shared_cache, time_misses(bytes).alone);
 }
 
 void measure_memory(const Topology& topology, Machine& machine) {
@@ -83,9 +89,6 @@ void measure_memory(const Topology& topology, Machine& machine) {
       time_misses(std::clamp(8 * topology.shared_cache_bytes, kLeastMemory, kMostMemory));
   machine.memory = memory.alone;
   machine.memory_in_sequence = memory.in_sequence;
-  if (const double bytes = 4 * topology.private_cache_bytes;
-      bytes > 0 && bytes < topology.shared_cache_bytes)
-    machine.shared_cache = time_misses(bytes).alone;
 }
 
 }  // namespace

@@ -103,7 +103,8 @@ double time_context_switch(int cpu) {
 
 WakeTimes time_wake(int waker, int sleeper) {
   constexpr std::uint32_t kWakes = 501;
-  constexpr Nanos kToFallAsleep = 50 * kMicrosecond;
+  constexpr Nanos kToFallAsleep =
+      5 * kMicrosecond;  // and no longer, since most waits for a lock are short
   std::atomic<std::uint32_t> sent = 0;
   std::atomic<Nanos> woke_at = 0;
   const std::jthread partner = thread_on(sleeper, [&](const std::stop_token&) {
@@ -128,25 +129,65 @@ WakeTimes time_wake(int waker, int sleeper) {
   return {median(calls), median(wakes)};
 }
 
-double time_transfers_in_sequence(int reader, int writer) {
-  std::vector<Line> lines(256);
+double share_held(int first, int second) {
+  constexpr std::uint64_t kUpdates = 20'000;
+  struct alignas(2 * procarray::kCacheLine) {
+    std::atomic<std::uint64_t> count = 0;
+  } word;
+  const auto time_updates = [&] {
+    std::vector<double> times;
+    for (int burst = 0; burst < 5; ++burst) {
+      const Nanos start = now();
+      const std::uint64_t before = word.count++;
+      std::uint64_t last = before;
+      while (last < before + kUpdates) last = word.count++;
+      times.push_back(1.0 * (now() - start) / (last - before));
+    }
+    return median(times);
+  };
+  const Confinement confinement({first});
+  const double alone = time_updates();
+  const std::uint64_t own = word.count;
+  const std::jthread partner = thread_on(second, [&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) ++word.count;
+  });
+  while (word.count == own) sched_yield();
+  return alone / time_updates();
+}
+
+TransferTimes time_transfers(int reader, int writer) {
+  constexpr std::size_t kLines = 256;
+  std::vector<Line> lines(kLines);
   std::atomic<bool> is_written = false;
   const std::jthread partner = thread_on(writer, [&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       if (is_written) continue;
-      for (Line& line : lines) ++line.word;
+      for (std::size_t i = 0; i < kLines; ++i)
+        lines[i].word = (i * 37 + 11) % kLines;  // a cycle that skips about
       is_written = true;
     }
   });
   const Confinement confinement({reader});
-  std::vector<double> times;
-  for (int burst = 0; burst < kBursts; ++burst, is_written = false) {
+  const auto time_once = [&](auto step) {
     while (!is_written) {
     }
-    times.push_back(time_each(
-        lines.size(), [first = lines.data()](std::size_t i) { load_relaxed(first[i].word); }, 1));
+    const double time = time_each(kLines, step, 1);
+    is_written = false;
+    return time;
+  };
+  Line* const first = lines.data();
+  std::size_t at = 0;  // each address comes from the last result, so that no two misses overlap
+  std::vector<double> times[3];
+  for (int burst = 0; burst < kBursts; ++burst) {
+    times[0].push_back(time_once([=](std::size_t i) { load_relaxed(first[i].word); }));
+    times[1].push_back(
+        time_once([&](std::size_t) { at = std::atomic_ref(first[at].word).exchange(0); }));
+    times[2].push_back(time_once([&](std::size_t) {
+      const std::size_t nothing = load_relaxed(first[at].word) / kLines;
+      at = std::atomic_ref(first[at + nothing].word).exchange(0);
+    }));
   }
-  return median(times);
+  return {median(times[0]), median(times[1]), median(times[2])};
 }
 
 }  // namespace rig

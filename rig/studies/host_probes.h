@@ -1,7 +1,7 @@
 #pragma once
 
-// Small loops that each time one thing that the host's hardware or kernel does, in nanoseconds.
-// None of them runs an algorithm of PostgreSQL's.
+// Small loops that each time one thing that the host's hardware or kernel does. Times are in
+// nanoseconds. None of them runs an algorithm of PostgreSQL's.
 
 #include <cstddef>
 
@@ -29,7 +29,15 @@ struct WakeTimes {
 };
 WakeTimes time_wake(int waker, int sleeper);
 
+// While two CPUs update one word as fast as they can, the share of the time that either has it.
+double share_held(int first, int second);
+
 // For each line of an array that another CPU has just written.
-double time_transfers_in_sequence(int reader, int writer);
+struct TransferTimes {
+  double in_sequence;      // to read one after another
+  double write;            // to update one at a time
+  double read_then_write;  // the same, after reading it
+};
+TransferTimes time_transfers(int reader, int writer);
 
 }  // namespace rig

@@ -57,14 +57,16 @@ Picos Directory::across_chiplets(LineNumber number, const Place& place) const {
 Directory::Price Directory::price(LineNumber number, int core, bool writes) const {
   const Line& line = lines_[number];
   const bool has_it = line.is_in(core);
-  if (writes ? line.is_owned_by(core) : has_it) return {};
+  if (writes ? line.is_owned_by(core) : has_it) return {.is_exclusive = writes};
   const Place& place = places_[core];
   const bool in_other_socket = (line.chiplets & ~place.own_socket) != 0;
   const bool in_other_chiplet = (line.chiplets & place.own_socket & ~place.own_chiplet) != 0;
   const int others = writes ? count_sharers(line) - has_it : 0;
 
   // The data comes from the nearest cache that has it.
-  Price price{.robs_a_core = line.owner != 0 || others > 0};
+  const bool is_dirty = line.writer != 0 && line.is_owned_by(hardware_.core_of(line.writer - 1));
+  Price price{.is_exclusive = writes || (is_dirty && hardware_.reads_migrate),
+              .robs_a_core = line.owner != 0 || others > 0};
   if ((line.chiplets & place.own_chiplet) != 0) {
     price.latency = line.owner != 0 ? hardware_.near : hardware_.shared_cache;
   } else if (in_other_chiplet || in_other_socket) {
@@ -102,13 +104,13 @@ bool Directory::has_a_sharer(const Line& line, int chiplet) const {
   return false;
 }
 
-void Directory::grant(LineNumber number, int core, bool writes) {
+void Directory::grant(LineNumber number, int core, bool is_exclusive) {
   Line& line = lines_[number];
   const Place& place = places_[core];
   const bool was_in_core = line.is_in(core);
-  if (was_in_core && !writes) return;
+  if (was_in_core && !is_exclusive) return;
   const bool was_in_chiplet = (line.chiplets & place.own_chiplet) != 0;
-  if (writes) {
+  if (is_exclusive) {
     std::ranges::fill(line.sharers, 0);
     line.chiplets = 0;
   }

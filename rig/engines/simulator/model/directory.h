@@ -40,6 +40,7 @@ class Directory {
  public:
   struct Price {
     Picos latency = 0;
+    bool is_exclusive = false;  // every other copy goes
     bool is_from_memory = false;
     bool robs_a_core = false;  // another core loses the line, or its right to write it
     bool is_transfer = false;  // it is dear because cores share a line that is written
@@ -50,7 +51,7 @@ class Directory {
   Line& operator[](LineNumber number) const { return lines_[number]; }
   // Nothing if the core already has what it needs.
   Price price(LineNumber number, int core, bool writes) const;
-  void grant(LineNumber number, int core, bool writes);
+  void grant(LineNumber number, int core, bool is_exclusive);
 
  private:
   // Caches of one size, each of which pushes out the oldest line of a set.

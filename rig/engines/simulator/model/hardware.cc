@@ -28,7 +28,7 @@ Hardware::Hardware(const MachineModel& machine, int thread_count, double factor)
       other_chiplet(picos(factor * machine.other_chiplet)),
       other_socket(picos(factor * machine.other_socket)),
       per_sharer(picos(factor * machine.per_sharer)),
-      shared_cache(picos(factor * machine.shared_cache)),
+      shared_cache(picos(factor * std::min(machine.shared_cache, machine.near))),
       memory(picos(factor * machine.memory)),
       memory_in_sequence(picos(factor * machine.memory_in_sequence)),
       access(picos(machine.access)),
@@ -38,6 +38,8 @@ Hardware::Hardware(const MachineModel& machine, int thread_count, double factor)
       context_switch(picos(factor * machine.context_switch)),
       wake_call(picos(factor * machine.wake_call)),
       wake(picos(factor * machine.wake)),
+      reads_migrate(machine.read_then_write == 1),
+      hold(machine.hold),
       overlap(machine.overlap),
       sibling_slowdown(std::max(machine.sibling_slowdown, 1.0)) {}
 

@@ -58,6 +58,8 @@ struct Hardware {
   Picos context_switch;
   Picos wake_call;
   Picos wake;
+  bool reads_migrate;  // the first to read a line after it was written takes it over
+  double hold;
   double overlap;
   double sibling_slowdown;
 };

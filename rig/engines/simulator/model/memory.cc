@@ -43,7 +43,7 @@ bool Memory::is_a_hit(const Line& line, bool writes) const {
   if (!(writes ? line.is_owned_by(running.core) : line.is_in(running.core))) return false;
   if (line.first_request == 0) return true;
   const Agent& first = agents_[line.first_request - 1];
-  return running.now < first.takes_it_at || !(writes || first.writes);
+  return running.now < first.takes_it_at || !(writes || first.price.is_exclusive);
 }
 
 void Memory::access(std::size_t offset, std::size_t size, Access kind, const void* site) {
@@ -116,15 +116,17 @@ Directory::Price Memory::fetch(LineNumber number, Access kind, const void* site)
                                                  : static_cast<Picos>(latency / hardware_.overlap);
     stream->last_arrival = running.now = std::max(running.now, stream->last_arrival + gap);
   }
-  directory_.grant(number, agent.core, agent.writes);
+  directory_.grant(number, agent.core, agent.price.is_exclusive);
   return agent.price;
 }
 
 Picos Memory::begin_serving(LineNumber number, Agent& agent, Picos time) {
   Line& line = directory_[number];
   const Picos start = std::max(time, line.free_at);
-  agent.takes_it_at = start + 1 + dice_.below(agent.price.latency / 2);
-  if (agent.writes && line.first_spinner != 0) stop_spinners(line, agent.takes_it_at);
+  const Picos usual = hardware_.hold * agent.price.latency;
+  const Picos spread = std::min(usual, agent.price.latency - usual);
+  agent.takes_it_at = start + 1 + usual - spread + dice_.below(2 * spread);
+  if (agent.price.is_exclusive && line.first_spinner != 0) stop_spinners(line, agent.takes_it_at);
   return line.free_at = start + agent.price.latency;
 }
 
@@ -141,7 +143,7 @@ void Memory::wait_in_queue(LineNumber number, Agent& agent) {
     scheduler_.stall_until(Agenda::kNever);
     running.now = std::max(running.now, asked_at);
   }
-  directory_.grant(number, agent.core, agent.writes);
+  directory_.grant(number, agent.core, agent.price.is_exclusive);
   line.first_request = agent.next;
   if (agent.next == 0) return;
   Agent& next = agents_[agent.next - 1];
@@ -170,7 +172,7 @@ int Memory::pause(int most) {
                           spin_.writes == before.writes &&
                           spin_.accesses - before.accesses <= kMostAccessesPerTurn;
   if (!only_reads || !line.is_in(running.core) ||
-      (line.first_request != 0 && agents_[line.first_request - 1].writes)) {
+      (line.first_request != 0 && agents_[line.first_request - 1].price.is_exclusive)) {
     running.now += hardware_.pause;
     if (window.size == 0) scheduler_.catch_up();
     return 1;

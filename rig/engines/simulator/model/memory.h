@@ -4,10 +4,9 @@
 // for its cache line. The access itself is made by the caller, as soon as this returns.
 //
 // A line serves one request at a time, first come, first served. It reaches the requester when the
-// request completes. Its holders lose it in the first half of that time, since the data has still
-// to travel. No table of latencies gives the moment, so it is drawn at random. So the winner of a
-// contended line can usually retry a compare-and-swap, or release a spinlock, but the longer it
-// takes, the less surely.
+// request completes, and its holders lose it at a random moment on the way: on average after the
+// machine's `hold`. So the winner of a contended line can usually retry a compare-and-swap, or
+// release a spinlock, but the longer that takes, the less surely.
 //
 // For speed, a task may run ahead of the others by less than their doings could take to reach it.
 

@@ -237,11 +237,13 @@ void Scheduler::sleep_for(Picos length) {
 }
 
 void Scheduler::futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected) {
-  stall_until(running.now + hardware_.system_call);
-  if (word.load(std::memory_order_relaxed) != expected) return;
-  futexes_[&word].push_back(running.task);
-  leave_thread();
-  switch_away();
+  stall_until(running.now + hardware_.system_call / 2);  // the way in
+  if (word.load(std::memory_order_relaxed) == expected) {
+    futexes_[&word].push_back(running.task);
+    leave_thread();
+    switch_away();
+  }
+  running.now += hardware_.system_call / 2;
 }
 
 // Rousing an idle thread is what makes a wake-up dear, for both sides.
