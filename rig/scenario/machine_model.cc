@@ -34,8 +34,8 @@ struct Figure {
 };
 
 // The plain numbers are what `connrig calibrate` found on an AMD EPYC virtual machine. But a read
-// is taken to share a line, as in the textbook's protocol. Intel puts a second thread's gain at up
-// to 30%.
+// is taken to share a line, and an atomic operation to hold up all that follows, as textbooks have
+// it. Intel puts a second thread's gain at up to 30%.
 // clang-format off
 constexpr Figure kFigures[] = {
     {"topology.sockets", &Machine::sockets, 1, 64, nullptr},
@@ -48,20 +48,21 @@ constexpr Figure kFigures[] = {
     {"ns.near", &Machine::near, 1, 1e4, nullptr},
     {"ns.other_chiplet", &Machine::other_chiplet, 1, 1e4, nullptr, &Machine::chiplets},
     {"ns.other_socket", &Machine::other_socket, 1, 1e4, nullptr, &Machine::sockets},
-    {"ns.access", &Machine::access, 0.01, 100, [](const Machine&) { return 0.25; }},
-    {"ns.atomic", &Machine::atomic, 0.1, 1e3, [](const Machine& m) { return m.sibling > 0 ? m.sibling : 2.7; }},
-    {"ns.pause", &Machine::pause, 0.01, 1e3, [](const Machine&) { return 27.0; }},
+    {"ns.access", &Machine::access, 0.01, 100, [](const Machine&) { return 0.27; }},
+    {"ns.atomic", &Machine::atomic, 0.1, 1e3, [](const Machine& m) { return m.sibling > 0 ? m.sibling : 2.8; }},
+    {"ns.pause", &Machine::pause, 0.01, 1e3, [](const Machine&) { return 28.0; }},
     {"ns.per_sharer", &Machine::per_sharer, 0.01, 1e3, [](const Machine& m) { return m.access; }},
     {"ns.shared_cache", &Machine::shared_cache, 0.5, 1e4, [](const Machine& m) { return m.near / 2; }},
-    {"ns.memory", &Machine::memory, 1, 1e4, [](const Machine&) { return 220.0; }},
-    {"ns.memory_in_sequence", &Machine::memory_in_sequence, 0.1, 1e4, [](const Machine&) { return 4.0; }},
-    {"ns.system_call", &Machine::system_call, 1, 1e6, [](const Machine&) { return 650.0; }},
-    {"ns.context_switch", &Machine::context_switch, 1, 1e6, [](const Machine&) { return 920.0; }},
-    {"ns.wake_call", &Machine::wake_call, 1, 1e6, [](const Machine&) { return 8300.0; }},
-    {"ns.wake", &Machine::wake, 1, 1e7, [](const Machine&) { return 20500.0; }},
-    {"factor.hold", &Machine::hold, 0.01, 1, [](const Machine&) { return 0.43; }},
+    {"ns.memory", &Machine::memory, 1, 1e4, [](const Machine&) { return 225.0; }},
+    {"ns.memory_in_sequence", &Machine::memory_in_sequence, 0.1, 1e4, [](const Machine&) { return 3.9; }},
+    {"ns.system_call", &Machine::system_call, 1, 1e6, [](const Machine&) { return 700.0; }},
+    {"ns.context_switch", &Machine::context_switch, 1, 1e6, [](const Machine&) { return 1000.0; }},
+    {"ns.wake_call", &Machine::wake_call, 1, 1e6, [](const Machine&) { return 10000.0; }},
+    {"ns.wake", &Machine::wake, 1, 1e7, [](const Machine&) { return 19400.0; }},
+    {"factor.hold", &Machine::hold, 0.01, 1, [](const Machine&) { return 0.47; }},
     {"factor.read_then_write", &Machine::read_then_write, 1, 2, [](const Machine&) { return 2.0; }},
-    {"factor.overlap", &Machine::overlap, 1, 1000, [](const Machine&) { return 15.0; }},
+    {"factor.overlap", &Machine::overlap, 1, 1000, [](const Machine&) { return 14.0; }},
+    {"factor.atomic_overlap", &Machine::atomic_overlap, 1, 1000, [](const Machine&) { return 1.0; }},
     {"factor.sibling_slowdown", &Machine::sibling_slowdown, 1, 8, [](const Machine& m) { return m.threads / 1.3; }, &Machine::threads},
 };
 // clang-format on

@@ -20,7 +20,7 @@ struct MachineModel {
   double private_cache_kb = 0;
   double shared_cache_kb = 0;
 
-  // The rest are in nanoseconds, but for the last four.
+  // The rest are in nanoseconds, but for the last five.
   double sibling = 0;
   double near = 0;
   double other_chiplet = 0;
@@ -39,6 +39,7 @@ struct MachineModel {
   double hold = 0;
   double read_then_write = 0;
   double overlap = 0;
+  double atomic_overlap = 0;
   double sibling_slowdown = 0;
 
   int all_threads() const { return sockets * chiplets * cores * threads; }

@@ -65,6 +65,7 @@ void measure_round(const Topology& topology, std::size_t round, Samples& samples
     if (distance == &Machine::sibling || std::exchange(has_a_pair, true)) continue;
     const TransferTimes transfers = time_transfers(first, second);
     samples.add(&Machine::overlap, *latency / transfers.in_sequence);
+    samples.add(&Machine::atomic_overlap, transfers.write / transfers.independent);
     samples.add(&Machine::read_then_write, transfers.read_then_write / transfers.write);
     samples.add(&Machine::hold, share_held(first, second));
     const WakeTimes times = time_wake(first, second);

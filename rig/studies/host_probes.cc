@@ -177,7 +177,7 @@ TransferTimes time_transfers(int reader, int writer) {
   };
   Line* const first = lines.data();
   std::size_t at = 0;  // each address comes from the last result, so that no two misses overlap
-  std::vector<double> times[3];
+  std::vector<double> times[4];
   for (int burst = 0; burst < kBursts; ++burst) {
     times[0].push_back(time_once([=](std::size_t i) { load_relaxed(first[i].word); }));
     times[1].push_back(
@@ -186,8 +186,10 @@ TransferTimes time_transfers(int reader, int writer) {
       const std::size_t nothing = load_relaxed(first[at].word) / kLines;
       at = std::atomic_ref(first[at + nothing].word).exchange(0);
     }));
+    times[3].push_back(time_once(
+        [=](std::size_t i) { std::atomic_ref(first[i * (i + 1) / 2 % kLines].word).exchange(0); }));
   }
-  return {median(times[0]), median(times[1]), median(times[2])};
+  return {median(times[0]), median(times[1]), median(times[2]), median(times[3])};
 }
 
 }  // namespace rig

@@ -37,6 +37,7 @@ struct TransferTimes {
   double in_sequence;      // to read one after another
   double write;            // to update one at a time
   double read_then_write;  // the same, after reading it
+  double independent;      // to update them, in no order, with all addresses known
 };
 TransferTimes time_transfers(int reader, int writer);
 

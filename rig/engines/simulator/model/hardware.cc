@@ -41,6 +41,7 @@ Hardware::Hardware(const MachineModel& machine, int thread_count, double factor)
       reads_migrate(machine.read_then_write == 1),
       hold(machine.hold),
       overlap(machine.overlap),
+      atomic_overlap(std::lround(machine.atomic_overlap)),
       sibling_slowdown(std::max(machine.sibling_slowdown, 1.0)) {}
 
 std::vector<int> Hardware::spread_order() const {

@@ -61,6 +61,7 @@ struct Hardware {
   bool reads_migrate;  // the first to read a line after it was written takes it over
   double hold;
   double overlap;
+  int atomic_overlap;
   double sibling_slowdown;
 };
 

@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t kPageBytes = 4096;
 // Prefetchers follow no longer stride than this many lines.
 constexpr std::int64_t kLongestStride = 32;
+// A third of the 400 or so instructions that a large core has in flight.
+constexpr Picos kAccessesInWindow = 128;
 // In a turn of a spin loop, with those to its own counters.
 constexpr std::uint64_t kMostAccessesPerTurn = 12;
 
@@ -59,6 +61,7 @@ void Memory::access(std::size_t offset, std::size_t size, Access kind, const voi
   if (!hits) {
     const Picos asked_at = running.now;
     const Directory::Price price = fetch(number, kind, site);
+    agents_[running.task->id].window_ends += running.now - asked_at;
     line.has_moved |= price.is_transfer;
     if (price.is_transfer) record(offset, size, writes, running.now - asked_at, price.latency);
   }
@@ -93,22 +96,39 @@ Memory::Stream* Memory::follow(Agent& agent, LineNumber number, const void* site
   return nullptr;
 }
 
+// A core that is stalled runs on ahead, and asks for the lines whose addresses it knows by then.
+// The model cannot see where an address comes from. It takes one as known if this instruction's
+// last miss had it too, as with a lock or a counter.
+Picos Memory::early_start(Agent& agent, LineNumber number, const void* site) const {
+  if (hardware_.atomic_overlap < 2) return running.now;
+  auto* last = std::ranges::find(agent.misses, site, [](const auto& miss) { return miss.first; });
+  if (last == agent.misses.end()) last = &agent.misses[agent.oldest_miss++ % agent.misses.size()];
+  const bool is_known = std::exchange(*last, {site, number}) == std::pair(site, number);
+  if (is_known && running.now < agent.window_ends &&
+      ++agent.misses_in_window < hardware_.atomic_overlap)
+    return agent.stalled_at;
+  agent.misses_in_window = 0;
+  agent.window_ends = running.now + kAccessesInWindow * running.step;
+  return agent.stalled_at = running.now;
+}
+
 Directory::Price Memory::fetch(LineNumber number, Access kind, const void* site) {
   Line& line = directory_[number];
   Agent& agent = agents_[running.task->id];
   agent.core = running.core;
   agent.writes = kind != Access::kRead;
   Stream* const stream = kind == Access::kAtomic ? nullptr : follow(agent, number, site);
+  const Picos early = early_start(agent, number, site);
   if (line.first_request == 0) agent.price = directory_.price(number, agent.core, agent.writes);
   if (line.first_request != 0 || (agent.price.robs_a_core && stream == nullptr)) {
-    wait_in_queue(number, agent);
+    wait_in_queue(number, agent, early);
     return agent.price;
   }
 
   // Nobody's next step hangs on when this one completes, so it takes effect at once.
   const Picos latency = agent.price.latency;
   const Picos asked_at =
-      stream == nullptr ? running.now : std::max(running.now - latency, stream->known_since);
+      stream == nullptr ? early : std::max(running.now - latency, stream->known_since);
   line.free_at = std::max(line.free_at, asked_at) + latency;
   running.now = std::max(running.now, line.free_at);
   if (stream != nullptr) {
@@ -130,18 +150,18 @@ Picos Memory::begin_serving(LineNumber number, Agent& agent, Picos time) {
   return line.free_at = start + agent.price.latency;
 }
 
-void Memory::wait_in_queue(LineNumber number, Agent& agent) {
+void Memory::wait_in_queue(LineNumber number, Agent& agent, Picos asked_at) {
   Line& line = directory_[number];
   const std::uint32_t link = running.task->id + 1;
   agent.next = 0;
   if (line.first_request == 0) {
     line.first_request = agent.last = link;
-    scheduler_.stall_until(begin_serving(number, agent, running.now));
+    scheduler_.stall_until(std::max(running.now, begin_serving(number, agent, asked_at)));
   } else {
-    const Picos asked_at = running.now;
+    const Picos before = running.now;
     agents_[std::exchange(agents_[line.first_request - 1].last, link) - 1].next = link;
     scheduler_.stall_until(Agenda::kNever);
-    running.now = std::max(running.now, asked_at);
+    running.now = std::max(running.now, before);
   }
   directory_.grant(number, agent.core, agent.price.is_exclusive);
   line.first_request = agent.next;

@@ -77,6 +77,12 @@ class Memory {
     bool is_spinning = false;
     std::uint8_t oldest_stream = 0;
     std::array<Stream, 4> streams;
+    // See early_start().
+    Picos stalled_at = 0;
+    Picos window_ends = 0;
+    int misses_in_window = 0;
+    std::uint8_t oldest_miss = 0;
+    std::array<std::pair<const void*, LineNumber>, 32> misses;
   };
 
   // What the running task had done at its last pause.
@@ -89,8 +95,9 @@ class Memory {
   bool is_a_hit(const Line& line, bool writes) const;
   // Returns the stream if it foresaw this miss.
   Stream* follow(Agent& agent, LineNumber number, const void* site);
+  Picos early_start(Agent& agent, LineNumber number, const void* site) const;
   Directory::Price fetch(LineNumber number, Access kind, const void* site);
-  void wait_in_queue(LineNumber number, Agent& agent);
+  void wait_in_queue(LineNumber number, Agent& agent, Picos asked_at);
   // Returns when the line will reach it.
   Picos begin_serving(LineNumber number, Agent& agent, Picos time);
   void stop_spinners(Line& line, Picos time);
