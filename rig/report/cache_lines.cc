@@ -30,7 +30,7 @@ std::vector<Column> transfer_columns(const Summary& summary) {
            if_simulated([](const Row& row) { return format_time(row.transfer_ns, ""); })},
           {"most of all on", "", if_simulated([&](const Row& row) {
              const std::vector<HotLine> lines = hot_lines_of(summary.outcomes[row.point]);
-             return lines.empty() ? "" : lines.front().structure;
+             return lines.empty() ? "" : lines[0].lines == 1 ? lines[0].name : lines[0].structure;
            })}};
 }
 

@@ -52,9 +52,8 @@ std::string engines_in_words(const Summary& summary) {
         "Simulated figures come from running the shared-memory algorithms on a model of a "
         "machine's "
         "cores and caches. The model is surest of which cache lines move, and how often. It cannot "
-        "predict a server's throughput, or the load at which a line becomes the limit: it puts the "
-        "gain of 14 over 13 on 96 threads at a twentieth, where a real machine gained four "
-        "fifths.");
+        "predict a server's throughput, or the load at which a line becomes the limit. In Freund's "
+        "test with 100 clients it has 14 doing 1.05 times as much as 13, where he measured 1.8.");
   }
   if (!versions.empty()) {
     parts.push_back("Real figures are of PostgreSQL " +

@@ -253,6 +253,15 @@ void change_default(const Schema& schema, const std::string& key, const char* te
   fill_in(schema, point);
 }
 
+// A simulated result is the same on every host, unless the scenario itself asks for a measurement.
+void state_work(const Schema& schema, Point& point) {
+  for (const Group& group : std::vector(point.groups)) {
+    const std::string time = std::to_string(group.needs.stated_work) + "ns";
+    if (group.measures_work())
+      change_default(schema, "groups." + group.name + ".work", time.c_str(), point);
+  }
+}
+
 // The points of one case are all run alike.
 void settle_case(const Schema& schema, std::span<Point> points) {
   const bool is_busy =
@@ -264,6 +273,7 @@ void settle_case(const Schema& schema, std::span<Point> points) {
     // Throughput has no quiet slice to fall back on, and an emulated repetition is cheap.
     if (is_busy && point.origin == kEmulated)
       change_default(schema, "measure.repeats", kBusyRepeats, point);
+    if (point.origin == kSimulated) state_work(schema, point);
     if (runs_pgbench) change_default(schema, "measure.duration", kPgbenchDuration, point);
   }
 }

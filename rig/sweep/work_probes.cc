@@ -70,12 +70,6 @@ bool has_work_to_settle(const Point& point, const Group& group) {
   return point.origin != kReal && group.measures_work();
 }
 
-// A simulated result is the same on every host, unless the scenario itself asks for a measurement.
-bool wants_a_probe(const Point& point, const Group& group) {
-  return has_work_to_settle(point, group) &&
-         (point.origin != kSimulated || group.keys.given("work") != nullptr);
-}
-
 double time_per_operation(const Repetition& repetition) {
   const Measurement& measurement = repetition.measurements.at(0);
   return 1.0 * measurement.window_ns / measurement.ops;
@@ -94,7 +88,7 @@ void WorkProbe::settle(const Repetition& on_server, const Repetition& on_emulato
 WorkProbes::WorkProbes(const Scenario& scenario) {
   for (const Point& point : scenario.points) {
     for (const Group& group : point.groups) {
-      if (!wants_a_probe(point, group)) continue;
+      if (!has_work_to_settle(point, group)) continue;
       const auto [probe, is_new] = probes_.try_emplace(identity_of(point, group));
       if (!is_new) continue;
       probe->second.real = make_point(schema(), probe_settings(point, group));
@@ -112,7 +106,7 @@ std::vector<const Point*> WorkProbes::points() const {
 
 void WorkProbes::plan(const Point& point, const EngineFor& engine_for, PointPlan& plan) {
   for (const Group& group : point.groups) {
-    if (!wants_a_probe(point, group)) continue;
+    if (!has_work_to_settle(point, group)) continue;
     const Strings identity = identity_of(point, group);
     WorkProbe& probe = probes_.at(identity);
     const std::string lead = "groups." + group.name + ".work: it cannot be measured: ";
@@ -135,7 +129,7 @@ void WorkProbes::plan(const Point& point, const EngineFor& engine_for, PointPlan
 }
 
 const WorkProbe* WorkProbes::probe_of(const Point& point, const Group& group) const {
-  if (!wants_a_probe(point, group)) return nullptr;
+  if (!has_work_to_settle(point, group)) return nullptr;
   const Strings identity = identity_of(point, group);
   return with_a_server_.contains(identity) ? &probes_.at(identity) : nullptr;
 }
@@ -166,6 +160,8 @@ Point WorkProbes::with_work(const Point& point) const {
 void WorkProbes::name_sources(const Point& point, Repetition& repetition) const {
   for (Measurement& measurement : repetition.measurements) {
     const Group& group = *std::ranges::find(point.groups, measurement.group, &Group::name);
+    if (point.origin == kSimulated && group.keys.value("work").is_default)
+      measurement.work_source = kStated;
     if (!has_work_to_settle(point, group)) continue;
     const WorkProbe* probe = probe_of(point, group);
     measurement.work_source = probe != nullptr ? probe->source : kStated;

@@ -10,6 +10,7 @@ rig_binary(
         "clients.cc",
         "designs.cc",
         "rig.cc",
+        "simulator.cc",
     ],
     data = [
         ":bare_fork",

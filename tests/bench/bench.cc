@@ -51,10 +51,11 @@ struct Section {
 
 int run_sections(const Strings& wanted) {
   const std::vector<Section> sections = {
-      {"simd", simd, true},          {"crowd", crowd, true},     {"csn", csn, true},
-      {"indexed", indexed, true},    {"next", next, true},       {"profile", profile, true},
-      {"verdicts", verdicts, false}, {"slopes", slopes, false},  {"sooner", sooner, false},
-      {"busy", busy, false},         {"clients", clients, false}};
+      {"simd", simd, true},          {"crowd", crowd, true},      {"csn", csn, true},
+      {"indexed", indexed, true},    {"next", next, true},        {"profile", profile, true},
+      {"verdicts", verdicts, false}, {"slopes", slopes, false},   {"sooner", sooner, false},
+      {"busy", busy, false},         {"clients", clients, false}, {"simulator", simulator, true},
+      {"freund", freund, false}};
   Strings names = {"all"};
   for (const Section& section : sections) names.push_back(section.name);
   for (const std::string& name : wanted) {

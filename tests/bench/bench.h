@@ -50,5 +50,7 @@ void profile();
 void sooner();
 void busy();
 void clients();
+void simulator();
+void freund();
 
 }  // namespace bench

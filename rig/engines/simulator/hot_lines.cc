@@ -15,7 +15,7 @@ using procarray::BufferPool;
 using procarray::Region;
 
 constexpr std::size_t kMostKept = 12;
-constexpr std::size_t kMostFieldsNamed = 3;
+constexpr std::size_t kLongestName = 36;
 
 void add_once(Strings& names, std::string_view name) {
   if (!name.empty() && std::ranges::count(names, name) == 0) names.emplace_back(name);
@@ -25,18 +25,15 @@ void add_once(Strings& names, std::string_view name) {
 class Contents {
  public:
   Contents(const Region& region, const std::byte* line, const LineTraffic& traffic)
-      : region_(region), traffic_(traffic) {
+      : region_(region), traffic_(traffic), offset_(line - region.start) {
     const std::uint64_t bytes =
         traffic.bytes_written != 0 ? traffic.bytes_written : traffic.bytes_read;
     for (std::size_t byte = 0; byte < kLineBytes; ++byte) {
       if ((bytes >> byte & 1) == 0) continue;
-      const std::size_t offset = line + byte - region.start;
+      const std::size_t offset = offset_ + byte;
       last_ = offset / region.stride;
       first_ = std::min(first_, last_);
-      std::string_view field;
-      for (const procarray::Label::Field& each : region.label.fields)
-        field = each.offset <= offset % region.stride ? each.name : field;
-      add_once(fields_, field);
+      add_once(fields_, field_at(offset));
     }
   }
 
@@ -44,18 +41,23 @@ class Contents {
 
   // Lines are summed by this. A lone struct's lines have nothing in common but its name.
   std::string structure() const {
-    return !region_.label.elements.empty() || region_.count == 1 ? name() : array();
+    if (!region_.label.elements.empty()) return name("");
+    const std::string field(region_.count == 1 ? field_at(offset_) : "");
+    return field.empty() ? array() : array() + "." + field;
   }
 
-  std::string name() const {
+  // A note on what it is for says more than its fields do.
+  std::string name(const std::string& note) const {
     if (const auto& elements = region_.label.elements; !elements.empty())
       return list_in_words({elements.begin() + first_, elements.begin() + last_ + 1}, "and");
     std::string text = array();
     if (region_.count > 1)
       text +=
           first_ == last_ ? fmt::format("[{}]", first_) : fmt::format("[{}..{}]", first_, last_);
-    if (fields_.empty() || fields_.size() > kMostFieldsNamed) return text;
-    return text + "." + join(fields_, "+");
+    if (fields_.empty() || !note.empty()) return text + note;
+    const std::string whole = text + "." + join(fields_, "+");
+    if (whole.size() <= kLongestName || fields_.size() == 1) return whole;
+    return fmt::format("{}.{} and {} more", text, fields_.front(), fields_.size() - 1);
   }
 
   // Backends write different elements in it, or fetch it for bytes that nobody wrote.
@@ -66,6 +68,13 @@ class Contents {
   }
 
  private:
+  std::string_view field_at(std::size_t offset) const {
+    std::string_view name;
+    for (const procarray::Label::Field& field : region_.label.fields)
+      name = field.offset <= offset % region_.stride ? field.name : name;
+    return name;
+  }
+
   std::string array() const {
     if (!region_.label.name.empty()) return std::string(region_.label.name);
     const std::string type = boost::core::demangle(region_.type->name());
@@ -74,19 +83,19 @@ class Contents {
 
   const Region& region_;
   const LineTraffic& traffic_;
+  std::size_t offset_;
   std::size_t first_ = SIZE_MAX;
   std::size_t last_ = 0;
   Strings fields_;
 };
 
 std::string page_in_words(const procarray::Cluster& cluster, const procarray::BufferTag& tag) {
-  constexpr const char* kRelations[] = {
-      "pgbench_accounts", "pgbench_accounts_pkey", "pgbench_tellers", "pgbench_tellers_pkey",
-      "pgbench_branches", "pgbench_branches_pkey", "pgbench_history"};
+  constexpr const char* kRelations[] = {"accounts", "accounts_pkey", "tellers", "tellers_pkey",
+                                        "branches", "branches_pkey", "history"};
   const procarray::Oid number = tag.locator.relation - procarray::kAccounts;
   if (!cluster->database || number >= std::size(kRelations)) return "";
   if (tag == cluster->database->page_of(0, 0)) return " (index root)";
-  return fmt::format(" ({}, block {})", kRelations[number], tag.block);
+  return fmt::format(" ({} block {})", kRelations[number], tag.block);
 }
 
 // Which page a buffer's line serves, where that explains it.
@@ -126,7 +135,7 @@ std::vector<HotLine> hot_lines_of(const Computer& computer, const procarray::Clu
     hot.all_lost_ns += lost_ns;
     if (hot.lines > 1 && lost_ns <= hot.lost_ns) continue;
     hot.structure = contents.structure();
-    hot.name = contents.name() + note_on(cluster, home, line, contents.first());
+    hot.name = contents.name(note_on(cluster, home, line, contents.first()));
     hot.transfers = per_second * traffic.transfers;
     hot.lost_ns = lost_ns;
     hot.busy_ns = per_second * traffic.busy / kNanosecond;

@@ -8,7 +8,6 @@
 #include <iostream>
 #include <string>
 
-#include "rig/base/cpus.h"
 #include "rig/base/files.h"
 #include "rig/base/text.h"
 #include "rig/engines/simulator/simulation.h"
@@ -30,10 +29,9 @@ int main(int argc, char** argv) {
   try {
     std::string point;
     std::getline(std::cin, point);
-    rig::Repetition result =
+    const rig::Repetition result =
         rig::sim::simulate(rig::decode_point(point), std::strtoul(argv[1], nullptr, 10),
                            std::strtod(argv[2], nullptr), [] { say("alive"); });
-    result.usage[rig::kHostCpu] = rig::cpu_time(getpid());
     say("result " + encode(result));
   } catch (const std::exception& error) {
     say("failed " + rig::printable(error.what()));

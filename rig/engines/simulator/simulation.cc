@@ -1,8 +1,9 @@
 #include "rig/engines/simulator/simulation.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <deque>
-#include <numeric>
 #include <stdexcept>
 
 #include "rig/engines/ramp_up.h"
@@ -59,6 +60,8 @@ class Simulation {
       scheduler_.run();
       alive();
     }
+    const std::uint64_t accesses_before = running.accesses;
+    const Nanos cpu_before = cpu_time(getpid());
     if (!results_.empty()) {
       start();
       scheduler_.set_alarm(stretch_.since, [&] { return on_tick(alive); });
@@ -72,7 +75,11 @@ class Simulation {
     }
     if (cluster_->proc_array->size() != point_.backends())
       throw std::logic_error("a backend is not attached; this is a bug in a workload or a design");
-    return result();
+    const NumberMap speed = {{kAccesses, running.accesses - accesses_before},
+                             {kHostCpu, cpu_time(getpid()) - cpu_before}};
+    Repetition all = result();
+    all.usage.insert(speed.begin(), speed.end());
+    return all;
   }
 
  private:
@@ -220,8 +227,7 @@ class Simulation {
     Repetition result;
     result.usage = {{kSharedBytes, cluster_->bytes},
                     {kSimulatedTime,
-                     timetable.has_counted_groups ? length : std::min(length, timetable.duration)},
-                    {kAccesses, running.accesses}};
+                     timetable.has_counted_groups ? length : std::min(length, timetable.duration)}};
     result.server = describe_server(point_, cluster_.config());
     result.measurements =
         join_results(point_, cluster_, timetable, results_, [&](const Group& group) {

@@ -54,6 +54,7 @@ rig_library(
 
 rig_library(
     name = "hooks",
+    copts = ["-fomit-frame-pointer"],
     exported = True,
     deps = [":computer"],
 )

@@ -19,10 +19,12 @@ int count_sharers(const Line& line) {
 }  // namespace
 
 Directory::Caches::Caches(int count, std::uint32_t lines, std::uint32_t ways)
-    : count_(count), ways_(ways), sets_(lines / ways), tags_(std::size_t{lines} * count) {}
+    : count_(count), ways_(ways), sets_(lines / ways), tags_(std::size_t{lines} * count) {
+  tags_.use_huge_pages();
+}
 
 LineNumber Directory::Caches::fill(int cache, LineNumber number) const {
-  LineNumber* const set = &tags_[(number % sets_ * count_ + cache) * ways_];
+  LineNumber* const set = set_of(cache, number);
   // A line that was invalidated comes back to the place that it had.
   if (std::find(set, set + ways_, number + 1) != set + ways_) return 0;
   LineNumber carried = number + 1;

@@ -19,7 +19,7 @@ using LineNumber = std::uint32_t;
 inline constexpr std::size_t kLineBytes = 64;
 
 struct alignas(64) Line {
-  bool is_in(int core) const { return (sharers[core / 64] >> core % 64 & 1) != 0; }
+  bool is_in(unsigned core) const { return (sharers[core / 64] >> core % 64 & 1) != 0; }
   bool is_owned_by(int core) const { return owner == core + 1; }
 
   std::uint64_t sharers[kMostCores / 64];
@@ -51,6 +51,11 @@ class Directory {
   Line& operator[](LineNumber number) const { return lines_[number]; }
   // Nothing if the core already has what it needs.
   Price price(LineNumber number, int core, bool writes) const;
+  // Has the host fetch what grant() will need, while other tasks run.
+  void prefetch(LineNumber number, int core) const {
+    __builtin_prefetch(private_caches_.set_of(core, number));
+    __builtin_prefetch(shared_caches_.set_of(places_[core].chiplet, number));
+  }
   void grant(LineNumber number, int core, bool is_exclusive);
 
  private:
@@ -60,6 +65,9 @@ class Directory {
     Caches(int count, std::uint32_t lines, std::uint32_t ways);
     // Returns the line that made room, plus one; or 0.
     LineNumber fill(int cache, LineNumber number) const;
+    LineNumber* set_of(int cache, LineNumber number) const {
+      return &tags_[(number % sets_ * count_ + cache) * ways_];
+    }
 
    private:
     std::size_t count_;

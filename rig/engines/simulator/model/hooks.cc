@@ -36,6 +36,13 @@ void touch_range(const volatile void* address, std::size_t size, Access kind, co
   }
 }
 
+[[gnu::always_inline]] inline void touch_wide(const void* address, std::size_t size, Access kind,
+                                              const void* site) {
+  const bool is_shared = reinterpret_cast<std::uintptr_t>(address) - window.base < window.size;
+  is_shared || size > kLineBytes ? touch_range(address, size, kind, site)
+                                 : touch(address, size, kind, site);
+}
+
 void touch_copy(void* to, const void* from, std::size_t size, const void* site) {
   touch_range(from, size, Access::kRead, site);
   touch_range(to, size, Access::kWrite, static_cast<const char*>(site) + 1);
@@ -47,6 +54,7 @@ void touch_copy(void* to, const void* from, std::size_t size, const void* site) 
 using rig::sim::Access;
 using rig::sim::touch;
 using rig::sim::touch_range;
+using rig::sim::touch_wide;
 
 #define SITE __builtin_return_address(0)
 
@@ -95,17 +103,17 @@ PLAIN_HOOKS(1, touch)
 PLAIN_HOOKS(2, touch)
 PLAIN_HOOKS(4, touch)
 PLAIN_HOOKS(8, touch)
-PLAIN_HOOKS(16, touch_range)  // these may cross lines
+PLAIN_HOOKS(16, touch_wide)  // these may cross lines
 ATOMIC_HOOKS(8, std::uint8_t)
 ATOMIC_HOOKS(16, std::uint16_t)
 ATOMIC_HOOKS(32, std::uint32_t)
 ATOMIC_HOOKS(64, std::uint64_t)
 
 void __tsan_read_range(void* address, std::size_t size) {
-  touch_range(address, size, Access::kRead, SITE);
+  touch_wide(address, size, Access::kRead, SITE);
 }
 void __tsan_write_range(void* address, std::size_t size) {
-  touch_range(address, size, Access::kWrite, SITE);
+  touch_wide(address, size, Access::kWrite, SITE);
 }
 void __tsan_atomic_thread_fence(int order) {
   if (order == __ATOMIC_SEQ_CST)

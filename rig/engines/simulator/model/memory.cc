@@ -115,6 +115,8 @@ Picos Memory::early_start(Agent& agent, LineNumber number, const void* site) con
 Directory::Price Memory::fetch(LineNumber number, Access kind, const void* site) {
   Line& line = directory_[number];
   Agent& agent = agents_[running.task->id];
+  directory_.prefetch(number, running.core);
+  if (line.record != 0) __builtin_prefetch(&traffic_[line.record - 1]);
   agent.core = running.core;
   agent.writes = kind != Access::kRead;
   Stream* const stream = kind == Access::kAtomic ? nullptr : follow(agent, number, site);
@@ -230,10 +232,7 @@ void Memory::record(std::size_t offset, std::size_t size, bool writes, Picos los
   traffic.busy += busy;
   (writes ? traffic.bytes_written : traffic.bytes_read) |=
       ~std::uint64_t{0} >> (kLineBytes - size) << offset % kLineBytes;
-  boost::dynamic_bitset<>& tasks = writes ? traffic.writers : traffic.readers;
-  const std::size_t id = running.task->id;
-  if (tasks.size() <= id) tasks.resize(id / 256 * 256 + 256);
-  tasks.set(id);
+  (writes ? traffic.writers : traffic.readers).add(agents_.size() - 1 - running.task->id);
 }
 
 }  // namespace rig::sim

@@ -24,6 +24,9 @@ class ZeroedMemory {
   ZeroedMemory(const ZeroedMemory&) = delete;
   ~ZeroedMemory() { munmap(data_, bytes_); }
 
+  // For memory that is touched all over.
+  void use_huge_pages() const { madvise(data_, bytes_, MADV_HUGEPAGE); }
+
   T* data() const { return static_cast<T*>(data_); }
   T& operator[](std::size_t index) const { return data()[index]; }
 

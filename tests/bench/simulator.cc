@@ -1,0 +1,77 @@
+// The simulator's speed, and what it makes of the published changes.
+
+#include <fmt/core.h>
+
+#include "rig/base/units.h"
+#include "tests/bench/bench.h"
+
+namespace bench {
+namespace {
+
+using namespace rig;
+
+std::string clients_on(const std::string& machine, const std::string& keys) {
+  return fmt::format("engine = 'simulator'\nmachine.model = '{}'\ngroups.clients = {{ {} }}",
+                     machine, keys);
+}
+
+double seconds_of(const Run& run) {
+  double sum = 0;
+  for (const Repetition& repetition : run.repetitions) sum += repetition.wall_ns;
+  return sum / kSecond;
+}
+
+ByRound time_per_access(const Measured& measured, const Strings& values) {
+  ByRound times;
+  for (const Repetition* each : measured.summary.outcomes[measured.row(values).point].repetitions)
+    times[each->round] = each->usage.at(kHostCpu) / each->usage.at(kAccesses);
+  return times;
+}
+
+}  // namespace
+
+void simulator() {
+  for (const std::string release : {"13", "18"}) {
+    const Measured point(clients_on("xeon-8275cl", "workload = 'transaction', count = 96"),
+                         {"--set", "server.release=" + release});
+    at_most("seconds for a simulated point of 96 backends, release " + release,
+            {seconds_of(point.run)}, 3);
+  }
+
+  const Measured growth(clients_on("xeon-8375c-x4", "workload = 'transaction'"),
+                        {"--sweep", "groups.clients.count=16,256", "--sweep",
+                         "server.release=13,18", "--set", "measure.repeats=11"});
+  for (const std::string release : {"13", "18"}) {
+    const ByRound few = time_per_access(growth, {"16", release});
+    at_most("time per simulated access, 256 threads over 16, release " + release,
+            paired_ratio(few, time_per_access(growth, {"256", release})), 2,
+            format_time(median(values_of(few))) + " at 16");
+  }
+
+  const Measured readers(
+      clients_on("xeon-8275cl", "workload = 'transaction', count = 96, work = '36.1us'"),
+      {"--sweep", "server.release=9.4,9.5"});
+  at_least("simulated gain of 9.5 over 9.4, select-only", readers.ratio({"9.4"}, {"9.5"}), 1.5);
+  const Measured writers(
+      clients_on("xeon-8275cl", "workload = 'commit', count = 96, work = '30us'"),
+      {"--set", "server.release=9.6", "--sweep", "server.group_clear=false,true"});
+  at_least("simulated gain of group clearing in 9.6, commits", writers.ratio({"false"}, {"true"}),
+           1.2);
+}
+
+void freund() {
+  const Measured measured("freund-2020");
+  at_most("seconds for freund-2020", {seconds_of(measured.run)}, 300);
+  for (const auto& [clients, tolerance] :
+       {std::pair{"1", 0.05}, {"10", 0.05}, {"100", 0.3}, {"1000", 0.3}, {"5000", 0.3}}) {
+    for (const Contrasted& each : measured.summary.contrasts) {
+      if (&measured.summary.rows[each.to] != &measured.row({clients, "14"})) continue;
+      const Estimate share = each.ours.times(1 / each.published);
+      const std::string what = fmt::format("simulated gain of 14 over Freund's, -c {}", clients);
+      at_least(what, share, 1 - tolerance);
+      at_most(what, share, 1 + tolerance);
+    }
+  }
+}
+
+}  // namespace bench
