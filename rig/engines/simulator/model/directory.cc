@@ -19,12 +19,10 @@ int count_sharers(const Line& line) {
 }  // namespace
 
 Directory::Caches::Caches(int count, std::uint32_t lines, std::uint32_t ways)
-    : count_(count), ways_(ways), sets_(lines / ways), tags_(std::size_t{lines} * count) {
-  tags_.use_huge_pages();
-}
+    : count_(count), ways_(ways), sets_(lines / ways), tags_(std::size_t{lines} * count) {}
 
 LineNumber Directory::Caches::fill(int cache, LineNumber number) const {
-  LineNumber* const set = set_of(cache, number);
+  LineNumber* const set = &tags_[(number % sets_ * count_ + cache) * ways_];
   // A line that was invalidated comes back to the place that it had.
   if (std::find(set, set + ways_, number + 1) != set + ways_) return 0;
   LineNumber carried = number + 1;
@@ -111,6 +109,7 @@ void Directory::grant(LineNumber number, int core, bool is_exclusive) {
   const Place& place = places_[core];
   const bool was_in_core = line.is_in(core);
   if (was_in_core && !is_exclusive) return;
+  if (line.chiplets == 0) note_first_use(number);
   const bool was_in_chiplet = (line.chiplets & place.own_chiplet) != 0;
   if (is_exclusive) {
     std::ranges::fill(line.sharers, 0);
@@ -123,14 +122,40 @@ void Directory::grant(LineNumber number, int core, bool is_exclusive) {
   line.sharers[core / 64] |= std::uint64_t{1} << core % 64;
   line.chiplets |= place.own_chiplet;
 
-  if (const LineNumber pushed = was_in_core ? 0 : private_caches_.fill(core, number)) {
-    Line& old = lines_[pushed - 1];
-    old.sharers[core / 64] &= ~(std::uint64_t{1} << core % 64);
-    if (old.is_owned_by(core)) old.owner = 0;
-  }
-  if (const LineNumber pushed = was_in_chiplet ? 0 : shared_caches_.fill(place.chiplet, number)) {
-    Line& old = lines_[pushed - 1];
-    if (!has_a_sharer(old, place.chiplet)) old.chiplets &= ~place.own_chiplet;
+  if (!was_in_core && private_caches_.can_fill(used_.size())) fill_private(number, core);
+  if (!was_in_chiplet && shared_caches_.can_fill(used_.size())) fill_shared(number, place.chiplet);
+}
+
+void Directory::fill_private(LineNumber number, int core) {
+  const LineNumber pushed = private_caches_.fill(core, number);
+  if (pushed == 0) return;
+  Line& old = lines_[pushed - 1];
+  old.sharers[core / 64] &= ~(std::uint64_t{1} << core % 64);
+  if (old.is_owned_by(core)) old.owner = 0;
+}
+
+void Directory::fill_shared(LineNumber number, int chiplet) {
+  const LineNumber pushed = shared_caches_.fill(chiplet, number);
+  if (pushed != 0 && !has_a_sharer(lines_[pushed - 1], chiplet))
+    lines_[pushed - 1].chiplets &= ~(std::uint64_t{1} << chiplet);
+}
+
+// When a size of cache first can fill, it learns of the lines that it already has.
+void Directory::note_first_use(LineNumber number) {
+  const bool had_private = private_caches_.can_fill(used_.size());
+  const bool had_shared = shared_caches_.can_fill(used_.size());
+  if (had_private && had_shared) return;
+  used_.push_back(number);
+  const bool begins_private = !had_private && private_caches_.can_fill(used_.size());
+  const bool begins_shared = !had_shared && shared_caches_.can_fill(used_.size());
+  if (!begins_private && !begins_shared) return;
+  for (const LineNumber each : used_) {
+    for (int core = 0; begins_private && core < hardware_.cores; ++core) {
+      if (lines_[each].is_in(core)) fill_private(each, core);
+    }
+    for (int chiplet = 0; begins_shared && chiplet < hardware_.chiplets; ++chiplet) {
+      if ((lines_[each].chiplets >> chiplet & 1) != 0) fill_shared(each, chiplet);
+    }
   }
 }
 

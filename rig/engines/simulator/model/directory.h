@@ -51,11 +51,6 @@ class Directory {
   Line& operator[](LineNumber number) const { return lines_[number]; }
   // Nothing if the core already has what it needs.
   Price price(LineNumber number, int core, bool writes) const;
-  // Has the host fetch what grant() will need, while other tasks run.
-  void prefetch(LineNumber number, int core) const {
-    __builtin_prefetch(private_caches_.set_of(core, number));
-    __builtin_prefetch(shared_caches_.set_of(places_[core].chiplet, number));
-  }
   void grant(LineNumber number, int core, bool is_exclusive);
 
  private:
@@ -65,9 +60,9 @@ class Directory {
     Caches(int count, std::uint32_t lines, std::uint32_t ways);
     // Returns the line that made room, plus one; or 0.
     LineNumber fill(int cache, LineNumber number) const;
-    LineNumber* set_of(int cache, LineNumber number) const {
-      return &tags_[(number % sets_ * count_ + cache) * ways_];
-    }
+    // Until half as many lines as one holds have been used, none is full, and nobody need keep
+    // count.
+    bool can_fill(std::size_t lines_used) const { return lines_used >= sets_ * ways_ / 2; }
 
    private:
     std::size_t count_;
@@ -85,6 +80,9 @@ class Directory {
     std::uint64_t own_socket;
   };
 
+  void fill_private(LineNumber number, int core);
+  void fill_shared(LineNumber number, int chiplet);
+  void note_first_use(LineNumber number);
   int home_of(LineNumber number) const;
   Picos across_chiplets(LineNumber number, const Place& place) const;
   bool has_a_sharer(const Line& line, int chiplet) const;
@@ -94,6 +92,7 @@ class Directory {
   ZeroedMemory<Line> lines_;
   Caches private_caches_;
   Caches shared_caches_;
+  std::vector<LineNumber> used_;  // as long as one of those two cannot fill
 };
 
 }  // namespace rig::sim

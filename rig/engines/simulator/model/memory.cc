@@ -37,6 +37,7 @@ std::byte* Memory::allocate(std::size_t bytes) {
 
 void Memory::begin_modelling(int tasks) {
   agents_.resize(tasks);
+  traffic_.reserve(1 << 16);
   window = {reinterpret_cast<std::uintptr_t>(bytes_.data()), capacity_, &directory_[0],
             4 * hardware_.near};
 }
@@ -115,7 +116,6 @@ Picos Memory::early_start(Agent& agent, LineNumber number, const void* site) con
 Directory::Price Memory::fetch(LineNumber number, Access kind, const void* site) {
   Line& line = directory_[number];
   Agent& agent = agents_[running.task->id];
-  directory_.prefetch(number, running.core);
   if (line.record != 0) __builtin_prefetch(&traffic_[line.record - 1]);
   agent.core = running.core;
   agent.writes = kind != Access::kRead;

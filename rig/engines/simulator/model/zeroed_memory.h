@@ -20,12 +20,10 @@ class ZeroedMemory {
       throw std::system_error(errno, std::generic_category(),
                               "cannot map the simulator's memory (raise ulimit -v)");
     }
+    madvise(data_, bytes_, MADV_HUGEPAGE);
   }
   ZeroedMemory(const ZeroedMemory&) = delete;
   ~ZeroedMemory() { munmap(data_, bytes_); }
-
-  // For memory that is touched all over.
-  void use_huge_pages() const { madvise(data_, bytes_, MADV_HUGEPAGE); }
 
   T* data() const { return static_cast<T*>(data_); }
   T& operator[](std::size_t index) const { return data()[index]; }
