@@ -6,7 +6,7 @@ _connrig_items() { "$1" list "$2" 2>/dev/null | sed -n 's/^- \([^ :]*\):.*/\1/p'
 _connrig() {
   local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} words=
   if ((COMP_CWORD == 1)); then
-    words="run report compare validate list --help --version"
+    words="run report compare validate calibrate list --help --version"
   elif [[ $word == -* ]]; then
     words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(-h,\)\?\(--[a-z-]*\).*/\2/p')
   else
@@ -18,7 +18,7 @@ _connrig() {
         compopt -o nospace 2>/dev/null
         ;;
       run) words="$(_connrig_items "$program" scenarios)" ;;
-      list) words="scenarios workloads designs releases keys" ;;
+      list) words="scenarios workloads designs releases machines keys" ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")

@@ -120,12 +120,12 @@ int list(const std::string& what) {
 
 Subcommand list_subcommand() {
   const auto what = std::make_shared<std::string>();
-  return {.name = "list",
-          .summary = "Show scenarios, workloads, designs, releases and machines",
-          .examples = {"keys"},
-          .arguments = {{"WHAT", "", "scenarios, workloads, designs, releases, machines or keys",
-                         what.get()}},
-          .run = [what] { return list(*what); }};
+  return {
+      .name = "list",
+      .summary = "Show scenarios, workloads, designs and machines",
+      .examples = {"keys"},
+      .arguments = {{"WHAT", "", "one list only, such as machines, releases or keys", what.get()}},
+      .run = [what] { return list(*what); }};
 }
 
 }  // namespace rig

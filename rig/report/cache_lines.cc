@@ -99,8 +99,7 @@ void add_cache_lines(const Summary& summary, Detail detail, Document& document) 
       "with the rest",
       "the time lost on all the lines of that array that moved, and how many they were");
   document.explain("false sharing",
-                   "backends write different elements that lie in one line, or fetch it for bytes "
-                   "that nobody wrote");
+                   "several backends write to different elements or locks that lie in one line");
 }
 
 }  // namespace rig

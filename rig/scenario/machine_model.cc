@@ -115,8 +115,10 @@ MachineModel parse_machine(const std::string& text, const std::string& name) {
 }
 
 std::string to_toml(const MachineModel& machine) {
-  std::string text = "description = " + toml_string(machine.description) +
-                     "\nsource = " + toml_string(machine.source) + "\n";
+  std::string text;
+  if (!machine.description.empty())
+    text += "description = " + toml_string(machine.description) + "\n";
+  if (!machine.source.empty()) text += "source = " + toml_string(machine.source) + "\n";
   std::string_view table;
   for (const Figure& figure : kFigures) {
     if (machine.*figure.field == 0) continue;

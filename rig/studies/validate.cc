@@ -106,7 +106,7 @@ void add_line_9(const ValidateSettings& settings, std::vector<CheckedCase>& case
 void follow_the_host(Point& point) {
   point.follows_host = true;
   point.settings.erase("groups.probe.cpus");
-  point.groups.at(0).cpus.clear();
+  for (Group& group : point.groups) group.cpus.clear();
   point.settings.at("measure.duration").is_default = true;
 }
 

@@ -13,6 +13,7 @@
 #include "rig/results/codec.h"
 #include "rig/results/reader.h"
 #include "rig/scenario/load.h"
+#include "rig/scenario/machine_model.h"
 #include "rig/scenario/parse.h"
 
 namespace rig {
@@ -109,7 +110,7 @@ TEST_F(Fuzz, AValueIsInRangeAndItsSpellingReadsBackTheSame) {
   });
 }
 
-TEST_F(Fuzz, ScenariosAndPublishedFigures) {
+TEST_F(Fuzz, ScenariosPublishedFiguresAndMachines) {
   const Strings scenarios = {read_if_there("configs/designs.toml"),
                              read_if_there("configs/pool-size.toml"),
                              read_if_there("configs/drop-backends.toml")};
@@ -120,6 +121,11 @@ TEST_F(Fuzz, ScenariosAndPublishedFigures) {
   const std::string published = read_if_there("configs/published/hanada-2012.toml");
   repeat(1, [&] {
     EXPECT_FALSE(parse_published(schema(), mutated(published), "p.toml").credit.empty());
+  });
+  const std::string machine = read_if_there("configs/machines/epyc-7r13.toml");
+  ASSERT_NE(machine, "");
+  repeat(1, [&] {
+    EXPECT_GT(parse_machine(to_toml(parse_machine(mutated(machine), "m.toml")), "again").near, 0);
   });
 }
 

@@ -60,12 +60,7 @@ class Contents {
     return fmt::format("{}.{} and {} more", text, fields_.front(), fields_.size() - 1);
   }
 
-  // Backends write different elements in it, or fetch it for bytes that nobody wrote.
-  bool is_false_sharing() const {
-    if (first_ != last_ && traffic_.writers.count() > 1) return true;
-    return traffic_.bytes_written != 0 && traffic_.bytes_read != 0 && fields_.size() < 2 &&
-           !region_.label.fields.empty() && (traffic_.bytes_written & traffic_.bytes_read) == 0;
-  }
+  bool is_false_sharing() const { return first_ != last_ && traffic_.writers.count() > 1; }
 
  private:
   std::string_view field_at(std::size_t offset) const {

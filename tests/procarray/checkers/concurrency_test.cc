@@ -1,5 +1,6 @@
 // Every design, and every release's mix of them, under the checkers.
 
+#include "procarray/releases.h"
 #include "tests/procarray/checkers/checkers.h"
 #include "tests/support/design_test.h"
 
@@ -23,6 +24,22 @@ TEST_P(Snapshots, KeepTheRulesAcrossWraparound) {
   config.max_running_subxids = 100;  // so that csn's map is small, and laps often
   config.first_xid = UINT32_MAX - 3000;
   EXPECT_EQ(check_snapshots(Cluster(config), 2), "");
+}
+
+TEST(OtherLayouts, KeepTheRules) {
+  procarray::Config config = procarray::release_preset("13");
+  config.max_connections = 16;
+  config.nbuffers = 96;
+  config.max_subxids = kCheckedSubxids;
+  config.pgproc_size = 656;
+  config.pgxact_size = 64;
+  config.lwlock_padding = 16;
+  for (const int partitions : {1, 4096}) {
+    config.mapping_partitions = config.lock_partitions = partitions;
+    EXPECT_EQ(check_snapshots(Cluster(config), 1), "");
+    EXPECT_EQ(check_pool(Cluster(config), 1), "");
+    EXPECT_EQ(check_locks(Cluster(config), 1), "");
+  }
 }
 
 TEST_P(Pool, LosesDroppedPagesAndNoOthers) { EXPECT_EQ(check_pool(Cluster(config), 1), ""); }

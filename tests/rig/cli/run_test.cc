@@ -312,7 +312,7 @@ TEST_F(RunTest, ListHelpAndVersion) {
                      HasSubstr("next csn")));
   EXPECT_THAT(connrig("list keys").out, HasSubstr("server.scans.drop_table"));
   EXPECT_THAT(connrig("--version").out, testing::ContainsRegex("^connrig [0-9]+\\.[0-9]+"));
-  for (const std::string name : {"", "run", "report", "compare", "validate", "list"}) {
+  for (const std::string name : {"", "run", "report", "compare", "validate", "calibrate", "list"}) {
     const std::string help = connrig(name + " --help").out;
     EXPECT_THAT(help, HasSubstr("Example"));
     for (const std::string& line : rig::split(help, '\n')) EXPECT_LE(line.size(), 80) << line;

@@ -279,7 +279,8 @@ TEST_F(PostgresTest, ValidateTakesEveryReleaseThatAServerMayName) {
         "chmod +x bin/postgres; ln -sf postgres bin/initdb; "
         "$CONNRIG validate --bindir bin --backends 5 --pool 256MB --dry-run --format csv");
     EXPECT_EQ(ended.status, 0) << ended.err;
-    EXPECT_EQ(column(ended.rows(), "unsupported"), Strings(30, "")) << version;
+    EXPECT_EQ(column(ended.rows(), "unsupported"), Strings(ended.rows().size(), "")) << version;
+    EXPECT_GE(ended.rows().size(), 30);
   }
 }
 
@@ -320,7 +321,7 @@ TEST_F(PostgresTest, ValidateRunsOneLineAloneAndJudgesItsRates) {
               1e-3);
   EXPECT_GT(row.number("work_ns"), 0);
   EXPECT_EQ(row.at("real_ns"), "") << "a rate is no slope";
-  EXPECT_EQ(line("9").status, 2);
+  EXPECT_EQ(line("10").status, 2);
 }
 
 TEST_F(PostgresTest, PointsThatShareACrowdHaveOneServerForAsLongAsEitherLives) {

@@ -100,6 +100,22 @@ TEST(Window, CountsWaitingFromTheBarrierButNoStragglerPastTheDeadline) {
   }
 }
 
+TEST(Window, AfterARollingStartCountsWhatBeganInIt) {
+  OperationLog steady;
+  steady.began = 300;
+  for (const Nanos start : {300, 700}) steady.recorder.add({1, start, start, start + 400});
+  steady.end(1100);
+  OperationLog starved;  // it was still in its warm-up at the deadline
+  starved.began = 5000;
+  starved.recorder.add({1, 5000, 5000, 6000});
+  starved.end(6000);
+  const Group group{.count = 2, .workload = {.operations = {{"op"}}, .is_uniform = false}};
+  const Timetable timetable{.duration = 1000, .is_busy = true, .rolls_in = true};
+  EXPECT_EQ(join_logs(group, 0, {&steady}, timetable).window_ns, 1000);
+  EXPECT_EQ(join_logs(group, 0, {&steady, &starved}, timetable).window_ns, 1500) << "the same rate";
+  EXPECT_EQ(join_logs(group, 0, {&starved}, timetable).window_ns, 6000);
+}
+
 TEST(Window, OfOneBackendIsItsBusyTimeOnlyIfNoOtherIsActive) {
   OperationLog log;
   log.recorder.add({10, 0, 900, 1000});

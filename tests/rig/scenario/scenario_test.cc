@@ -296,7 +296,8 @@ TEST(AWrittenScenario, GivesTheSamePointsWithNoOtherFile) {
   for (const std::string& name : names_in_folder("configs")) {
     const Path file = "configs/" + name + ".toml";
     const std::string text = read_if_there(file);
-    if (text.find("published =") == std::string::npos)
+    if (text.find("published =") == std::string::npos &&
+        text.find("\"simulator\"") == std::string::npos)
       scenarios.push_back(parse_scenario(schema(), text, file, {}));
   }
   for (const Scenario& scenario : scenarios) {

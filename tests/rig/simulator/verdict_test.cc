@@ -1,0 +1,50 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "rig/report/sentences.h"
+#include "tests/support/synthetic.h"
+
+namespace rig {
+namespace {
+
+// 18 takes half of 13's time, and this share of it with the latencies doubled.
+Run run_with(double doubled) {
+  Run run = tests::synthetic_run(
+      R"(
+      engine = "simulator"
+      machine.model = """topology = { sockets = 1, chiplets = 1, cores = 4, threads = 1 }
+                         ns.near = 30"""
+      groups.probe = { workload = "commit", count = 4 }
+      sweep.server.release = ["13", "18"])",
+      [](const Point& point, int, int) { return point.server.release == "13" ? 200 : 100; });
+  for (Repetition& repetition : run.repetitions) {
+    const auto rerun = [&](double factor, double share) {
+      const double time = repetition.point == 0 ? 200 : 200 * share;
+      return Rerun{factor, time, time, time, time};
+    };
+    repetition.measurements.at(0).reruns = {rerun(0.5, 0.8), rerun(2, doubled)};
+  }
+  return run;
+}
+
+TEST(ASimulatedVerdict, StandsIfItsSignHoldsAtOtherLatencies) {
+  const rig::Run run = run_with(0.25);
+  const Summary summary(run);
+  const Ratio& ratio = summary.ratios.at(0);
+  EXPECT_EQ(ratio.verdict, Verdict::kFaster);
+  EXPECT_EQ(ratio.p99_verdict, Verdict::kFaster);
+  EXPECT_THAT(finding(summary, ratio),
+              testing::HasSubstr("halved and doubled, it is 1.25 and 4.00 times as fast"));
+}
+
+TEST(ASimulatedVerdict, IsWithheldIfItDoesNot) {
+  const rig::Run run = run_with(1.1);
+  const Summary summary(run);
+  const Ratio& ratio = summary.ratios.at(0);
+  EXPECT_EQ(ratio.verdict, Verdict::kInconclusive);
+  EXPECT_EQ(ratio.p99_verdict, Verdict::kInconclusive);
+  EXPECT_THAT(finding(summary, ratio), testing::HasSubstr("depends on the machine's latencies"));
+}
+
+}  // namespace
+}  // namespace rig
