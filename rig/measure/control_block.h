@@ -60,6 +60,7 @@ struct alignas(128) WorkerResults {
   std::atomic<Nanos> childrens_cpu;     // likewise, of processes that it forked
   std::atomic<bool> is_waiting;         // for a turn, or for good
   std::atomic<bool> has_finished;
+  bool is_timed;  // its operations count just now
   PerOperation operations[kMaxOperations];
 };
 

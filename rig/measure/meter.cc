@@ -56,11 +56,13 @@ void Meter::begin(const Quota& quota) {
     results_.is_waiting = false;
   }
   current_->log.began = schedule_.begin(quota, time_);
+  results_.is_timed = true;
   resume_counting();
 }
 
 void Meter::end() {
   pause_counting();
+  results_.is_timed = false;
   current_->split = backend_.laps().totals();
   current_->log.end(time_);
   ++current_;

@@ -57,13 +57,11 @@ class Meter {
       for (const Nanos until = now() + length; now() < until;) adapt(run_batch());
     };
     if (control_.timetable.rolls_in) {
-      for (wait_for_start(); control_.is_warm == 0 && !schedule_.pacer().is_paced();
-           show_progress())
-        adapt(run_batch());
+      roll_in({.period = period}, run_batch);
     } else {
       warm_up(first_warm_up);
+      begin({.period = period});
     }
-    begin({.period = period});
     // Between two turns, another trial has had the caches. That is nothing to a long batch.
     while (await_batch([&] {
       if (last.end - last.start < kWarmUpAfterTurn) warm_up(kWarmUpAfterTurn);
@@ -140,6 +138,25 @@ class Meter {
   // Only this worker writes to its WorkerResults.
   static void add(std::atomic<Nanos>& sum, Nanos time) {
     sum.store(sum.load(std::memory_order_relaxed) + time, std::memory_order_relaxed);
+  }
+
+  // A batch that lasts from the warm-up until the turn is over is all that a starved backend has
+  // to show. Another, run afterwards on an empty machine, would make it look the fastest of all.
+  template <typename RunBatch>
+  void roll_in(const Quota& quota, RunBatch run_batch) {
+    Interval last{};
+    std::int64_t steps = 0;
+    for (wait_for_start(); control_.is_warm == 0 && !schedule_.pacer().is_paced();
+         show_progress()) {
+      resume_counting();
+      steps = steps_;
+      adapt(last = run_batch());
+    }
+    if (steps == 0 || !control_.timetable.is_over(last.end)) return begin(quota);
+    current_->log = OperationLog(quota, schedule_.pacer());
+    current_->log.began = schedule_.begin(quota, last.start);
+    schedule_.next(last.start, steps);
+    record(last);
   }
 
   // Returns false once the operation is over. Nothing that `after_pause` does is counted.

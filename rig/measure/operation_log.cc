@@ -27,11 +27,15 @@ Measurement join_logs(const Group& group, std::size_t operation,
     log->recorder.add_to(all);
     all.planned_ops += log->planned;
     began = std::min(began, log->began);
-    ended = std::max(ended, log->ended);
+    // Beside a short run, a last sleep until an arrival that never came is long.
+    const bool has_overslept = timetable.rolls_in && group.rate > 0 && group.is_timed();
+    ended = std::max(ended, has_overslept ? std::max(timetable.deadline(), log->recorder.last_end())
+                                          : log->ended);
     busy += log->recorder.busy_ns() + log->failing;
     const double late = log->recorder.ops_after(deadline);
     if (timetable.rolls_in) {
-      late_ops += log->began >= deadline ? late : 0;
+      const bool began_in_it = log->began >= timetable.turn_start && log->began < deadline;
+      late_ops += began_in_it ? 0 : log->recorder.ops_after(log->began);  // it has one batch
     } else {
       // A transaction that is under way may have done nothing yet but queue for a lock.
       late_ops += group.workload.is_uniform ? late : std::ceil(late);

@@ -47,6 +47,8 @@ class Recorder {
 
   // How many operations fell after this time. A backend starts at most one batch that ends so late.
   double ops_after(Nanos deadline) const;
+  std::uint64_t samples() const { return samples_; }
+  Nanos last_end() const { return last_.end; }
   Nanos busy_ns() const { return busy_ns_; }
   // The least that the reference loop took both before and after one slice, or kForever.
   Nanos best_reference_ns() const { return best_reference_ns_; }

@@ -35,6 +35,7 @@ struct Timetable {
   Nanos deadline() const {
     return has_counted_groups ? counted_until.load() : turn_start + duration;
   }
+  bool is_over(Nanos time) const { return has_counted_groups ? counting == 0 : time >= deadline(); }
 
   Nanos duration;
   Nanos turn_start;

@@ -49,7 +49,7 @@ void add_point(const Summary& summary, int point, Detail detail, Document& docum
   Strings sharing;
   for (const HotLine& line : lines) {
     table.rows.push_back({line.name, format_number(line.transfers), format_time(line.lost_ns, ""),
-                          format_percent(std::min(line.busy_ns / kSecond, 1.0)),
+                          format_percent(line.busy_share),
                           line.lines == 1 ? ""
                                           : format_time(line.all_lost_ns, "") + " on " +
                                                 std::to_string(line.lines)});

@@ -79,6 +79,8 @@ Strings changed_keys(const Comparison& comparison) {
           continue;  // older runs lack it
         if (text(before) != text(after))
           found.insert(fmt::format("{} from {} to {}", key, text(before), text(after)));
+        else if (key != "server.bindir" && before.value(key).content != after.value(key).content)
+          found.insert("the text of " + key);
       }
     }
   }

@@ -87,6 +87,12 @@ std::string few_operations(const Summary& summary, const Row& row) {
              : "";
 }
 
+std::string too_short(const Summary& summary, const Row& row) {
+  if (!(summary.outcomes[row.point].usage(kTooShort) > 0)) return "";
+  return "The simulation ended before every backend had had its turns{}, so it gives no "
+         "percentiles, and its mean latency is unsure; set a longer measure.duration.";
+}
+
 std::string starvation(const Summary& summary, const Row& row) {
   for (const Row& other : beside(summary, row)) {
     if (row.group.is_paced() ||
@@ -121,7 +127,7 @@ std::string unasked_basis(const Summary& summary, const Row& row) {
 std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
                        const std::function<std::string(int row)>& name) {
   std::string text;
-  for (const auto qualifier : {prediction, failures, reuse, starvation, few_operations,
+  for (const auto qualifier : {prediction, failures, reuse, starvation, too_short, few_operations,
                                waiting_to_start, slow_spell, unasked_basis}) {
     std::string sentence;
     int last = 0;

@@ -192,7 +192,7 @@ Sheet lines_sheet(const Summary& summary) {
                  {"line", line.name},
                  {"transfers_per_op", line.transfers},
                  {"lost_ns", line.lost_ns},
-                 {"busy_share", line.busy_ns / kSecond},
+                 {"busy_share", line.busy_share},
                  {"writers", static_cast<double>(line.writers)},
                  {"readers", static_cast<double>(line.readers)},
                  {"sharing", line.is_false_sharing ? "false sharing" : "true sharing"},

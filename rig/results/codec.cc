@@ -94,8 +94,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, cpu, kernel, cores, cpu_quota, memory_b
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, revision, compiler, optimised)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, build)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rerun, factor, fastest_ns, throughput_ns, mean_ns, p99_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HotLine, structure, name, transfers, lost_ns, busy_ns, writers,
-                                   readers, is_false_sharing, lines, all_transfers, all_lost_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HotLine, structure, name, transfers, lost_ns, busy_share,
+                                   writers, readers, is_false_sharing, lines, all_transfers,
+                                   all_lost_ns)
 SAVED_AS_JSON(Measurement,
               FIELDS(group, operation, ops, planned_ops, samples, latency_ns, min_ns, max_ns,
                      window_ns, slices, histogram, counters, split),

@@ -10,16 +10,16 @@ std::vector<HotLine> hot_lines_of(const Outcome& outcome) {
     double ops = 0;
     for (const Measurement& measurement : repetition->measurements) ops += measurement.ops;
     const double weight = 1.0 / outcome.repetitions.size();
-    const double per_op = weight * number_in(repetition->usage, kSimulatedTime, 0) / kSecond / ops;
+    const double per_op = weight / ops;
     for (const HotLine& line : repetition->hot_lines) {
       auto sum = std::ranges::find(all, line.structure, &HotLine::structure);
       if (sum == all.end()) {
         sum = all.insert(sum, line);
-        sum->transfers = sum->lost_ns = sum->busy_ns = sum->all_transfers = sum->all_lost_ns = 0;
+        sum->transfers = sum->lost_ns = sum->busy_share = sum->all_transfers = sum->all_lost_ns = 0;
       }
       sum->transfers += per_op * line.transfers;
       sum->lost_ns += per_op * line.lost_ns;
-      sum->busy_ns += weight * line.busy_ns;
+      sum->busy_share += weight * line.busy_share;
       sum->all_transfers += per_op * line.all_transfers;
       sum->all_lost_ns += per_op * line.all_lost_ns;
     }

@@ -45,6 +45,14 @@ Basis own_basis(const Point& point, const Group& group) {
              : Basis::kThroughput;
 }
 
+void forget_percentiles(Row& row) {
+  row.p99 = {};
+  row.p99s.clear();
+  row.percentiles.clear();
+  row.batch_percentiles.clear();
+  row.histogram.clear();
+}
+
 // Sums over the repetitions of one row.
 class Totals {
  public:
@@ -238,6 +246,7 @@ void tabulate(Summary& summary) {
           }
         }
         totals.finish();
+        if (summary.outcomes[point].usage(kTooShort) > 0) forget_percentiles(row);
       }
     }
   }

@@ -111,6 +111,7 @@ inline constexpr char kCoreToCoreAfter[] = "core_to_core_after_ns";
 inline constexpr char kWaitedForQuiet[] = "waited_ns";
 inline constexpr char kRanOn[] = "ran_on_ns";
 inline constexpr char kSimulatedTime[] = "simulated_ns";
+inline constexpr char kTooShort[] = "too_short";
 inline constexpr char kThreads[] = "threads";
 inline constexpr char kAccesses[] = "accesses";
 inline constexpr char kHostCpu[] = "host_cpu_ns";
@@ -125,15 +126,15 @@ inline constexpr char kMachineAssumed[] = "machine.assumed";
 inline constexpr char kRigBuild[] = "connrig";
 inline constexpr char kServerBuild[] = "the server";
 
-// Of one simulated array or lock, the cache line that cost the most time. Its figures are of all
-// groups, and per second of simulated time.
+// Of one simulated array or lock, the cache line that cost the most time. Its figures are sums
+// over the operations of all groups.
 struct HotLine {
   std::string structure;  // "PGXACT"
   std::string name;       // "PGXACT[40..44].xmin"
   double transfers = 0;
   double lost_ns = 0;
-  double busy_ns = 0;  // on its way, so a second means that it can go no faster
-  int writers = 0;     // backends that had to fetch it to write
+  double busy_share = 0;  // of the time, that it was on its way
+  int writers = 0;        // backends that had to fetch it to write
   int readers = 0;
   bool is_false_sharing = false;
   // All the lines of the structure that moved, this one among them.

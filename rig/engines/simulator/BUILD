@@ -34,6 +34,7 @@ rig_library(
     ],
     deps = [
         ":stand_ins",
+        ":stopwatch",
         "//rig/base:cpus",
         "//rig/base:process",
         "//rig/engines/simulator/model:hooks",
@@ -56,6 +57,11 @@ rig_library(
 )
 
 rig_library(
+    name = "stopwatch",
+    deps = ["//rig/scenario:point"],
+)
+
+rig_library(
     name = "main",
     exported = True,
     deps = [
@@ -73,6 +79,7 @@ rig_library(
     ],
     exported = True,
     deps = [
+        ":stopwatch",
         "//rig/base:checksums",
         "//rig/engines:answers",
         "//rig/engines:emulated_config",

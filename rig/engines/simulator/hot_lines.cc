@@ -113,9 +113,9 @@ std::vector<HotLine> hot_lines_of(const Computer& computer, const procarray::Clu
                                   Nanos length) {
   std::vector<Region> regions = cluster->regions;
   regions.insert(regions.end(), computer.segments.begin(), computer.segments.end());
-  const double per_second = 1.0 * kSecond / length;
   std::map<std::string, HotLine> by_structure;
   for (const LineTraffic& traffic : computer.memory.traffic()) {
+    if (traffic.transfers == 0) continue;
     const std::byte* const line = computer.memory.address_of(traffic.line);
     const auto region = std::ranges::find_if(regions, [&](const Region& each) {
       return line >= each.start && line < each.start + each.stride * each.count;
@@ -123,17 +123,17 @@ std::vector<HotLine> hot_lines_of(const Computer& computer, const procarray::Clu
     const Region unknown{line, kLineBytes, 1, {"a segment with no label"}};
     const Region& home = region != regions.end() ? *region : unknown;
     const Contents contents(home, line, traffic);
-    const double lost_ns = per_second * traffic.lost / kNanosecond;
+    const double lost_ns = 1.0 * traffic.lost / kNanosecond;
     HotLine& hot = by_structure[contents.structure()];
     ++hot.lines;
-    hot.all_transfers += per_second * traffic.transfers;
+    hot.all_transfers += traffic.transfers;
     hot.all_lost_ns += lost_ns;
     if (hot.lines > 1 && lost_ns <= hot.lost_ns) continue;
     hot.structure = contents.structure();
     hot.name = contents.name(note_on(cluster, home, line, contents.first()));
-    hot.transfers = per_second * traffic.transfers;
+    hot.transfers = traffic.transfers;
     hot.lost_ns = lost_ns;
-    hot.busy_ns = per_second * traffic.busy / kNanosecond;
+    hot.busy_share = std::min(1.0 * traffic.busy / kNanosecond / length, 1.0);
     hot.writers = traffic.writers.count();
     hot.readers = traffic.readers.count();
     hot.is_false_sharing = contents.is_false_sharing();

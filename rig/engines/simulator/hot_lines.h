@@ -8,7 +8,7 @@
 
 namespace rig::sim {
 
-// From what the computer has recorded over that length of time.
+// From what the computer has recorded. It timed the lines for that long.
 std::vector<HotLine> hot_lines_of(const Computer& computer, const procarray::Cluster& cluster,
                                   Nanos length);
 

@@ -9,6 +9,7 @@
 #include "rig/engines/ramp_up.h"
 #include "rig/engines/simulator/hot_lines.h"
 #include "rig/engines/simulator/simulated_config.h"
+#include "rig/engines/simulator/stopwatch.h"
 #include "rig/measure/join_results.h"
 #include "rig/workloads/worker.h"
 
@@ -18,22 +19,8 @@ namespace {
 constexpr std::size_t kActiveStack = 256 << 10;
 constexpr std::size_t kIdleStack = 64 << 10;
 
-// What the warm-up or the timed part must have had, before it may end short of measure.duration.
-struct Enough {
-  // In accesses. It is a count and not a time, so that the host's speed changes no result.
-  std::uint64_t effort;
-  // Of operations, on average.
-  std::uint64_t batches_per_backend;
-  std::uint64_t batches_per_busy_thread;
-};
-constexpr Enough kWarmUp{8'000'000, 1, 5};
-constexpr Enough kTimed{20'000'000, 2, 10};
 constexpr std::uint64_t kEffortOfASwitch = 30;
-constexpr Picos kShortestTick = 2 * kMicrosecond * kNanosecond;
-
-bool rolls_in(const Group& group) {
-  return !group.is_idle() && group.is_timed() && !group.is_paced();
-}
+constexpr Nanos kShortestTick = 2 * kMicrosecond;
 
 class Simulation {
  public:
@@ -51,6 +38,7 @@ class Simulation {
     cluster_.fill(point_.server.fill);
     control_.timetable.prepare(point_);
     control_.timetable.rolls_in = true;
+    control_.timetable.duration = kForever;  // until the stopwatch says
   }
 
   Repetition run(const std::function<void()>& alive) {
@@ -64,7 +52,7 @@ class Simulation {
     const Nanos cpu_before = cpu_time(getpid());
     if (!results_.empty()) {
       start();
-      scheduler_.set_alarm(stretch_.since, [&] { return on_tick(alive); });
+      scheduler_.set_alarm(scheduler_.latest(), [&] { return on_tick(alive); });
       scheduler_.run();
       computer_.memory.end_modelling();
     }
@@ -89,13 +77,6 @@ class Simulation {
     Task* task = nullptr;
   };
 
-  // The warm-up, or the timed part.
-  struct Stretch {
-    Picos since = 0;
-    std::uint64_t effort = 0;
-    std::uint64_t batches = 0;
-  };
-
   void spawn_groups(bool idle) {
     const bool backwards =
         idle && reverse_slots_if_quadratic(cluster_, point_.backends() - results_.size());
@@ -112,7 +93,7 @@ class Simulation {
             idle ? kIdleStack : kActiveStack, 0);
         member.task->counters = &backend.process().counters;
         first_oid += group.needs.relations;
-        if (!idle) ++results;
+        if (!idle) member.task->is_timed = &results++->is_timed;
       }
     }
   }
@@ -157,77 +138,73 @@ class Simulation {
     Dice dice(seed_);
     place_backends(dice);
     computer_.memory.begin_modelling(members_.size());
-    stretch_ = stretch_from(scheduler_.latest());
+    const Picos time = scheduler_.latest();
+    stretch_ = progress_so_far(time);
     control_.turns = 1;
     scheduler_.release(&control_.turns, [&](const Task& task) {
       const Group& group = members_[task.id].group;
-      return stretch_.since + (rolls_in(group) ? dice.below(group.work * kNanosecond) : 0);
+      return time + (rolls_in(group) ? dice.below(group.work * kNanosecond) : 0);
     });
   }
 
-  std::uint64_t effort() const {
-    return running.accesses + kEffortOfASwitch * scheduler_.switches();
+  // Since the process began. A paced backend's sleeps are progress too, but no batches.
+  Progress progress_so_far(Picos time) const {
+    Progress all{time / kNanosecond, running.accesses + kEffortOfASwitch * scheduler_.switches(),
+                 scheduler_.turns()};
+    auto results = results_.begin();
+    for (const Group& group : point_.groups) {
+      std::uint64_t& batches = all.batches.emplace_back();
+      for (int i = 0; i < group.count && !group.is_idle(); ++i, ++results)
+        batches += group.is_paced() ? results->operations[0].log.recorder.samples()
+                                    : results->progress.load();
+    }
+    return all;
   }
 
-  std::uint64_t batches() const {
-    std::uint64_t sum = 0;
-    for (const WorkerResults& results : results_) sum += results.progress;
-    return sum;
-  }
-
-  Stretch stretch_from(Picos time) const { return {time, effort(), batches()}; }
-
-  bool has_had(const Enough& enough, std::uint64_t backends) const {
-    const std::uint64_t threads = std::min<std::uint64_t>(backends, machine_.threads);
-    return tick_effort_ - stretch_.effort >= enough.effort &&
-           batches() - stretch_.batches >= std::max(enough.batches_per_backend * backends,
-                                                    enough.batches_per_busy_thread * threads);
+  Progress progress_of_stretch(Picos time) const {
+    Progress since = progress_so_far(time);
+    since.length -= stretch_.length;
+    since.effort -= stretch_.effort;
+    since.turns -= stretch_.turns;
+    for (std::size_t i = 0; i < since.batches.size(); ++i) since.batches[i] -= stretch_.batches[i];
+    return since;
   }
 
   void end_warm_up(Picos time) {
-    stretch_ = stretch_from(time);
-    control_.timetable.begin_turn(time / kNanosecond, kForever, false);
+    stretch_ = progress_so_far(time);
+    control_.timetable.begin_turn(stretch_.length, kForever, false);
     control_.is_warm = 1;
     scheduler_.release(&control_.is_warm, [&](const Task&) { return time; });
-    computer_.memory.set_recording(names_lines_);
+    if (names_lines_) computer_.memory.begin_recording();
     for (const Member& member : members_) member.task->cpu_time = 0;
   }
 
   Picos on_tick(const std::function<void()>& alive) {
-    constexpr int kTicksPerHeartbeat = 16;
-    constexpr int kTicksPerDoubling = 50;
+    constexpr int kTicksPerDoubling = 25;
     const Picos time = running.now;
-    tick_effort_ = effort();
+    const Progress progress = progress_of_stretch(time);
+    if (std::exchange(batches_at_last_tick_, progress.batches) != progress.batches) alive();
     Timetable& timetable = control_.timetable;
-    const Nanos length = (time - stretch_.since) / kNanosecond;
     if (control_.is_warm == 0) {
-      std::uint64_t rolling = 0;
-      for (const Group& group : point_.groups) rolling += rolls_in(group) ? group.count : 0;
-      if (rolling == 0 || length >= timetable.duration || has_had(kWarmUp, rolling))
-        end_warm_up(time);
-    } else if (!timetable.has_counted_groups && recorded_for_ == 0) {
-      if (length < timetable.duration && point_.settings.given("measure.duration") == nullptr &&
-          has_had(kTimed, results_.size()))
-        timetable.duration = length;
-      if (length >= timetable.duration) {
-        computer_.memory.set_recording(false);
-        recorded_for_ = length;
-      }
+      if (stopwatch_.ends_warm_up(progress)) end_warm_up(time);
+    } else if (!timetable.has_counted_groups && timetable.duration == kForever &&
+               stopwatch_.ends_timed_part(progress)) {
+      timetable.duration = progress.length;
+      is_too_short_ = stopwatch_.is_too_short(progress);
+      computer_.memory.end_timing_lines();
     }
-    if (++ticks_ % kTicksPerHeartbeat == 0 &&
-        std::exchange(batches_at_heartbeat_, batches()) != batches())
-      alive();
-    return time + std::max(kShortestTick, (time - stretch_.since) / kTicksPerDoubling);
+    const Nanos length = time / kNanosecond - stretch_.length;
+    Nanos next = length + std::max(kShortestTick, length / kTicksPerDoubling);
+    if (length < point_.measure.duration) next = std::min(next, point_.measure.duration);
+    return (stretch_.length + next) * kNanosecond;
   }
 
   Repetition result() const {
     const Timetable& timetable = control_.timetable;
-    const Nanos length =
-        results_.empty() ? 0 : scheduler_.latest() / kNanosecond - timetable.turn_start;
+    const Nanos length = results_.empty() ? 0 : timetable.deadline() - timetable.turn_start;
     Repetition result;
-    result.usage = {{kSharedBytes, cluster_->bytes},
-                    {kSimulatedTime,
-                     timetable.has_counted_groups ? length : std::min(length, timetable.duration)}};
+    result.usage = {{kSharedBytes, cluster_->bytes}, {kSimulatedTime, length}};
+    if (is_too_short_) result.usage[kTooShort] = 1;
     result.server = describe_server(point_, cluster_.config());
     result.measurements =
         join_results(point_, cluster_, timetable, results_, [&](const Group& group) {
@@ -236,9 +213,7 @@ class Simulation {
             sum += &member.group == &group ? member.task->cpu_time : 0;
           return sum / kNanosecond;
         });
-    if (length > 0)
-      result.hot_lines =
-          hot_lines_of(computer_, cluster_, recorded_for_ > 0 ? recorded_for_ : length);
+    if (length > 0) result.hot_lines = hot_lines_of(computer_, cluster_, length);
     return result;
   }
 
@@ -246,6 +221,7 @@ class Simulation {
   const std::uint32_t seed_;
   const bool names_lines_;
   const SimulatedMachine machine_;
+  const Stopwatch stopwatch_{point_, machine_.threads};
   Computer computer_;
   Scheduler& scheduler_;
   procarray::Cluster cluster_;
@@ -255,11 +231,9 @@ class Simulation {
   std::deque<Member> members_;  // by task id: the idle ones, and then the active ones
   std::deque<procarray::Backend> backends_;
   std::size_t finished_ = 0;
-  Stretch stretch_;
-  std::uint64_t tick_effort_ = 0;
-  std::uint64_t ticks_ = 0;
-  std::uint64_t batches_at_heartbeat_ = 0;
-  Nanos recorded_for_ = 0;
+  Progress stretch_;  // when the warm-up or the timed part began
+  std::vector<std::uint64_t> batches_at_last_tick_;
+  bool is_too_short_ = false;
 };
 
 }  // namespace

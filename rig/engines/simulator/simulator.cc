@@ -12,6 +12,7 @@
 #include "rig/base/process.h"
 #include "rig/engines/answers.h"
 #include "rig/engines/simulator/simulated_config.h"
+#include "rig/engines/simulator/stopwatch.h"
 #include "rig/measure/control_block.h"
 #include "rig/results/codec.h"
 #include "rig/results/histogram.h"
@@ -21,7 +22,6 @@ namespace rig {
 namespace {
 
 constexpr std::size_t kRuns = 1 + std::size(kLatencyFactors);
-constexpr Nanos kLongestRun = 1800 * kSecond;          // see Agenda::kNever
 constexpr double kLargestSegment = 200.0 * (1 << 30);  // see LineNumber
 
 // No result depends on the host, so a repetition's runs may share it.
@@ -160,7 +160,7 @@ class Simulator final : public Engine {
     }
     if (point.server.huge_pages)
       return "server.huge_pages: the simulator has no model of pages; leave it out";
-    if (point.measure.duration > kLongestRun)
+    if (point.measure.duration > sim::Stopwatch::kLongest)
       return "measure.duration: the simulator's limit is 30min; lower it";
     const procarray::Config config = sim::simulated_config(point);
     if (sim::address_space_for(config) > kLargestSegment)

@@ -64,3 +64,8 @@ rig_test(
         "//tests/support:connrig",
     ],
 )
+
+rig_test(
+    name = "stopwatch_test",
+    deps = ["//rig/engines/simulator:stopwatch"],
+)

@@ -52,12 +52,14 @@ TEST_F(Model, ALineServesItsQueueInTurn) {
   std::vector<Picos> ends;
   for (const int thread : {1, 4, 5}) {
     spawn(computer, thread, [&, thread] {
+      static constexpr bool kIsTimed = true;
+      running.task->is_timed = &kIsTimed;
       wait_until(1000 + thread);
       touch(0, Access::kWrite);
       ends.push_back(running.now);
     });
   }
-  computer.memory.set_recording(true);
+  computer.memory.begin_recording();
   run();
   EXPECT_EQ(ends, (std::vector{nanos(1041), nanos(1241), nanos(1281)}));
   const LineTraffic& traffic = computer.memory.traffic().at(0);
@@ -132,6 +134,20 @@ TEST_F(Model, TasksThatOutnumberTheThreadsShareThemAndLeaveNoneIdle) {
   run();
   ASSERT_EQ(ends.size(), kTasks);
   EXPECT_NEAR(1.0 * scheduler.latest() / nanos(kEach * 1.5 * kTasks / 16), 1, 0.15);
+}
+
+TEST_F(Model, NoTaskIsLeftToShareAThreadForGood) {
+  std::vector<int> counts(17);
+  for (int& count : counts) {
+    spawn(computer, 0, [&] {
+      for (; running.now < nanos(2e8); ++count) {
+        scheduler.compute(nanos(30'000));
+        scheduler.yield();
+      }
+    });
+  }
+  run();
+  EXPECT_GT(std::ranges::min(counts), 0.8 * std::ranges::max(counts));
 }
 
 TEST_F(Model, WakingCostsBothSidesAndAChangedWordNoSleep) {

@@ -99,6 +99,56 @@ TEST_F(SimulatorTest, ShowsTheGainsOf95And96) {
             1.2);
 }
 
+TEST_F(SimulatorTest, AStarvedWriterShowsItsWait) {
+  write("s.toml", R"(engine = "simulator"
+                     server.release = "9.5"
+                     groups.readers = { workload = "snapshot", count = 90 }
+                     groups.writers = { workload = "commit", count = 4 }
+                     measure = { repeats = 1, duration = "5ms" })");
+  const CsvRow writers = rows_of("--out r").at(1);
+  EXPECT_GT(writers.number("mean_ns"), 4e6);
+  EXPECT_GT(writers.number("waiting_share"), 0.8);
+  EXPECT_EQ(writers.at("p99_ns"), "");
+  EXPECT_THAT(unwrapped(connrig("report r").out),
+              HasSubstr("before every backend had had its turns"));
+}
+
+TEST_F(SimulatorTest, APacedGroupGetsItsRateHoweverSoonTheRunEnds) {
+  write("s.toml", R"(engine = "simulator"
+                     measure.repeats = 1
+                     groups.load = { workload = "transaction", count = 40 }
+                     groups.paced = { workload = "transaction", count = 4, rate = 20000 })");
+  const CsvRow paced = rows_of("").at(1);
+  EXPECT_LT(paced.number("simulated_ns"), 1e8);
+  EXPECT_NEAR(paced.number("ops_per_s"), 20'000, 2000);
+}
+
+TEST_F(SimulatorTest, LongWorkGetsALongerRunAndNoMoreThroughputThanThereAreThreads) {
+  write("s.toml", R"(engine = "simulator"
+                     measure.repeats = 1
+                     machine.cores = 16
+                     groups.probe = { workload = "transaction", count = 50, work = "50ms" })");
+  EXPECT_NEAR(rows_of("").at(0).number("ops_per_s"), 16 / 0.05, 16);
+}
+
+TEST_F(SimulatorTest, TheHotLinesAddUpToTheTransfers) {
+  connrig("run s.toml --out r --set groups.probe.count=400");
+  const double all = connrig("report r --format csv").rows().at(0).number("transfers_per_op");
+  const Ended sum = shell(
+      "$CONNRIG report r --format json | awk -F: '/structure_transfers_per_op/ { sum += $2 } END { "
+      "print sum }'");
+  EXPECT_NEAR(std::stod(sum.out), all, 0.01);
+}
+
+TEST_F(SimulatorTest, CompareNoticesAnEditedMachineFile) {
+  for (const std::string near : {"30", "60"}) {
+    write("m.toml",
+          "topology = { sockets = 1, chiplets = 1, cores = 6, threads = 1 }\nns.near = " + near);
+    connrig("run s.toml --set machine.model=m.toml --set groups.probe.count=6 --out r" + near);
+  }
+  EXPECT_THAT(connrig("compare r30 r60").out, HasSubstr("Changed: the text of machine.model"));
+}
+
 TEST_F(SimulatorTest, CountsWhatTheEmulatorCounts) {
   write("s.toml",
         R"(groups.crowd = { workload = "idle", holds = "xid", count = 30, subtransactions = 2 }

@@ -145,9 +145,12 @@ Directory::Price Memory::fetch(LineNumber number, Access kind, const void* site)
 Picos Memory::begin_serving(LineNumber number, Agent& agent, Picos time) {
   Line& line = directory_[number];
   const Picos start = std::max(time, line.free_at);
-  const Picos usual = hardware_.hold * agent.price.latency;
-  const Picos spread = std::min(usual, agent.price.latency - usual);
-  agent.takes_it_at = start + 1 + usual - spread + dice_.below(2 * spread);
+  // Any moment is possible, and their mean is `usual`.
+  const Picos latency = agent.price.latency;
+  const Picos usual = hardware_.hold * latency;
+  const bool is_late = dice_.below(latency) < usual;
+  agent.takes_it_at =
+      start + 1 + (is_late ? usual + dice_.below(latency - usual) : dice_.below(usual));
   if (agent.price.is_exclusive && line.first_spinner != 0) stop_spinners(line, agent.takes_it_at);
   return line.free_at = start + agent.price.latency;
 }
@@ -219,7 +222,9 @@ void Memory::record(std::size_t offset, std::size_t size, bool writes, Picos los
     ++counters->transfers;
     counters->transfer_picoseconds += lost;
   }
-  if (!records_) return;
+  const bool* const is_timed = running.task->is_timed;
+  const bool counts = is_timed != nullptr && *is_timed;
+  if (!records_ || !(counts || times_lines_)) return;
   const LineNumber number = offset / kLineBytes;
   Line& line = directory_[number];
   if (line.record == 0) {
@@ -227,9 +232,9 @@ void Memory::record(std::size_t offset, std::size_t size, bool writes, Picos los
     line.record = traffic_.size();
   }
   LineTraffic& traffic = traffic_[line.record - 1];
-  ++traffic.transfers;
-  traffic.lost += lost;
-  traffic.busy += busy;
+  traffic.transfers += counts;
+  traffic.lost += counts ? lost : 0;
+  traffic.busy += times_lines_ ? busy : 0;
   (writes ? traffic.bytes_written : traffic.bytes_read) |=
       ~std::uint64_t{0} >> (kLineBytes - size) << offset % kLineBytes;
   (writes ? traffic.writers : traffic.readers).add(agents_.size() - 1 - running.task->id);

@@ -47,7 +47,9 @@ class Memory {
   // Until then accesses cost next to nothing, and every line stays in main memory.
   void begin_modelling(int tasks);
   void end_modelling() { window = {}; }
-  void set_recording(bool records) { records_ = records; }
+  void begin_recording() { records_ = times_lines_ = true; }
+  // Operations that are under way still count after this, but no longer how busy a line is.
+  void end_timing_lines() { times_lines_ = false; }
   const Traffic& traffic() const { return traffic_; }
 
   // Within one line. `site` tells one instruction from another.
@@ -115,6 +117,7 @@ class Memory {
   std::uint64_t writes_ = 0;
   Spin spin_;
   bool records_ = false;
+  bool times_lines_ = false;
   Traffic traffic_;
 };
 

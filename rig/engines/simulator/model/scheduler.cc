@@ -133,8 +133,7 @@ void Scheduler::stall_until(Picos time) {
 void Scheduler::catch_up() {
   stall_until(running.now);
   const Thread& thread = threads_[running.task->thread];
-  if (ready_tasks_ > 0 && !thread.ready.empty() && running.now - thread.since >= thread.slice)
-    take_turns();
+  if (has_a_rival() && running.now - thread.since >= thread.slice) take_turns();
 }
 
 // Its own thread if that is idle. Otherwise an idle one, by choice in an idle core and nearby.
@@ -164,6 +163,7 @@ bool Scheduler::make_ready(Task& task, Picos time, Picos delay) {
     ++ready_tasks_;
     return false;
   }
+  ++turns_;
   --idle_threads_;
   ++busy_in_core_[thread.core];
   thread.task = &task;
@@ -173,22 +173,40 @@ bool Scheduler::make_ready(Task& task, Picos time, Picos delay) {
   return true;
 }
 
-// A thread with nothing of its own takes from the longest queue.
-Task* Scheduler::take_ready(int number) {
-  if (ready_tasks_ == 0) return nullptr;
-  std::deque<Task*>* queue = &threads_[number].ready;
-  if (queue->empty()) {
-    for (Thread& other : threads_) {
-      if (other.ready.size() > queue->size() && !other.ready.front()->is_pinned)
-        queue = &other.ready;
-    }
+// One task, from the longest queue that is longer than its own.
+void Scheduler::pull_to(Thread& thread) {
+  std::deque<Task*>* longest = &thread.ready;
+  for (Thread& other : threads_) {
+    if (other.ready.size() > longest->size() && !other.ready.front()->is_pinned)
+      longest = &other.ready;
   }
-  if (queue->empty()) return nullptr;
-  Task* const task = queue->front();
-  queue->pop_front();
+  if (longest == &thread.ready) return;
+  thread.ready.push_back(longest->front());
+  longest->pop_front();
+}
+
+Task* Scheduler::take_ready(int number) {
+  Thread& thread = threads_[number];
+  if (ready_tasks_ > 0 && thread.ready.empty()) pull_to(thread);
+  if (thread.ready.empty()) return nullptr;
+  Task* const task = thread.ready.front();
+  thread.ready.pop_front();
   --ready_tasks_;
+  ++turns_;
   task->thread = number;
   return task;
+}
+
+// A busy thread pulls too, now and then. Otherwise, of nine tasks on eight threads, the same two
+// would share one for good.
+bool Scheduler::has_a_rival() {
+  if (ready_tasks_ == 0) return false;
+  Thread& thread = threads_[running.task->thread];
+  if (running.now >= thread.balances_at) {
+    if (std::exchange(thread.balances_at, running.now + dice_.below(2 * kSlice)) != 0)
+      pull_to(thread);
+  }
+  return !thread.ready.empty();
 }
 
 void Scheduler::leave_thread() {
@@ -225,7 +243,7 @@ void Scheduler::yield() {
   running.now += hardware_.system_call;
   if (ready_tasks_ == 0) return;
   stall_until(running.now);
-  if (!threads_[running.task->thread].ready.empty()) take_turns();
+  if (has_a_rival()) take_turns();
 }
 
 void Scheduler::sleep_for(Picos length) {

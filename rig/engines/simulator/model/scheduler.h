@@ -25,6 +25,7 @@ struct Task {
   bool is_pinned = false;
   Picos cpu_time = 0;
   procarray::Counters* counters = nullptr;
+  const bool* is_timed = nullptr;  // whether its operation counts
   procarray::Waits spin_sleeps;
 };
 
@@ -57,6 +58,8 @@ class Scheduler {
 
   Task& task(int id) { return tasks_[id]; }
   std::uint64_t switches() const { return switches_; }
+  // How often a task has got a thread.
+  std::uint64_t turns() const { return turns_; }
   // No thread's clock is past it.
   Picos latest() const { return latest_; }
 
@@ -82,6 +85,7 @@ class Scheduler {
     int core = 0;
     Picos since = 0;  // when the task got it, or when it fell idle
     Picos slice = 0;
+    Picos balances_at = 0;
     std::deque<Task*> ready;
   };
 
@@ -91,7 +95,9 @@ class Scheduler {
   int thread_for(const Task& task) const;
   // Returns whether it got an idle thread, where it then starts `delay` later.
   bool make_ready(Task& task, Picos time, Picos delay);
+  void pull_to(Thread& thread);
   Task* take_ready(int number);
+  bool has_a_rival();
   void leave_thread();
   void take_turns();
   void fire_timers();
@@ -114,6 +120,7 @@ class Scheduler {
   boost::context::fiber caller_;           // of run()
   boost::context::fiber* left_ = nullptr;  // where the fiber that has just switched away belongs
   std::uint64_t switches_ = 0;
+  std::uint64_t turns_ = 0;
   Picos latest_ = 0;
   bool is_stopping_ = false;
   std::exception_ptr failure_;

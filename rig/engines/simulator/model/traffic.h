@@ -30,9 +30,9 @@ class TaskSet {
 
 struct LineTraffic {
   LineNumber line;
-  std::uint64_t transfers = 0;
-  Picos lost = 0;  // by those who waited for it
-  Picos busy = 0;  // on its way
+  std::uint64_t transfers = 0;  // like the next, in timed operations
+  Picos lost = 0;               // by those who waited for it
+  Picos busy = 0;               // on its way
   // Of the accesses that caused a transfer: a bit for each byte.
   std::uint64_t bytes_written = 0;
   std::uint64_t bytes_read = 0;
