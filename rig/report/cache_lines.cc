@@ -15,6 +15,7 @@ namespace rig {
 namespace {
 
 constexpr std::size_t kLinesShown = 5;
+constexpr double kWorthShowing = 0.01;  // beside the first
 constexpr std::size_t kPointsShown = 8;
 
 std::vector<Column> transfer_columns(const Summary& summary) {
@@ -41,7 +42,11 @@ std::string sharing_in_words(const HotLine& line) {
 
 void add_point(const Summary& summary, int point, Detail detail, Document& document) {
   std::vector<HotLine> lines = hot_lines_of(summary.outcomes[point]);
-  if (detail == Detail::kMain) lines.resize(std::min(lines.size(), kLinesShown));
+  if (detail == Detail::kMain) {
+    const double least = kWorthShowing * lines.front().all_lost_ns;
+    std::erase_if(lines, [&](const HotLine& line) { return line.all_lost_ns < least; });
+    lines.resize(std::min(lines.size(), kLinesShown));
+  }
   const std::string where = describe(summary.scenario().points[point], summary.scenario().axes);
   Table table{"The hottest lines" + (summary.scenario().axes.empty() ? "" : " at " + where) +
                   ", simulated:",

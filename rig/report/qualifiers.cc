@@ -89,8 +89,8 @@ std::string few_operations(const Summary& summary, const Row& row) {
 
 std::string too_short(const Summary& summary, const Row& row) {
   if (!(summary.outcomes[row.point].usage(kTooShort) > 0)) return "";
-  return "The simulation ended before every backend had had its turns{}, so it gives no "
-         "percentiles, and its mean latency is unsure; set a longer measure.duration.";
+  return "The simulation ended before every backend had had its turns{}, so its figures are rough, "
+         "and it gives no percentiles; set a longer measure.duration.";
 }
 
 std::string starvation(const Summary& summary, const Row& row) {
