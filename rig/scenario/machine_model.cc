@@ -33,9 +33,9 @@ struct Figure {
   }
 };
 
-// The plain numbers are what `connrig calibrate` found on an AMD EPYC virtual machine. But a read
-// is taken to share a line, and an atomic operation to hold up all that follows, as textbooks have
-// it. Intel puts a second thread's gain at up to 30%.
+// The plain numbers are what `connrig calibrate` found on an AMD EPYC virtual machine, with three
+// exceptions: a read shares a line, an atomic operation holds up all that follows it, and a second
+// thread adds 30%.
 // clang-format off
 constexpr Figure kFigures[] = {
     {"topology.sockets", &Machine::sockets, 1, 64, nullptr},

@@ -55,7 +55,7 @@ class Contents {
       text +=
           first_ == last_ ? fmt::format("[{}]", first_) : fmt::format("[{}..{}]", first_, last_);
     if (fields_.empty() || !note.empty()) return text + note;
-    const std::string whole = text + "." + join(fields_, "+");
+    std::string whole = text + "." + join(fields_, "+");
     if (whole.size() <= kLongestName || fields_.size() == 1) return whole;
     return fmt::format("{}.{} and {} more", text, fields_.front(), fields_.size() - 1);
   }

@@ -25,14 +25,12 @@ namespace {
 }
 
 // One access for each line. Private memory counts from its start, wherever the host has put it.
-void touch_range(const volatile void* address, std::size_t size, Access kind, const void* site) {
-  std::uintptr_t at = reinterpret_cast<std::uintptr_t>(address);
-  const bool is_shared = at - window.base < window.size;
-  for (const std::uintptr_t end = at + size; at < end;) {
-    const std::size_t part = std::min(end - at, kLineBytes - (is_shared ? at % kLineBytes : 0));
-    touch(reinterpret_cast<const void*>(at), part, kind,
-          site);  // NOLINT(performance-no-int-to-ptr)
-    at += part;
+void touch_range(const void* address, std::size_t size, Access kind, const void* site) {
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) - window.base;
+  const std::size_t start = offset < window.size ? offset : 0;
+  for (std::size_t done = 0, part = 0; done < size; done += part) {
+    part = std::min(size - done, kLineBytes - (start + done) % kLineBytes);
+    touch(static_cast<const char*>(address) + done, part, kind, site);
   }
 }
 
