@@ -64,14 +64,18 @@ void add_point(const Summary& summary, int point, Detail detail, Document& docum
   document.add_bullets(sharing);
 }
 
-// Those at the far end of each line, or else the last few.
-std::set<int> points_to_show(const Summary& summary, Detail detail) {
+std::set<int> points_with_lines(const Summary& summary) {
   std::set<int> points;
   for (const Row& row : summary.rows) {
     if (row.is_ok() && !summary.outcomes[row.point].repetitions.front()->hot_lines.empty())
       points.insert(row.point);
   }
-  if (detail == Detail::kAll) return points;
+  return points;
+}
+
+// Those at the far end of each line, or else the last few.
+std::set<int> leading_points(const Summary& summary) {
+  std::set<int> points = points_with_lines(summary);
   for (const Fit& fit : summary.fits) {
     for (std::size_t i = 0; i + 1 < fit.series.rows.size(); ++i)
       points.erase(summary.rows[fit.series.rows[i]].point);
@@ -91,7 +95,7 @@ void add_cache_lines(const Summary& summary, Detail detail, Document& document) 
     if (std::exchange(is_first, false)) document.add(Heading{"Cache lines"});
     add_table(summary, operation, "per operation, simulated", transfer_columns(summary), document);
   }
-  const std::set<int> points = points_to_show(summary, detail);
+  const std::set<int> points = leading_points(summary);
   for (const int point : points) add_point(summary, point, detail, document);
   if (points.empty()) return;
   document.explain("line",
@@ -105,6 +109,13 @@ void add_cache_lines(const Summary& summary, Detail detail, Document& document) 
       "the time lost on all the lines of that array that moved, and how many they were");
   document.explain("false sharing",
                    "several backends write to different elements or locks that lie in one line");
+}
+
+void add_other_cache_lines(const Summary& summary, Document& document) {
+  std::set<int> points = points_with_lines(summary);
+  for (const int point : leading_points(summary)) points.erase(point);
+  if (!points.empty()) document.add(Heading{"Cache lines at the other points"});
+  for (const int point : points) add_point(summary, point, Detail::kAll, document);
 }
 
 }  // namespace rig

@@ -172,6 +172,7 @@ Document run_report(const Summary& summary, Detail detail) {
   add_memory(summary, document);
   if (detail == Detail::kAll) {
     add_variant_tables(summary, document);
+    add_other_cache_lines(summary, document);
   } else if (std::ranges::any_of(summary.rows, &Row::is_ok)) {
     document.add(Paragraph{"`connrig report DIR --details` shows the other tables."});
   }

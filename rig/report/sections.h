@@ -11,6 +11,7 @@ enum class Detail { kMain, kAll };
 
 // Transfers per operation, and the hottest lines of simulated points.
 void add_cache_lines(const Summary& summary, Detail detail, Document& document);
+void add_other_cache_lines(const Summary& summary, Document& document);
 void add_findings(const Summary& summary, Document& document);
 // Before, after and change: between builds, and between all other variants.
 void add_build_tables(const Summary& summary, Document& document);
