@@ -44,9 +44,14 @@ std::string reuse(const Summary& summary, const Row& row) {
 
 std::string prediction(const Summary& summary, const Row& row) {
   if (row.is_simulated) {
-    const std::string& machine = summary.scenario().points[row.point].machine.model.text;
-    return "That is simulated{}" +
-           (machine.find("{}") == std::string::npos ? ", on " + machine : "") + ".";
+    const std::vector<Point>& points = summary.scenario().points;
+    const std::string& machine = points[row.point].machine.model.text;
+    const auto is_on_another = [&](const Point& point) {
+      return point.origin == kSimulated && point.machine.model.text != machine;
+    };
+    if (std::ranges::any_of(points, is_on_another) || machine.find("{}") != std::string::npos)
+      return "That is simulated{}.";
+    return "That is simulated{}, on " + machine + ".";
   }
   if (!row.is_prediction()) return "";
   const std::string source =
