@@ -1,5 +1,17 @@
 load("//tools:rules.bzl", "rig_library")
 
+# They compile the sources a second time, and have their own memory and kernel.
+TRACERS = [
+    "//rig/engines/simulator:__pkg__",
+    "//tests/procarray/schedules:__pkg__",
+]
+
+# Into which the tests plant races.
+exports_files(
+    glob(["**/*.cc"]),
+    visibility = ["//tests/procarray/schedules:__pkg__"],
+)
+
 # The emulator, for any program: include procarray/backend.h and procarray/releases.h.
 cc_library(
     name = "procarray",
@@ -13,7 +25,6 @@ cc_library(
     ],
 )
 
-# For the simulator, which compiles them a second time, and has its own memory and kernel.
 filegroup(
     name = "sources",
     srcs = glob(
@@ -26,7 +37,7 @@ filegroup(
             "shm/segment.cc",
         ],
     ),
-    visibility = ["//rig/engines/simulator:__pkg__"],
+    visibility = TRACERS,
 )
 
 rig_library(
@@ -115,6 +126,7 @@ rig_library(
     deps = [
         ":access/visibility",
         ":backend",
+        ":buffers/page_copies",
     ],
 )
 
@@ -161,6 +173,12 @@ rig_library(
     ),
     hdrs = ["buffers/batched.h"],
     deps = [":buffers/buffer_drop"],
+)
+
+rig_library(
+    name = "buffers/page_copies",
+    exported = True,
+    deps = [":buffers/buffer_pool"],
 )
 
 rig_library(
@@ -293,7 +311,7 @@ rig_library(
     deps = [":shm/host"],
 )
 
-# Every other file in snapshots/ is a design.
+# Every other file in snapshots/ is a design, or part of one.
 rig_library(
     name = "snapshots/designs",
     srcs = glob(
@@ -305,7 +323,10 @@ rig_library(
             "snapshots/subtrans.cc",
         ],
     ),
-    hdrs = ["snapshots/dense.h"],
+    hdrs = [
+        "snapshots/csn_map.h",
+        "snapshots/dense.h",
+    ],
     deps = [":snapshots/proc_array"],
 )
 
@@ -363,9 +384,9 @@ rig_library(
     ],
 )
 
-# For the simulator's own versions of the files that it leaves out.
+# For their own versions of the files that :sources leaves out.
 cc_library(
     name = "headers",
     hdrs = glob(["**/*.h"]),
-    visibility = ["//rig/engines/simulator:__pkg__"],
+    visibility = TRACERS,
 )

@@ -32,7 +32,7 @@ class Backend {
   // The transaction's xid, assigned on first use.
   TransactionId xid();
   TransactionId assign_subxid();
-  // Until the transaction ends, snapshots and the oldest xmin ignore this backend.
+  // Until the transaction ends, the oldest xmin ignores this backend, and snapshots may.
   void begin_vacuum();
 
   // A statement's snapshot. It replaces the one before.

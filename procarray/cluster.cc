@@ -26,6 +26,7 @@ SharedState::SharedState(Arena&& arena, const Config& config, const Designs& des
   buffer_drop = designs.buffer_drop.make(parts);
   if (config.pgbench_scale > 0) database = std::make_unique<Database>(parts);
   bytes = arena.used();
+  sparse_bytes = arena.sparse();
   regions = arena.regions();
   design_counters = parts.counter_names;
 }
@@ -48,6 +49,11 @@ Cluster::Cluster(const Config& config, const Designs& designs)
 
 std::size_t Cluster::shared_memory_size(const Config& config) {
   return SharedState(Arena(), config, Designs(config)).bytes;
+}
+
+std::size_t Cluster::address_space(const Config& config) {
+  const SharedState sizes(Arena(), config, Designs(config));
+  return sizes.bytes + sizes.sparse_bytes;
 }
 
 void Cluster::fill(double share) {

@@ -29,6 +29,7 @@ struct SharedState {
   std::vector<std::string_view> design_counters;  // the names of Counters::of_designs
   std::unique_ptr<Database> database;             // null unless Config::pgbench_scale is set
   std::vector<Region> regions;
+  std::size_t sparse_bytes;
 };
 
 // An emulated server. Make it before forking: children and threads share it, each through a
@@ -43,6 +44,8 @@ class Cluster {
 
   // Throws std::invalid_argument for a configuration that cannot be built.
   static std::size_t shared_memory_size(const Config& config);
+  // The same with its sparse segments, of which only the pages that are touched use memory.
+  static std::size_t address_space(const Config& config);
 
   // Loads this share of the pool with other relations' pages, and then pgbench's tables if there
   // are any. Call it before any backend runs.

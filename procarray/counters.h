@@ -42,7 +42,7 @@ struct Counters {
   std::uint64_t in_progress_scans = 0;
   std::uint64_t horizon_scans = 0;
   // What only one design has to count. See Parts::add_counter().
-  std::array<std::uint64_t, 8> of_designs{};
+  std::array<std::uint64_t, 12> of_designs{};
   std::array<Waits, kWaitEventNames.size()> waits{};
   // Only the simulator can count these: cache lines that came from another core, or were taken from
   // one; and the time from asking for them until they came.

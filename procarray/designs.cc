@@ -13,7 +13,7 @@ Design<BufferDrop> per_fork_design(), per_relation_design(), batched_design(), l
     indexed_design();
 Design<InvalidationQueue> polled_design(), flags_design(), counter_design();
 Design<RelationLocks> table_design(), fast_path_design(), fast_path_groups_design(),
-    holders_design();
+    holders_design(), holder_maps_design();
 
 std::span<const Design<ProcArray>> procarray_designs() {
   static const Design<ProcArray> table[] = {pgproc_design(), pgxact_design(), dense_design(),
@@ -35,7 +35,8 @@ std::span<const Design<InvalidationQueue>> invalidation_designs() {
 
 std::span<const Design<RelationLocks>> relation_lock_designs() {
   static const Design<RelationLocks> table[] = {table_design(), fast_path_design(),
-                                                fast_path_groups_design(), holders_design()};
+                                                fast_path_groups_design(), holders_design(),
+                                                holder_maps_design()};
   return table;
 }
 

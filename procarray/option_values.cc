@@ -45,8 +45,9 @@ std::string broken_rule(const Option& option, std::int64_t value) {
   if (value < option.min || value > option.max)
     return std::to_string(option.min) + " to " + std::to_string(option.max);
   if (value % option.multiple_of != 0) return "a multiple of " + std::to_string(option.multiple_of);
-  const bool is_power_of_two = std::has_single_bit(static_cast<std::uint64_t>(value));
-  return option.is_power_of_two && !is_power_of_two ? "a power of two" : "";
+  return option.is_power_of_two && std::popcount(static_cast<std::uint64_t>(value)) > 1
+             ? "a power of two"
+             : "";
 }
 
 const Option& find_option(std::string_view name) {

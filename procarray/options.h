@@ -84,6 +84,12 @@ struct Config {
 
   std::size_t pgxact_size = 12;
   int lock_partitions = 16;
+
+  // For tests: every design's ring gets this many slots, so that it wraps within a few operations.
+  // With 0 each has its usual size.
+  int ring_slots = 0;
+
+  bool root_copies = false;  // see PageCopies
 };
 
 struct Option {
@@ -135,8 +141,10 @@ inline constexpr Option kOptions[] = {
     {.name = "invalidation", .field = &Config::invalidation,
      .history = "9.1=polled 9.2=flags next=counter", .help = "the message queue"},
     {.name = "relation_locks", .field = &Config::relation_locks,
-     .history = "9.1=table 9.2=fast_path 18=fast_path_groups next=holders",
+     .history = "9.1=table 9.2=fast_path 18=fast_path_groups next=holder_maps",
      .help = "the lock manager"},
+    {.name = "root_copies", .field = &Config::root_copies, .history = "9.1=false next=true",
+     .help = "each backend keeps its own copies of an index's top pages"},
     {.name = "lwlock", .field = &Config::lwlock, .history = "9.1=spinlock 9.5=atomic",
      .help = "the form of LWLocks", .choices = "spinlock atomic"},
     {.name = "group_clear", .field = &Config::group_clear, .history = "9.1=false 9.6=true",
@@ -205,6 +213,7 @@ inline constexpr Option kOptions[] = {
     {.name = "nbuffers", .field = &Config::nbuffers, .min = 1, .max = 1 << 30},
     {.name = "max_locks", .field = &Config::max_locks, .min = 1},
     {.name = "max_subxids", .field = &Config::max_subxids},
+    {.name = "ring_slots", .field = &Config::ring_slots, .max = 4096, .is_power_of_two = true},
     {.name = "pgbench_scale", .field = &Config::pgbench_scale, .max = 100'000},
 };
 // clang-format on

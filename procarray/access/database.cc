@@ -16,6 +16,8 @@ constexpr std::uint64_t kChildrenPerInnerPage = 285;
 constexpr std::uint32_t kTellersPerScale = 10;
 constexpr BlockNumber kMostAddedPages = 1 << 15;
 
+std::size_t most_bytes(BlockNumber homes) { return (homes + kMostAddedPages) * sizeof(HeapPage); }
+
 }  // namespace
 
 HotTable::HotTable(Arena& arena, Oid table, std::uint32_t row_count, int versions_per_page)
@@ -25,11 +27,13 @@ HotTable::HotTable(Arena& arena, Oid table, std::uint32_t row_count, int version
       homes(home_of(rows - 1) + 1),
       newest(arena.allocate<std::atomic<Place>>(rows, {"newest row version"})),
       chain_ends(arena.allocate<std::atomic<BlockNumber>>(homes, {"free space map"})),
-      blocks(arena.allocate<std::atomic<BlockNumber>>(1, {"table size"})) {}
+      blocks(arena.allocate<std::atomic<BlockNumber>>(1, {"table size"})) {
+  arena.expect_sparse(most_bytes(homes));
+}
 
 void HotTable::initialize() {
   pages = std::make_unique<Segment>(
-      (homes + kMostAddedPages) * sizeof(HeapPage), Segment::Backing::kSparse,
+      most_bytes(homes), Segment::Backing::kSparse,
       Label{relation == kTellers ? "pgbench_tellers page" : "pgbench_branches page",
             {{"header", 0}, {"tuples", offsetof(HeapPage, versions)}}},
       sizeof(HeapPage));
@@ -59,7 +63,8 @@ Database::Database(const Parts& parts)
       branches(parts.arena, kBranches, parts.config.pgbench_scale, kBranchesPerPage),
       prune_xids(parts.arena.allocate<TransactionId>(accounts / kAccountsPerPage + 1,
                                                      {"pgbench_accounts pd_prune_xid"})),
-      history_rows(parts.arena.allocate<std::atomic<std::uint64_t>>(1, {"pgbench_history page"})) {
+      history_rows(parts.arena.allocate<std::atomic<std::uint64_t>>(1, {"pgbench_history page"})),
+      index_page(parts.arena.allocate<IndexPage>(parts.config.root_copies, {"index page"})) {
   BlockNumber block = 1;  // after the metapage, which each backend caches for itself
   for (std::uint64_t covered = kAccountsPerLeaf;; covered *= kChildrenPerInnerPage) {
     accounts_per_page_[levels_] = covered;
@@ -67,6 +72,9 @@ Database::Database(const Parts& parts)
     block += (accounts - 1) / covered + 1;
     if (covered >= accounts) break;
   }
+  for (int height = levels_ - 1; height > 0 && block - first_block_[height] <= kMostCopies;
+       --height)
+    top_pages_ = block - first_block_[height];
 }
 
 void Database::initialize() {

@@ -2,6 +2,7 @@
 
 // pgbench's tables, and the two logs that writing to them needs. A Session uses them.
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -81,7 +82,10 @@ struct HotTable {
   std::unique_ptr<Segment> pages;
 };
 
+using IndexPage = std::array<std::byte, 8192>;
+
 struct Database {
+  static constexpr std::size_t kMostCopies = 16;  // that one backend keeps
   static constexpr std::uint64_t kAccountsPerScale = 100'000;
   static constexpr std::uint64_t kAccountsPerPage = 61;
 
@@ -92,6 +96,12 @@ struct Database {
   int index_levels() const { return levels_; }
   // The page that leads to an account. The level past the index is the table itself.
   BufferTag page_of(std::uint64_t account, int level) const;
+  // The inner levels of the index, from the root down, that have kMostCopies pages or fewer in all.
+  std::size_t top_pages() const { return top_pages_; }
+  bool is_top_page(const BufferTag& page) const {
+    return page.locator.relation == kAccountsIndex &&
+           page.block + top_pages_ > first_block_[levels_ - 1];
+  }
   // Loads the accounts and their index, as far as the pool holds them. No backend may be running.
   void preload(Process& me, BufferPool& pool) const;
 
@@ -102,11 +112,13 @@ struct Database {
   HotTable branches;
   TransactionId* prune_xids;  // of the accounts' pages
   std::atomic<std::uint64_t>* history_rows;
+  const IndexPage* index_page;  // what is copied of any, since the pool has no pages
 
  private:
   static constexpr int kMostLevels = 6;
 
   int levels_ = 0;
+  std::size_t top_pages_ = 0;
   // Of each level of the index, from the leaves up.
   std::uint64_t accounts_per_page_[kMostLevels] = {};
   BlockNumber first_block_[kMostLevels] = {};

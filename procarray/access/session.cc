@@ -57,6 +57,7 @@ Session::Session(const Cluster& cluster, Backend& backend, std::size_t locks)
       database_(*cluster->database),
       visibility_(cluster, me_),
       wal_lock_(me_.procno) {
+  if (cluster.config().root_copies) copies_.emplace(pool_, database_.top_pages());
   weak_locks_.reserve(locks);
   xids_.reserve(1 + cluster.config().max_subxids);
 }
@@ -95,7 +96,16 @@ void Session::run_subtransaction() {
 
 void Session::read(const BufferTag& page) {
   ++me_.counters.pages_visited;
-  pool_.access(me_, page, false);
+  if (copies_ && database_.is_top_page(page)) {
+    copies_->read(me_, page, *database_.index_page);
+  } else {
+    pool_.access(me_, page, false);
+  }
+}
+
+void Session::change(const BufferTag& page) {
+  ++me_.counters.pages_visited;
+  pool_.access(me_, page, true);
 }
 
 // Its pages are full, so a server prunes one whenever it finds a dead version there.

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "procarray/access/visibility.h"
 #include "procarray/backend.h"
+#include "procarray/buffers/page_copies.h"
 
 namespace procarray {
 
@@ -30,8 +32,9 @@ class Session {
   // One that takes an xid, and ends at once.
   void run_subtransaction();
 
-  // Pins and locks one of Database::page_of().
+  // Both pin and lock one of Database::page_of(). With Config::root_copies, a read may need not.
   void read(const BufferTag& page);
+  void change(const BufferTag& page);
   bool sees(TransactionId xmin) { return visibility_.sees(xmin); }
   // Accounts are many, so their versions are not kept, and nobody waits for one.
   void update_account(std::uint64_t account);
@@ -56,6 +59,7 @@ class Session {
   BufferPool& pool_;
   const Database& database_;
   Visibility visibility_;
+  std::optional<PageCopies<IndexPage>> copies_;
   std::vector<Oid> weak_locks_;
   std::vector<TransactionId> xids_;
   int wal_lock_;

@@ -16,6 +16,8 @@ Visibility::Visibility(const Cluster& cluster, Process& me)
 void Visibility::use(const Snapshot& snapshot) {
   snapshot_.copy_from(snapshot);
   snapshot_.global_xmin = snapshot.global_xmin;
+  // No horizon is ahead of a later snapshot, unless xids have lapped it while the session slept.
+  if (precedes(snapshot.xmin, horizon_)) horizon_ = kInvalidXid;
 }
 
 bool Visibility::sees(TransactionId xmin) {

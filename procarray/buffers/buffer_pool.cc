@@ -11,14 +11,14 @@ using Desc = BufferDesc;
 
 // Changes the state without the header lock, once nobody holds that.
 template <typename Change>
-void update_state(Desc& buffer, Change change) {
+std::uint32_t update_state(Desc& buffer, Change change) {
   std::uint32_t state = buffer.state.load(std::memory_order_relaxed);
   for (SpinDelay delay;;) {
     if ((state & Desc::kLocked) != 0) {
       delay.wait();
       state = buffer.state.load(std::memory_order_relaxed);
     } else if (buffer.state.compare_exchange_weak(state, change(state))) {
-      return;
+      return state;
     }
   }
 }
@@ -55,7 +55,9 @@ BufferPool::BufferPool(const Parts& parts)
       partitions_(parts.arena, parts.config, parts.config.mapping_partitions, {kMappingLocks}),
       buffer_locks_(parts.arena, parts.config,
                     content_lock_in_descriptor_ ? 0 : 2 * descriptors_.size(), {kContentLocks}),
-      strategy_(parts, descriptors_) {}
+      strategy_(parts, descriptors_),
+      epochs_(parts.arena.allocate<Epoch>(parts.config.root_copies ? kEpochs : 0, {"page epoch"})),
+      copies_made_(parts.config.root_copies ? parts.add_counter("pages_copied") : 0) {}
 
 void BufferPool::initialize() {
   mapping_.initialize();
@@ -65,9 +67,11 @@ void BufferPool::initialize() {
 }
 
 template <typename Change>
-void BufferPool::change_state(Desc& buffer, Change change) const {
+std::uint32_t BufferPool::change_state(Desc& buffer, Change change) const {
   if (!pins_take_header_lock_) return update_state(buffer, change);
-  buffer.unlock_header(change(lock_bit_reading(buffer.state, Desc::kLocked)));  // a spinlock then
+  const std::uint32_t state = lock_bit_reading(buffer.state, Desc::kLocked);  // a spinlock then
+  buffer.unlock_header(change(state));
+  return state;
 }
 
 inline Desc& BufferPool::add_pin(Desc& buffer) const {
@@ -91,12 +95,28 @@ PROCARRAY_HOT void BufferPool::access(Process& me, const BufferTag& tag, bool di
   {
     const LWLockGuard guard(content_lock(buffer), me,
                             dirty ? LockMode::kExclusive : LockMode::kShared);
-    if (dirty) change_state(buffer, dirtied);
+    if (dirty) set_dirty(buffer);
   }
   change_state(buffer, unpinned);
 }
 
-void BufferPool::set_dirty(Desc& buffer) const { change_state(buffer, dirtied); }
+void BufferPool::set_dirty(Desc& buffer) const {
+  const std::uint32_t before =
+      change_state(buffer, [](std::uint32_t state) { return dirtied(state) & ~Desc::kCopied; });
+  if ((before & Desc::kCopied) != 0) ++epoch(buffer.tag);
+}
+
+std::uint64_t BufferPool::will_copy(Process& me, Desc& buffer) const {
+  ++me.counters.of_designs[copies_made_];
+  if ((buffer.state.load() & Desc::kCopied) == 0)
+    change_state(buffer, [](std::uint32_t state) { return state | Desc::kCopied; });
+  return epoch(buffer.tag).load();
+}
+
+void BufferPool::page_leaving(Desc& buffer) const {
+  if ((buffer.state.load(std::memory_order_relaxed) & Desc::kCopied) != 0) ++epoch(buffer.tag);
+  if (observer_ != nullptr) observer_->page_leaving(buffer);
+}
 
 void BufferPool::release(Desc& buffer) const { change_state(buffer, unpinned); }
 
@@ -147,7 +167,7 @@ PROCARRAY_HOT Desc& BufferPool::replace_page(Process& me, const BufferTag& tag,
       mapping_.erase(tag, hash);
       continue;
     }
-    if (holds_page && observer_ != nullptr) observer_->page_leaving(victim);
+    if (holds_page) page_leaving(victim);
     install(me, victim, tag);
     if (holds_page) {
       mapping_.erase(old_tag, old_hash);
@@ -204,7 +224,7 @@ PROCARRAY_HOT void BufferPool::invalidate(Process& me, Desc& buffer, const Buffe
 
 void BufferPool::unmap(Desc& buffer, std::uint32_t hash, std::uint32_t pins) {
   const BufferTag tag = buffer.tag;
-  if (observer_ != nullptr) observer_->page_leaving(buffer);
+  page_leaving(buffer);
   buffer.set_tag({});
   buffer.unlock_header(pins);
   mapping_.erase(tag, hash);

@@ -44,6 +44,7 @@ class BufferPool {
   explicit BufferPool(const Parts& parts);
   void initialize();
   void set_observer(PageObserver* observer) { observer_ = observer; }
+  PageObserver* observer() const { return observer_; }
 
   std::span<BufferDesc> descriptors() const { return descriptors_; }
 
@@ -55,13 +56,17 @@ class BufferPool {
   LWLock& content_lock(BufferDesc& buffer) const {
     return content_lock_in_descriptor_ ? buffer.content_lock : buffer_locks_[2 * buffer.buf_id + 1];
   }
-  void set_dirty(BufferDesc& buffer) const;
+  void set_dirty(BufferDesc& buffer) const;  // with the content locked exclusively
   void release(BufferDesc& buffer) const;
-  // These two always compare and swap, whatever the release does.
+  // These two always compare and swap, whatever the release does, and know nothing of copies.
   static void unpin(BufferDesc& buffer);
   static void mark_dirty(BufferDesc& buffer);
   // The buffer that held the page a moment ago, unpinned; or null.
   BufferDesc* lookup(Process& me, const BufferTag& tag) const;
+
+  // For PageCopies. A copy is current for as long as its page's epoch stays what will_copy() said.
+  std::uint64_t will_copy(Process& me, BufferDesc& buffer) const;  // with the content locked
+  const std::atomic<std::uint64_t>& epoch_of(const BufferTag& tag) const { return epoch(tag); }
 
   // Locks the header, and discards the page if `doomed` says so of its tag. Dirty data is lost.
   template <typename Predicate>
@@ -88,8 +93,17 @@ class BufferPool {
   // With the partition and the header locked. Unlocks the header, leaving `pins` on it.
   void unmap(BufferDesc& buffer, std::uint32_t hash, std::uint32_t pins);
 
+  // Pages share these, so a change to one may outdate the copies of another.
+  struct alignas(2 * kCacheLine) Epoch : std::atomic<std::uint64_t> {};
+  static constexpr std::size_t kEpochs = 64;
+
+  Epoch& epoch(const BufferTag& tag) const { return epochs_[tag.hash() % kEpochs]; }
+  // With the header locked, before the tag changes.
+  void page_leaving(BufferDesc& buffer) const;
+
+  // Returns the state before.
   template <typename Change>
-  void change_state(BufferDesc& buffer, Change change) const;
+  std::uint32_t change_state(BufferDesc& buffer, Change change) const;
   BufferDesc& add_pin(BufferDesc& buffer) const;
 
   // A miss. From 16 the victim first loses its page, under that page's partition lock alone. Up to
@@ -114,6 +128,8 @@ class BufferPool {
   LWLockArray partitions_;
   LWLockArray buffer_locks_;  // up to 9.5: an I/O lock and a content lock for each buffer
   Strategy strategy_;
+  Epoch* epochs_;
+  std::size_t copies_made_;  // a counter
   PageObserver* observer_ = nullptr;
 };
 

@@ -62,6 +62,7 @@ struct alignas(kCacheLine) BufferDesc {
   static constexpr std::uint32_t kLocked = 1U << 22;
   static constexpr std::uint32_t kDirty = 1U << 23;
   static constexpr std::uint32_t kTagValid = 1U << 25;
+  static constexpr std::uint32_t kCopied = 1U << 26;  // see PageCopies
 
   std::uint32_t lock_header() { return lock_bit(state, kLocked); }
   void unlock_header(std::uint32_t new_state) {
@@ -88,7 +89,7 @@ struct alignas(kCacheLine) BufferDesc {
   std::atomic<std::int32_t> wait_backend;  // the waiter id of a drop that waits for the pins
   std::int32_t free_next;
   LWLock content_lock;
-  std::int32_t design_data[3];  // the drop design's own
+  std::int32_t design_data[3];  // for a drop design; padding up to 17, but io_wref in 18
 };
 static_assert(sizeof(BufferDesc) == 64);
 

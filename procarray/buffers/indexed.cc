@@ -1,5 +1,10 @@
-// Each relation's resident buffers form a list, so a drop visits only those. Every load and
-// eviction pays for it with one more spinlock, and the pool with a directory of lists.
+// Each relation's resident buffers are on lists, so a drop visits only those. Every load and
+// eviction pays for it with one more spinlock, and the pool with the links and a directory of
+// lists.
+//
+// A relation's first blocks share one list, so that a small one is dropped with one look-up. The
+// others are spread over many, each under its own lock, so that backends can load them side by
+// side.
 //
 // A buffer joins and leaves its list under its header lock. A drop reads the head of the list, lets
 // go of the list's lock, and checks the tag under the header lock. Without that check:
@@ -17,83 +22,109 @@ namespace procarray {
 namespace {
 
 constexpr std::int32_t kNone = -1;
+constexpr BlockNumber kBlocksOnFirstList = 128;
+constexpr std::uint32_t kOtherLists = 64;
 
-// The links are in the descriptor's last bytes, which are padding up to 17 but not in 18. The
-// relation's partition lock guards them.
-std::int32_t& previous(BufferDesc& buffer) { return buffer.design_data[0]; }
-std::int32_t& next(BufferDesc& buffer) { return buffer.design_data[1]; }
+struct List {
+  RelFileLocator locator;
+  std::uint32_t number;
+
+  static List of(const BufferTag& tag) {
+    return {tag.locator, tag.block < kBlocksOnFirstList ? 0 : 1 + tag.block % kOtherLists};
+  }
+  bool operator==(const List&) const = default;
+  std::uint32_t hash() const { return locator.hash() + number; }  // so no two share a partition
+};
 
 class IndexedDrop final : public BufferDrop, PageObserver {
  public:
   explicit IndexedDrop(const Parts& parts)
       : heads_(parts.arena, parts.config.nbuffers + kPartitions, 32,
                {"buffer index free list", "buffer index bucket", "buffer index entry"}),
-        partitions_(parts.arena.allocate<Partition>(kPartitions, {"buffer index lock"})) {}
+        partitions_(parts.arena.allocate<Partition>(kPartitions, {"buffer index lock"})),
+        links_(parts.arena.allocate<Links>(parts.config.nbuffers, {"buffer index links"})),
+        large_(parts.arena.allocate<bool>(kLargeFlags, {"buffer index large flag"})) {}
 
   void initialize(BufferPool& pool) override {
     heads_.initialize();
-    buffers_ = pool.descriptors();
     pool.set_observer(this);
   }
 
   PROCARRAY_HOT void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
     for (const Relation& relation : relations) {
-      for (std::int32_t id = head_of(relation.locator); id != kNone;
-           id = head_of(relation.locator)) {
-        ++me.counters.buffers_scanned;
-        pool.invalidate_if_holds(me, buffers_[id], relation.locator);
+      const std::uint32_t last = load_relaxed(may_be_large(relation.locator)) ? kOtherLists : 0;
+      for (List list{relation.locator, 0}; list.number <= last; ++list.number) {
+        for (std::int32_t id = head_of(list); id != kNone; id = head_of(list)) {
+          ++me.counters.buffers_scanned;
+          pool.invalidate_if_holds(me, pool.descriptors()[id], list.locator);
+        }
       }
     }
   }
 
  private:
-  using Directory = HashTable<RelFileLocator, std::int32_t>;
+  using Directory = HashTable<List, std::int32_t>;
   static constexpr std::size_t kPartitions = Directory::kMaxPartitions;
+  static constexpr std::size_t kLargeFlags = 1 << 14;
 
   struct alignas(kCacheLine) Partition : Spinlock {};
+  // Guarded by the partition of the buffer's list. 18 has no room for them in the descriptor.
+  struct Links {
+    std::int32_t previous;
+    std::int32_t next;
+  };
 
   Spinlock& partition(std::uint32_t hash) const { return partitions_[hash % kPartitions]; }
+  // Relations share these, so none is ever cleared. A wrong one costs a drop kOtherLists look-ups.
+  bool& may_be_large(const RelFileLocator& locator) const {
+    return large_[locator.hash() % kLargeFlags];
+  }
 
-  std::int32_t head_of(const RelFileLocator& locator) const {
-    const std::uint32_t hash = locator.hash();
+  std::int32_t head_of(const List& list) const {
+    const std::uint32_t hash = list.hash();
     const std::lock_guard guard(partition(hash));
-    const std::int32_t* head = heads_.find(locator, hash);
+    const std::int32_t* head = heads_.find(list, hash);
     return head == nullptr ? kNone : *head;
   }
 
   PROCARRAY_HOT void page_loaded(BufferDesc& buffer) override {
-    const std::uint32_t hash = buffer.tag.locator.hash();
+    const List list = List::of(buffer.tag);
+    if (list.number > 0 && !load_relaxed(may_be_large(list.locator)))
+      store_relaxed(may_be_large(list.locator), true);
+    const std::uint32_t hash = list.hash();
     const std::lock_guard guard(partition(hash));
-    std::int32_t* head = heads_.find_or_insert(buffer.tag.locator, hash, kNone);
-    if (head == nullptr) throw std::logic_error("the directory of relations is full");
-    previous(buffer) = kNone;
-    next(buffer) = *head;
-    if (*head != kNone) previous(buffers_[*head]) = buffer.buf_id;
+    std::int32_t* head = heads_.find_or_insert(list, hash, kNone);
+    if (head == nullptr) throw std::logic_error("the directory of lists is full");
+    links_[buffer.buf_id] = {kNone, *head};
+    if (*head != kNone) links_[*head].previous = buffer.buf_id;
     *head = buffer.buf_id;
   }
 
   PROCARRAY_HOT void page_leaving(BufferDesc& buffer) override {
-    const std::uint32_t hash = buffer.tag.locator.hash();
+    const List list = List::of(buffer.tag);
+    const std::uint32_t hash = list.hash();
     const std::lock_guard guard(partition(hash));
-    if (next(buffer) != kNone) previous(buffers_[next(buffer)]) = previous(buffer);
-    if (previous(buffer) != kNone) {
-      next(buffers_[previous(buffer)]) = next(buffer);
-    } else if (next(buffer) != kNone) {
-      *heads_.find(buffer.tag.locator, hash) = next(buffer);
+    const auto [previous, next] = links_[buffer.buf_id];
+    if (next != kNone) links_[next].previous = previous;
+    if (previous != kNone) {
+      links_[previous].next = next;
+    } else if (next != kNone) {
+      *heads_.find(list, hash) = next;
     } else {
-      heads_.erase(buffer.tag.locator, hash);
+      heads_.erase(list, hash);
     }
   }
 
   Directory heads_;
   Partition* partitions_;
-  std::span<BufferDesc> buffers_;
+  Links* links_;
+  bool* large_;
 };
 
 }  // namespace
 
 Design<BufferDrop> indexed_design() {
-  return {"indexed", "follows a list of the relation's resident buffers", make_design<IndexedDrop>};
+  return {"indexed", "follows lists of the relation's resident buffers", make_design<IndexedDrop>};
 }
 
 }  // namespace procarray

@@ -11,6 +11,7 @@ CatalogAccess::CatalogAccess(const Config& config, SnapshotDesign& snapshots,
             : config.catalog_snapshots == "per_scan" ? Mode::kPerScan
                                                      : Mode::kCached),
       sent_per_command_(config.messages_sent_per_command),
+      write_batch_(InvalidationQueue::write_batch(config)),
       snapshots_(snapshots),
       queue_(queue),
       me_(me),
@@ -113,7 +114,7 @@ PROCARRAY_HOT void CatalogAccess::accept_messages() {
 void CatalogAccess::send(std::span<const Message> messages) {
   me_.counters.messages += messages.size();
   while (!messages.empty()) {
-    const auto count = std::min<std::size_t>(messages.size(), InvalidationQueue::kWriteBatch);
+    const auto count = std::min<std::size_t>(messages.size(), write_batch_);
     queue_.insert(me_, messages.first(count));
     messages = messages.subspan(count);
   }

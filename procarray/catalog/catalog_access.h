@@ -51,6 +51,7 @@ class CatalogAccess {
 
   Mode mode_;
   bool sent_per_command_;
+  int write_batch_;
   SnapshotDesign& snapshots_;
   InvalidationQueue& queue_;
   Process& me_;

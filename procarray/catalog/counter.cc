@@ -21,15 +21,21 @@ namespace {
 class CounterQueue final : public InvalidationQueue {
  public:
   explicit CounterQueue(const Parts& parts)
-      : shared_(parts.arena.allocate<Shared>(1, {"counter queue",
+      : mask_(slots(parts.config) - 1),
+        shared_(parts.arena.allocate<Shared>(1, {"counter queue",
                                                  {{"write_lock", 0},
                                                   {"claimed", sizeof(PaddedLWLock)},
                                                   {"written", sizeof(PaddedLWLock) + 8},
-                                                  {"ring", sizeof(PaddedLWLock) + kCacheLine}}})) {}
+                                                  {"ring", sizeof(PaddedLWLock) + kCacheLine}}})),
+        readers_(parts.arena.allocate<Reader>(parts.procs.capacity(), {"counter reader"}),
+                 parts.procs.capacity()) {}
 
   void initialize() override { shared_->write_lock.set_event(WaitEvent::kSInvalWrite); }
-  void attach(Process& me) override { position_of(me) = load_acquire(shared_->written); }
-  void detach(Process& /*me*/) override {}
+  void attach(Process& me) override {
+    move_to(me, load_acquire(shared_->written));
+    readers_[me.procno].is_attached = true;
+  }
+  void detach(Process& me) override { readers_[me.procno].is_attached = false; }
 
   PROCARRAY_HOT void insert(Process& me, std::span<const Message> messages) override {
     const LWLockGuard guard(shared_->write_lock, me, LockMode::kExclusive);
@@ -37,7 +43,7 @@ class CounterQueue final : public InvalidationQueue {
     store_relaxed(shared_->claimed, position + messages.size());
     for (const Message& message : messages) {
       const auto words = std::bit_cast<Words>(message);
-      Words& slot = shared_->ring[position++ % kRing];
+      Words& slot = shared_->ring[position++ & mask_];
       store_release(slot[0], words[0]);
       store_release(slot[1], words[1]);
     }
@@ -50,21 +56,39 @@ class CounterQueue final : public InvalidationQueue {
         std::min<std::uint64_t>(load_acquire(shared_->written) - position, kReadBatch);
     if (count == 0) return 0;
     for (int i = 0; i < count; ++i) {
-      const Words& slot = shared_->ring[(position + i) % kRing];
+      const Words& slot = shared_->ring[(position + i) & mask_];
       messages[i] = std::bit_cast<Message>(Words{load_acquire(slot[0]), load_acquire(slot[1])});
     }
-    if (load_relaxed(shared_->claimed) - position > kRing) {
-      position_of(me) = load_acquire(shared_->written);
+    if (load_relaxed(shared_->claimed) - position > mask_ + 1) {
+      move_to(me, load_acquire(shared_->written));
+      ++readers_[me.procno].resets;
       return kReset;
     }
-    position_of(me) += count;
+    move_to(me, position + count);
     return count;
+  }
+
+  std::uint64_t resets() const override {
+    std::uint64_t sum = 0;
+    for (const Reader& reader : readers_)
+      sum += reader.resets + (reader.is_attached && shared_->written - reader.position > mask_ + 1);
+    return sum;
   }
 
  private:
   using Words = std::array<std::uint64_t, 2>;
 
+  // What resets() needs to know of a backend, which alone writes it.
+  struct alignas(kCacheLine) Reader {
+    std::uint64_t position;
+    std::uint64_t resets;
+    bool is_attached;
+  };
+
   static std::uint64_t& position_of(Process& me) { return me.queue_state.as<std::uint64_t>(); }
+  void move_to(Process& me, std::uint64_t position) const {
+    readers_[me.procno].position = position_of(me) = position;
+  }
 
   struct Shared {
     PaddedLWLock write_lock;
@@ -73,7 +97,9 @@ class CounterQueue final : public InvalidationQueue {
     alignas(kCacheLine) Words ring[kRing];
   };
 
+  std::uint64_t mask_;
   Shared* shared_;
+  std::span<Reader> readers_;
 };
 
 }  // namespace

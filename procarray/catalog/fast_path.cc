@@ -32,7 +32,7 @@ FastPathLocks::FastPathLocks(const Parts& parts, int groups)
 }
 
 inline FastPathLocks::Group FastPathLocks::group_of(int procno, Oid relation) const {
-  const int group = (relation * 49157U) & (groups_ - 1);
+  const int group = spread(relation) & (groups_ - 1);
   return {slots_.at<std::uint64_t>(procno, group * sizeof(std::uint64_t)),
           &slots_.at<Oid>(procno, groups_ * sizeof(std::uint64_t)) + group * kSlotsPerGroup};
 }
@@ -82,17 +82,33 @@ bool FastPathLocks::holds_any(int procno) const {
   return used != 0;
 }
 
-void FastPathLocks::lock_weak(Process& me, Oid relation) {
+bool FastPathLocks::holds_any_like(int procno, Oid relation, std::uint32_t bits) const {
+  const Group group = group_of(procno, relation);
+  for (std::uint64_t left = group.used; left != 0; left &= left - 1) {
+    if (((spread(group.relations[std::countr_zero(left)]) ^ spread(relation)) & bits) == 0)
+      return true;
+  }
+  return false;
+}
+
+bool FastPathLocks::has_room(const Process& me, Oid relation) const {
+  return std::countr_one(load_relaxed(group_of(me.procno, relation).used)) < kSlotsPerGroup;
+}
+
+bool FastPathLocks::record_unless_strong(const Process& me, Oid relation) {
+  if (strong_count(relation).load() != 0) return false;
   const Group group = group_of(me.procno, relation);
-  if (std::countr_one(load_relaxed(group.used)) < kSlotsPerGroup) {  // others only free slots
+  const int slot = std::countr_one(group.used);
+  group.relations[slot] = relation;
+  store_relaxed(group.used, group.used | 1U << slot);
+  return true;
+}
+
+[[gnu::flatten]] void FastPathLocks::lock_weak(Process& me, Oid relation) {
+  if (has_room(me, relation)) {
     const LWLockGuard guard(lock_of(me.procno), me, LockMode::kExclusive);
     before_weak(me);
-    if (strong_count(relation).load() == 0) {
-      const int slot = std::countr_one(group.used);
-      group.relations[slot] = relation;
-      store_relaxed(group.used, group.used | 1U << slot);
-      return;
-    }
+    if (record_unless_strong(me, relation)) return;
   }
   RelationLocks::lock_weak(me, relation);
 }

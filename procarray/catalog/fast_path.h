@@ -37,9 +37,17 @@ class FastPathLocks : public RelationLocks {
   // Runs under the backend's fast-path lock, before it reads the strong counter.
   virtual void before_weak(Process& /*me*/) {}
 
-  // The next two need lock_of(procno) held.
+  // Its low bits are the relation's group.
+  static std::uint32_t spread(Oid relation) { return relation * 49157U; }
+  // Needs no lock, since others only free slots.
+  bool has_room(const Process& me, Oid relation) const;
+
+  // The next four need the backend's lock_of() held.
+  bool record_unless_strong(const Process& me, Oid relation);
   void transfer(Process& me, int procno, Oid relation);
   bool holds_any(int procno) const;
+  // Any lock in this relation's group, on one whose spread() agrees with its own in these bits.
+  bool holds_any_like(int procno, Oid relation, std::uint32_t bits) const;
   LWLock& lock_of(int procno) const { return locks_.at<LWLock>(procno); }
 
   ProcTable procs_;

@@ -22,6 +22,7 @@ class SharedInvalQueue final : public InvalidationQueue {
         use_flags_(use_flags),
         dense_index_(parts.config.queue_has_dense_index),
         stride_(dense_index_ ? 16 : 32),
+        size_(slots(parts.config)),
         first_message_(parts.config.first_message),
         locks_(parts.arena, parts.config, 2, {.elements = {"SInvalReadLock", "SInvalWriteLock"}}),
         shared_(
@@ -37,7 +38,7 @@ class SharedInvalQueue final : public InvalidationQueue {
 
   void initialize() override {
     shared_->min_msg_num = shared_->max_msg_num = first_message_;
-    shared_->next_threshold = kCleanupMin;
+    shared_->next_threshold = size_ / 2;
     read_lock().set_event(WaitEvent::kSInvalRead);
     write_lock().set_event(WaitEvent::kSInvalWrite);
   }
@@ -74,7 +75,7 @@ class SharedInvalQueue final : public InvalidationQueue {
     const LWLockGuard guard(write_lock(), me, LockMode::kExclusive);
     for (;;) {
       const int queued = shared_->max_msg_num - shared_->min_msg_num;
-      if (queued + count <= kRing && queued < shared_->next_threshold) break;
+      if (queued + count <= size_ && queued < shared_->next_threshold) break;
       if (const int laggard = clean_up(me, count)) {
         write_lock().release(me, LockMode::kExclusive);
         signal_catchup(me, laggard);
@@ -82,7 +83,7 @@ class SharedInvalQueue final : public InvalidationQueue {
       }
     }
     int max = shared_->max_msg_num;
-    for (const Message& message : messages) shared_->ring[max++ % kRing] = message;
+    for (const Message& message : messages) shared_->ring[max++ & (size_ - 1)] = message;
     {
       const std::lock_guard publish(shared_->msgnum_lock);
       shared_->max_msg_num = max;
@@ -110,7 +111,7 @@ class SharedInvalQueue final : public InvalidationQueue {
       return kReset;
     }
     const int count = std::min(max - mine.next_msg_num, kReadBatch);
-    for (int i = 0; i < count; ++i) messages[i] = shared_->ring[mine.next_msg_num++ % kRing];
+    for (int i = 0; i < count; ++i) messages[i] = shared_->ring[mine.next_msg_num++ & (size_ - 1)];
     if (mine.next_msg_num == max) {
       mine.signaled = false;
     } else {
@@ -126,10 +127,9 @@ class SharedInvalQueue final : public InvalidationQueue {
     if (laggard != 0) signal_catchup(me, laggard);
   }
 
+  std::uint64_t resets() const override { return load_relaxed(shared_->resets); }
+
  private:
-  static constexpr int kCleanupMin = kRing / 2;
-  static constexpr int kCleanupQuantum = kRing / 16;
-  static constexpr int kSignalThreshold = kRing / 2;
   static constexpr int kRebase = 1 << 30;
 
   struct ProcState {
@@ -146,6 +146,7 @@ class SharedInvalQueue final : public InvalidationQueue {
     int slots;
     Spinlock msgnum_lock;
     Message ring[kRing];
+    std::uint64_t resets;
   };
 
   static int& slot_of(Process& me) { return me.queue_state.as<int>(); }
@@ -170,13 +171,14 @@ class SharedInvalQueue final : public InvalidationQueue {
   PROCARRAY_HOT int clean_up(Process& me, int room_needed) {
     const LWLockGuard guard(read_lock(), me, LockMode::kExclusive);
     int min = shared_->max_msg_num;
-    int furthest_behind = min - kSignalThreshold;
-    const int overrun_below = min - kRing + room_needed;
+    int furthest_behind = min - size_ / 2;  // SIG_THRESHOLD
+    const int overrun_below = min - size_ + room_needed;
     ProcState* laggard = nullptr;
     for_each_state(me, [&](ProcState& s) {
       if (s.owner == 0 || s.reset) return;
       if (s.next_msg_num < overrun_below) {
         s.reset = true;
+        store_relaxed(shared_->resets, shared_->resets + 1);
         return;
       }
       min = std::min(min, s.next_msg_num);
@@ -195,8 +197,8 @@ class SharedInvalQueue final : public InvalidationQueue {
       });
     }
     const int queued = shared_->max_msg_num - shared_->min_msg_num;
-    shared_->next_threshold =
-        std::max(kCleanupMin, (queued / kCleanupQuantum + 1) * kCleanupQuantum);
+    const int quantum = std::max(size_ / 16, 1);  // CLEANUP_QUANTUM
+    shared_->next_threshold = std::max(size_ / 2, (queued / quantum + 1) * quantum);
     if (laggard == nullptr) return 0;
     laggard->signaled = true;
     return laggard->owner;
@@ -213,6 +215,7 @@ class SharedInvalQueue final : public InvalidationQueue {
   bool use_flags_;
   bool dense_index_;
   std::size_t stride_;
+  int size_;  // of the ring
   int first_message_;
   LWLockArray locks_;
   Shared* shared_;

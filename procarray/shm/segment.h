@@ -62,7 +62,11 @@ class Arena {
     return place({nullptr, stride, count, std::move(label)}, 1);
   }
 
+  // For a sparse Segment that the caller's initialize() will make.
+  void expect_sparse(std::size_t bytes) { sparse_ += bytes; }
+
   std::size_t used() const { return used_; }
+  std::size_t sparse() const { return sparse_; }
   const std::vector<Region>& regions() const { return regions_; }
 
  private:
@@ -78,6 +82,7 @@ class Arena {
 
   std::byte* base_ = nullptr;
   std::size_t used_ = 0;
+  std::size_t sparse_ = 0;
   std::vector<Region> regions_;
 };
 

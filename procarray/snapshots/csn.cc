@@ -1,279 +1,312 @@
-// Commit sequence numbers (csns). A snapshot is a copy of one shared word, taken without a lock:
-// the count of finished transactions, and the newest finished xid. A visibility test looks the xid
-// up in a ring of slots, which says at which csn each one finished.
+// Commit sequence numbers (csns). One shared word, the clock, holds the count of finished
+// transactions and the next xid. A snapshot is a copy of it. Taking an xid adds to one half, and a
+// commit to the other. None of the three takes a lock. A visibility test asks the CsnMap at which
+// csn the xid finished.
 //
-// A transaction's slots are stamped before the word moves past it. Otherwise:
-//   W moves the word to csn 11.
+// A transaction's slots say that it is committing before the clock moves, and a reader who finds
+// that waits for the csn. Otherwise:
+//   W moves the clock to csn 11.
 //   R takes a snapshot at 11, finds W's slot still running, and does not see W's rows.
 //   W stamps the slot with 11. The same snapshot now sees them.
 //
-// A slot is reused only when no live snapshot counts its xid as running. So an xid that has lost
-// its slot finished before every live snapshot. An xid whose slot is still needed is skipped, which
-// keeps the ring bounded however old a transaction gets. To know which are needed, whoever assigns
-// an xid surveys every backend's published snapshots, once per pass round the ring.
-//
-// A backend publishes its snapshot, reads the word again, and retries if it has moved. Otherwise:
+// Twice in each lap of the map's ring, a backend that has taken an xid surveys what all have
+// published, and frees the slots that no snapshot needs. The others carry on with the rest of the
+// ring. A survey reads the clock, announces that csn, and only then reads the published snapshots.
+// A backend publishes its snapshot, and takes it again if there is a new announcement. Otherwise:
 //   R reads csn 10.
 //   W commits at 11.
-//   A survey finds no snapshot older than 11, and W's slot is reused.
+//   A survey finds no snapshot older than 11, and frees W's slot.
 //   R publishes 10, finds no slot for W, and so sees W's rows.
-// The survey reads the word first, and the published snapshots after it. Those two loads, R's store
-// and R's second load must all be seq_cst. With release and acquire, R's load could pass its store.
+// Those two stores, and the loads after them, must all be seq_cst: with release and acquire, a load
+// could pass the store before it.
 //
-// The xmin hint only rises, and is never above an xid that a later word counts as running. It is
-// published and read again with the word, or else oldest_xmin() could pass it in the same way.
+// The announcement also has the xmin of new snapshots. That only rises, and is never above a
+// running xid but a vacuum's. So before a backend takes an xid, it publishes one that is no higher.
+// Otherwise:
+//   W takes xid 10.
+//   A survey finds the clock at 11 and no xid published, and announces an xmin of 11.
+//   W publishes 10, and writes rows that every new snapshot sees.
+//
+// Lock order: the survey lock, then the CsnMap's.
 
 #include <algorithm>
-#include <bit>
 #include <stdexcept>
 #include <string>
 
+#include "procarray/snapshots/csn_map.h"
 #include "procarray/snapshots/proc_array.h"
 
 namespace procarray {
 namespace {
 
-constexpr std::uint32_t kStillRunning = 0;
-
-// The word, with the newest finished xid; and a slot, with its own xid.
-struct alignas(8) Stamp {
-  std::uint32_t csn;
-  TransactionId xid;
-  bool operator==(const Stamp&) const = default;
-};
-static_assert(std::atomic<Stamp>::is_always_lock_free);
-
 constexpr Stamp kNoSnapshot{};
 
-// Csns wrap around too, more slowly than xids, whose age limit therefore covers them.
-bool is_earlier(std::uint32_t a, std::uint32_t b) { return static_cast<std::int32_t>(a - b) < 0; }
+// The xid is the low half, so its wraparound adds one to the csn. No commit has that csn.
+constexpr std::uint64_t kOneCommit = std::uint64_t{1} << 32;
 
-std::size_t ring_size(const Config& config) {
-  const std::size_t subxids = config.max_running_subxids > 0
-                                  ? config.max_running_subxids
-                                  : std::size_t{1} * config.max_connections * config.max_subxids;
-  return std::bit_ceil(std::max<std::size_t>(8 * (config.max_connections + subxids), 1024));
+Stamp reading(std::uint64_t clock) {
+  return {static_cast<std::uint32_t>(clock / kOneCommit),
+          std::max(static_cast<TransactionId>(clock), kFirstNormalXid)};
 }
 
 class CommitSequenceNumbers final : public SnapshotDesign {
  public:
   CommitSequenceNumbers(const Parts& parts, const Transam& transam)
-      : procs_(parts.procs),
-        transam_(transam),
-        allocator_(parts.config, transam),
-        clearer_(parts, transam),
+      : transam_(transam),
         surveys_(parts.add_counter("csn_surveys")),
-        mask_(ring_size(parts.config) - 1),
-        clock_(parts.arena.allocate<Clock>(
-            1, {"csn clock", {{"word", 0}, {"xmin_hint", sizeof(Stamp)}}})),
-        survey_(parts.arena.allocate<Survey>(1, {"csn survey"})),
+        retries_(parts.add_counter("csn_retries")),
+        map_(parts),
+        max_age_(parts.config.max_xid_age),
+        xids_per_survey_(std::min<std::size_t>(map_.slots() / 2, xids_between_checks(max_age_))),
+        clock_(parts.arena.allocate<std::atomic<std::uint64_t>>(1, {"csn clock"})),
+        survey_(parts.arena.allocate<Survey>(1, {"csn survey",
+                                                 {{"announced", 0},
+                                                  {"last_xid", offsetof(Survey, last_xid)},
+                                                  {"slots_used", offsetof(Survey, slots_used)},
+                                                  {"oldest_xmin", offsetof(Survey, oldest_xmin)},
+                                                  {"lock", offsetof(Survey, lock)}}})),
         surveyed_(
-            parts.arena.allocate<Stamp>(procs_.capacity() * kSnapshotKinds, {"csn surveyed"})),
-        published_(parts.arena.allocate<Published>(procs_.capacity(), {"csn published"})),
-        ring_(parts.arena.allocate<std::atomic<Stamp>>(mask_ + 1, {"csn ring"})),
-        previous_(parts.arena.allocate<TransactionId>(parts.config.max_subxids ? mask_ + 1 : 0,
-                                                      {"csn subxid chain"})) {}
+            parts.arena.allocate<Stamp>(parts.procs.capacity() * kSnapshotKinds, {"csn surveyed"})),
+        published_(parts.arena.allocate<Published>(
+            parts.procs.capacity(), {"csn published",
+                                     {{"snapshots", 0},
+                                      {"xmin", offsetof(Published, xmin)},
+                                      {"xid", offsetof(Published, xid)},
+                                      {"status_flags", offsetof(Published, status_flags)}}})) {}
 
   void initialize() override {
     // Starting level with the xids lets a run that begins near their wraparound cross both.
-    clock_->word.store({transam_->next_xid, transam_->latest_completed_xid});
-    clock_->xmin_hint.store(transam_->next_xid);
+    const TransactionId first = transam_->next_xid;
+    clock_->store(first * kOneCommit + first);
+    survey_->announced.store({first, first});
+    survey_->last_xid = xid_before(first);
+    survey_->oldest_xmin = survey_->oldest_held = first;
+    map_.initialize();
   }
 
-  std::uint64_t xids_per_period() const override { return mask_ + 1; }  // one survey
+  std::uint64_t xids_per_period() const override { return xids_per_survey_; }
 
   // Nothing lists the backends, so joining and leaving cost the same at any size.
   void add(Process& me) override {
-    transam_.add_to_procs(me, 1, [] {});
+    transam_.add_to_procs(me, 1, [&] {
+      if (survey_->slots_used.load() <= me.procno) survey_->slots_used.store(me.procno + 1);
+    });
   }
   void remove(Process& me) override {
     transam_.add_to_procs(me, -1, [] {});
   }
 
   PROCARRAY_HOT TransactionId assign_xid(Process& me, TransactionId latest) override {
-    return allocator_.assign(
-        me, [&](TransactionId next) { return claim_slot(me, next, latest); },
-        [&] { return oldest_xmin(me); });
+    Published& mine = published_[me.procno];
+    const bool is_top = latest == kInvalidXid;  // a subxid is covered by its parent
+    if (is_top) store_release(mine.xid, bound_on_next_xid(mine));
+    TransactionId xid = clock_->fetch_add(1);
+    while (!is_normal(xid) || !map_.claim(xid, latest)) {
+      if (is_normal(xid)) skip_to_a_free_slot(me, xid);
+      xid = clock_->fetch_add(1);
+    }
+    if (is_top) store_release(mine.xid, xid);
+    if (is_survey_due(xid)) [[unlikely]]
+      survey_unless_another_does(me, xid);
+    return xid;
   }
 
   PROCARRAY_HOT void end_transaction(Process& me, TransactionId latest) override {
+    Published& mine = published_[me.procno];
     release_snapshots(me);
-    if (latest != kInvalidXid)
-      clearer_.end(me, latest, [this](int procno, TransactionId its_latest) {
-        stamp(procs_[procno], its_latest);
-      });
-    if (me.proc->status_flags != 0) set_status_flags(me, 0);
+    if (latest != kInvalidXid) {
+      map_.stamp(mine.xid, latest, Stamp::kCommitting);
+      Stamp commit{};
+      while (!commit.is_finished()) commit = reading(clock_->fetch_add(kOneCommit) + kOneCommit);
+      map_.stamp(mine.xid, latest, commit.csn);
+      store_release(mine.xid, kInvalidXid);
+    }
+    if (mine.status_flags != 0) set_status_flags(me, 0);
   }
 
   void set_status_flags(Process& me, std::uint8_t flags) override {
-    store_relaxed(me.proc->status_flags, flags);
+    store_release(published_[me.procno].status_flags, flags);
   }
 
   PROCARRAY_HOT void take_snapshot(Process& me, Snapshot& snapshot) override {
     ++me.counters.snapshots;
-    Published& published = published_[me.procno];
-    const bool is_first = published.xmin == kInvalidXid;  // of the transaction's snapshots
-    TransactionId xmin = kInvalidXid;
-    Stamp word{};
-    do {
-      xmin = clock_->xmin_hint.load();
-      word = clock_->word.load();
-      if (is_first) store_relaxed(published.xmin, xmin);
-      published.snapshots[static_cast<int>(snapshot.kind)].store(word);
-    } while (clock_->word.load() != word || clock_->xmin_hint.load() != xmin);
-    snapshot.xmin = xmin;
-    snapshot.xmax = xid_after(word.xid);
-    csn_of(snapshot) = word.csn;
+    Published& mine = published_[me.procno];
+    const bool is_first = mine.xmin == kInvalidXid;  // of the transaction's snapshots
+    for (;; ++me.counters.of_designs[retries_]) {
+      const Announced announced = survey_->announced.load();
+      const Stamp now = reading(clock_->load());
+      if (is_first) store_release(mine.xmin, announced.xmin);
+      mine.snapshots[static_cast<int>(snapshot.kind)].store(now);
+      snapshot.xmin = announced.xmin;
+      snapshot.xmax = now.xid;
+      csn_of(snapshot) = now.csn;
+      if (survey_->announced.load() == announced) return;
+    }
   }
 
   void release_snapshots(Process& me) override {
-    Published& published = published_[me.procno];
-    for (auto& snapshot : published.snapshots)
-      snapshot.store(kNoSnapshot, std::memory_order_release);
-    store_release(published.xmin, kInvalidXid);
+    Published& mine = published_[me.procno];
+    for (auto& snapshot : mine.snapshots) snapshot.store(kNoSnapshot, std::memory_order_release);
+    store_release(mine.xmin, kInvalidXid);
   }
 
-  PROCARRAY_HOT bool in_snapshot(Process& /*me*/, const Snapshot& snapshot,
+  PROCARRAY_HOT bool in_snapshot(Process& me, const Snapshot& snapshot,
                                  TransactionId xid) override {
     if (precedes(xid, snapshot.xmin)) return false;
-    if (!precedes(xid, snapshot.xmax)) return true;
-    const Stamp slot = ring_[xid & mask_].load(std::memory_order_acquire);
-    return slot.xid == xid && (slot.csn == kStillRunning || is_earlier(csn_of(snapshot), slot.csn));
+    return !precedes(xid, snapshot.xmax) || map_.was_running(me, xid, csn_of(snapshot));
   }
 
-  // Against the word, like a snapshot: a slot is stamped a moment before its commit takes effect.
-  bool is_in_progress(Process& /*me*/, TransactionId xid) override {
-    const Stamp slot = ring_[xid & mask_].load(std::memory_order_acquire);
-    return slot.xid == xid &&
-           (slot.csn == kStillRunning || is_earlier(clock_->word.load().csn, slot.csn));
+  bool is_in_progress(Process& me, TransactionId xid) override {
+    return is_normal(xid) && map_.settled_slot(me, xid) == Stamp{Stamp::kRunning, xid};
   }
 
   bool has_exact_xmin() const override { return false; }
 
-  TransactionId oldest_xmin(Process& me) override {
-    const LWLockGuard guard(transam_.xid_gen_lock(), me, LockMode::kExclusive);
-    TransactionId oldest = raise_xmin_hint();
-    for (int procno = 0; procno < procs_.capacity(); ++procno) {
-      if (is_vacuum(procno)) continue;
-      // Reading a published snapshot first orders us after the xmin that was stored before it.
-      for (const auto& snapshot : published_[procno].snapshots) snapshot.load();
-      oldest = older(oldest, load_acquire(published_[procno].xmin));
+  // An older answer is still a safe one, so nobody waits for another's survey.
+  PROCARRAY_HOT TransactionId oldest_xmin(Process& me) override {
+    if (survey_->lock.try_acquire(me, LockMode::kExclusive)) {
+      announce(me, reading(clock_->load()).xid, survey_->announced.load().csn);
+      read_snapshots([](Stamp) {});
+      survey_->lock.release(me, LockMode::kExclusive);
     }
-    return oldest;
+    return load_acquire(survey_->oldest_xmin);
   }
 
  private:
-  struct Clock {
-    std::atomic<Stamp> word;               // written under ProcArrayLock
-    std::atomic<TransactionId> xmin_hint;  // written under XidGenLock
+  struct alignas(8) Announced {
+    std::uint32_t csn;
+    TransactionId xmin;
+    bool operator==(const Announced&) const = default;
   };
+  // All read its first line, which is seldom written.
+  struct Survey {
+    std::atomic<Announced> announced;
+    TransactionId last_xid;       // that had been handed out when the last survey began
+    std::atomic<int> slots_used;  // no backend has ever had a higher one
+    alignas(2 * kCacheLine) TransactionId oldest_xmin;
+    TransactionId oldest_held;  // the same with vacuums, whose slots are kept like any others
+    LWLock lock;                // whoever writes any of these but `slots_used` holds it
+  };
+  // Only its backend writes it. Each store is at least a release, and others read the flags after
+  // what they excuse. So a vacuum's flag never excuses the transaction before or after it.
   struct alignas(kCacheLine) Published {
+    bool is_vacuum() const { return (load_acquire(status_flags) & kSkippedBySnapshots) != 0; }
+
     std::atomic<Stamp> snapshots[kSnapshotKinds];
     TransactionId xmin;
-  };
-  // Which snapshots were live, oldest first in surveyed_. Renewed once a pass, under XidGenLock.
-  struct Survey {
-    std::uint32_t csn;
-    std::size_t snapshots;
-    std::size_t slots_until_next;
+    TransactionId xid;
+    std::uint8_t status_flags;
   };
 
   static std::uint32_t& csn_of(const Snapshot& snapshot) {
     return snapshot.design_state.as<std::uint32_t>();
   }
 
-  bool is_vacuum(int procno) const {
-    return (load_relaxed(procs_[procno].status_flags) & kSkippedBySnapshots) != 0;
+  std::span<const Published> all_published() const {
+    return {published_, published_ + survey_->slots_used.load()};
   }
 
-  TransactionId raise_xmin_hint() {
-    TransactionId oldest = xid_after(clock_->word.load().xid);
-    for (int procno = 0; procno < procs_.capacity(); ++procno) {
-      if (!is_vacuum(procno)) oldest = older(oldest, load_acquire(procs_[procno].xid));
-    }
-    if (normal_precedes(clock_->xmin_hint.load(), oldest)) clock_->xmin_hint.store(oldest);
-    return clock_->xmin_hint.load();
+  // Without a look at the clock, whose line all want.
+  TransactionId bound_on_next_xid(const Published& mine) const {
+    const Stamp snapshot = mine.snapshots[0].load(std::memory_order_relaxed);
+    return snapshot != kNoSnapshot ? snapshot.xid : load_acquire(survey_->last_xid);
   }
 
-  PROCARRAY_HOT void survey_snapshots(Process& me) {
-    ++me.counters.of_designs[surveys_];
-    raise_xmin_hint();
-    *survey_ = {clock_->word.load().csn, 0, mask_ + 1};
-    for (int procno = 0; procno < procs_.capacity(); ++procno) {
-      for (const auto& published : published_[procno].snapshots) {
-        const Stamp snapshot = published.load();
-        if (snapshot != kNoSnapshot && is_earlier(snapshot.csn, survey_->csn)) {
-          surveyed_[survey_->snapshots++] = snapshot;
-        }
+  bool is_survey_due(TransactionId xid) const {
+    return !normal_precedes(xid, load_relaxed(survey_->last_xid) + xids_per_survey_);
+  }
+
+  PROCARRAY_HOT void survey_unless_another_does(Process& me, TransactionId xid) {
+    if (!survey_->lock.try_acquire(me, LockMode::kExclusive)) return;
+    if (is_survey_due(xid)) survey(me);
+    survey_->lock.release(me, LockMode::kExclusive);
+    check_xid_age(xid, load_relaxed(survey_->oldest_held), max_age_);
+  }
+
+  // It waits only if no slot at all is free: the survey has fallen behind by half of the ring.
+  PROCARRAY_HOT void skip_to_a_free_slot(Process& me, TransactionId taken) {
+    TransactionId free = map_.next_free(xid_after(taken));
+    if (free == kInvalidXid) {
+      const LWLockGuard guard(survey_->lock, me, LockMode::kExclusive);
+      if (map_.next_free(taken) == kInvalidXid && survey(me) == map_.slots()) {
+        throw std::runtime_error("all " + std::to_string(map_.slots()) +
+                                 " slots of the csn map are for running xids; raise "
+                                 "max_running_subxids, or leave it and ring_slots at 0");
       }
+      check_xid_age(taken, survey_->oldest_held, max_age_);
+      free = map_.next_free(xid_after(taken));
+      if (free == kInvalidXid) return;
     }
-    std::sort(surveyed_, surveyed_ + survey_->snapshots,
-              [](Stamp a, Stamp b) { return is_earlier(a.csn, b.csn); });
-  }
-
-  bool is_needed(Stamp slot) const {
-    if (slot.xid == kInvalidXid) return false;
-    if (slot.csn == kStillRunning || is_earlier(survey_->csn, slot.csn)) return true;
-    // Of the snapshots taken before it finished, the last has the highest xmax.
-    const Stamp* const after =
-        std::partition_point(surveyed_, surveyed_ + survey_->snapshots,
-                             [&](Stamp snapshot) { return is_earlier(snapshot.csn, slot.csn); });
-    return after != surveyed_ && !normal_precedes(after[-1].xid, slot.xid);
-  }
-
-  // Under XidGenLock. Takes the first xid from `next` on whose slot is free.
-  TransactionId claim_slot(Process& me, TransactionId next, TransactionId latest) {
-    // Two passes hold a whole one after a fresh survey.
-    for (std::size_t tried = 0; tried <= 2 * (mask_ + 1); ++tried, next = xid_after(next)) {
-      if (survey_->slots_until_next == 0) survey_snapshots(me);
-      --survey_->slots_until_next;
-      std::atomic<Stamp>& slot = ring_[next & mask_];
-      if (is_needed(slot.load(std::memory_order_acquire))) continue;
-      if (latest != kInvalidXid) previous_[next & mask_] = latest;
-      slot.store({kStillRunning, next}, std::memory_order_release);
-      if (latest == kInvalidXid) store_relaxed(me.proc->xid, next);
-      return next;
+    for (std::uint64_t clock = clock_->load();
+         normal_precedes(clock, free) &&
+         !clock_->compare_exchange_weak(clock, clock + (free - TransactionId(clock)));) {
     }
-    throw std::runtime_error("live snapshots need all " + std::to_string(mask_ + 1) +
-                             " slots of the csn map; raise max_connections to enlarge it");
   }
 
-  // Under ProcArrayLock. The PGPROC is cleared last, so that the xmin hint cannot pass an xid that
-  // the word still counts as running.
-  void stamp(PGPROC& proc, TransactionId latest) {
-    const TransactionId xid = proc.xid;
-    std::uint32_t csn = clock_->word.load(std::memory_order_relaxed).csn + 1;
-    if (csn == kStillRunning) ++csn;
-    for (TransactionId member = latest; member != kInvalidXid;) {
-      const TransactionId previous = member == xid ? kInvalidXid : previous_[member & mask_];
-      ring_[member & mask_].store({csn, member}, std::memory_order_release);
-      member = previous;
+  // The rest is under the survey lock. This returns how many xids are running.
+  PROCARRAY_HOT std::size_t survey(Process& me) {
+    ++me.counters.of_designs[surveys_];
+    const Stamp now = reading(clock_->load());
+    store_release(survey_->last_xid, xid_before(now.xid));
+    announce(me, now.xid, now.csn);
+    Stamp* end = surveyed_;
+    read_snapshots([&](Stamp snapshot) {
+      if (is_earlier(snapshot.csn, now.csn)) *end++ = snapshot;
+    });
+    std::sort(surveyed_, end, [](Stamp a, Stamp b) {
+      return a.csn != b.csn ? is_earlier(a.csn, b.csn) : normal_precedes(a.xid, b.xid);
+    });
+    return map_.sweep(me, {now.csn, {surveyed_, end}}, now.xid);
+  }
+
+  // `next_xid` is from the clock, which must be read before the published xids.
+  void announce(Process& me, TransactionId next_xid, std::uint32_t csn) {
+    TransactionId xmin = next_xid;
+    const std::span<const Published> backends = all_published();
+    me.counters.procs_scanned += backends.size();
+    for (const Published& backend : backends) {
+      const TransactionId xid = load_acquire(backend.xid);
+      if (xid != kInvalidXid && !backend.is_vacuum()) xmin = older(xmin, xid);
     }
-    clock_->word.store({csn, transam_->latest_completed_xid}, std::memory_order_release);
-    store_release(proc.xid, kInvalidXid);
+    const Announced before = survey_->announced.load();
+    const Announced after{csn, normal_precedes(xmin, before.xmin) ? before.xmin : xmin};
+    if (after != before) survey_->announced.store(after);
   }
 
-  ProcTable procs_;
+  // After an announcement. Finds the oldest xmin on the way.
+  template <typename Visit>
+  void read_snapshots(Visit visit) {
+    TransactionId oldest = survey_->announced.load().xmin;
+    TransactionId held = oldest;
+    for (const Published& backend : all_published()) {
+      for (const std::atomic<Stamp>& published : backend.snapshots) {
+        if (const Stamp snapshot = published.load(); snapshot != kNoSnapshot) visit(snapshot);
+      }
+      const TransactionId xmin = load_acquire(backend.xmin);
+      if (xmin != kInvalidXid && !backend.is_vacuum()) oldest = older(oldest, xmin);
+      held = older(older(held, xmin), load_relaxed(backend.xid));
+    }
+    store_relaxed(survey_->oldest_held, held);
+    store_release(survey_->oldest_xmin, oldest);
+  }
+
   Transam transam_;
-  XidAllocator allocator_;
-  XidClearer clearer_;
-  std::size_t surveys_;  // a counter
-  std::size_t mask_;
-  Clock* clock_;
+  std::size_t surveys_;  // these two are counters
+  std::size_t retries_;
+  CsnMap map_;
+  std::uint32_t max_age_;
+  std::uint32_t xids_per_survey_;
+  std::atomic<std::uint64_t>* clock_;
   Survey* survey_;
   Stamp* surveyed_;
   Published* published_;
-  std::atomic<Stamp>* ring_;
-  TransactionId* previous_;  // chains a transaction's xids, newest first
 };
 
 }  // namespace
 
 Design<ProcArray> csn_design() {
-  return {"csn",
-          "copies one commit sequence number: no lock, no scan",
-          make_snapshot_design<CommitSequenceNumbers>,
-          {.options = {"group_clear"}}};
+  return {"csn", "copies one commit sequence number: no lock, no scan",
+          make_snapshot_design<CommitSequenceNumbers>};
 }
 
 }  // namespace procarray

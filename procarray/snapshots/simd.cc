@@ -3,8 +3,8 @@
 //
 // Vector loads race with xid assignment, as the scalar ones do. Each aligned 4-byte lane is read
 // whole, and a new xid is at or above xmax, so either value gives the same snapshot. The thread
-// sanitizer cannot know that, and is told to look away. The simulator, which uses its hooks, is
-// not.
+// sanitizer cannot know that, and is told to look away. The simulator uses its hooks, and must
+// see these loads. So there they get a section, by which the search of schedules knows them.
 
 #include <algorithm>
 #include <array>
@@ -19,7 +19,7 @@
 #include "procarray/snapshots/dense.h"
 
 #if defined(PROCARRAY_TRACED)
-#define UNCHECKED_RACES
+#define UNCHECKED_RACES __attribute__((section("unchecked_races")))
 #else
 #define UNCHECKED_RACES __attribute__((no_sanitize("thread")))
 #endif
@@ -59,7 +59,7 @@ void finish(SnapshotBuilder& builder, std::int32_t least_distance) {
 }
 
 template <std::size_t kBytes>
-UNCHECKED_RACES inline std::uint64_t any_bits(const void* memory) {
+[[gnu::always_inline]] inline std::uint64_t any_bits(const void* memory) {
   std::uint64_t bits = 0;
 #pragma GCC unroll 32
   for (std::size_t i = 0; i < kBytes; i += sizeof(bits)) {

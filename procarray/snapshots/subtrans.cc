@@ -5,23 +5,24 @@
 namespace procarray {
 namespace {
 
-constexpr std::size_t kAllXids = std::size_t{1} << 32;
-constexpr TransactionId kXidsPerChunk = 1U << 14;  // whole pages, at any page size
+constexpr std::size_t kBytes = sizeof(TransactionId) << 32;  // for all xids
+constexpr TransactionId kXidsPerChunk = 1U << 14;            // whole pages, at any page size
 
 }  // namespace
 
 Subtrans::Subtrans(const Parts& parts)
     : needed_(parts.config.max_subxids > 0),
       first_xid_(parts.config.first_xid),
-      shared_(parts.arena.allocate<Shared>(1, {"SubtransSLRULock"})) {}
+      shared_(parts.arena.allocate<Shared>(1, {"SubtransSLRULock"})) {
+  if (needed_) parts.arena.expect_sparse(kBytes);
+}
 
 void Subtrans::initialize() {
   shared_->lock.set_event(WaitEvent::kSubtrans);
   shared_->first_kept = first_xid_ / kXidsPerChunk * kXidsPerChunk;
   if (needed_) {
-    parents_ =
-        std::make_unique<Segment>(kAllXids * sizeof(TransactionId), Segment::Backing::kSparse,
-                                  Label{"pg_subtrans"}, sizeof(TransactionId));
+    parents_ = std::make_unique<Segment>(kBytes, Segment::Backing::kSparse, Label{"pg_subtrans"},
+                                         sizeof(TransactionId));
   }
 }
 

@@ -7,6 +7,18 @@
 
 namespace procarray {
 
+// A check fails only between the age limit and 2^31, so checks must not step over that.
+inline std::uint32_t xids_between_checks(std::uint32_t max_age) {
+  return std::min(1U << 20, max_age / 4);
+}
+
+[[gnu::noinline]] inline void check_xid_age(TransactionId xid, TransactionId oldest,
+                                            std::uint32_t max_age) {
+  if (!normal_precedes(oldest, xid) || xid - oldest <= max_age) return;
+  throw std::runtime_error("a transaction or snapshot is " + std::to_string(xid - oldest) +
+                           " xids old, so xids would wrap around past it; shorten the run");
+}
+
 // GetNewTransactionId: hands out xids under XidGenLock.
 //
 // An xid is published before the lock is released. Otherwise:
@@ -30,21 +42,13 @@ class XidAllocator {
       transam_->next_xid = xid_after(xid);
       if (normal_precedes(xid, transam_->next_check)) [[likely]]
         return xid;
-      transam_->next_check = xid + std::min(kXidsBetweenChecks, max_age_ / 4);
+      transam_->next_check = xid + xids_between_checks(max_age_);
     }
-    check_age(xid, oldest_xmin());
+    check_xid_age(xid, oldest_xmin(), max_age_);
     return xid;
   }
 
  private:
-  static constexpr std::uint32_t kXidsBetweenChecks = 1U << 20;
-
-  [[gnu::noinline]] void check_age(TransactionId xid, TransactionId oldest) const {
-    if (!normal_precedes(oldest, xid) || xid - oldest <= max_age_) return;
-    throw std::runtime_error("a transaction or snapshot is " + std::to_string(xid - oldest) +
-                             " xids old, so xids would wrap around past it; shorten the run");
-  }
-
   Transam transam_;
   std::uint32_t max_age_;
 };
