@@ -13,6 +13,23 @@ COPTS = [
     "-falign-functions=64",
 ]
 
+# For code that calls a hook before each access. It needs //rig/engines/simulator:prelude. These are
+# the same in every configuration, since the count of accesses is the simulated time.
+TRACED_COPTS = [
+    "-O2",
+    "-fno-sanitize=all",
+    "-fsanitize=thread",
+    "--param=tsan-instrument-func-entry-exit=0",
+    "-Wno-tsan",
+    "-U_FORTIFY_SOURCE",
+    "-fno-builtin-memcpy",
+    "-fno-builtin-memmove",
+    "-fno-builtin-memset",
+    "-fno-builtin-memcmp",
+    "-include",
+    "rig/engines/simulator/prelude.h",
+]
+
 def rig_library(name, copts = [], exported = False, **kwargs):
     """A library. Without srcs and hdrs it is NAME.cc and NAME.h, whichever exist.
 
@@ -32,13 +49,13 @@ def rig_library(name, copts = [], exported = False, **kwargs):
 def rig_binary(name, **kwargs):
     native.cc_binary(name = name, copts = COPTS, **kwargs)
 
-def rig_test(name, deps = [], **kwargs):
+def rig_test(name, deps = [], copts = [], **kwargs):
     """A GoogleTest program made of NAME.cc."""
     native.cc_test(
         name = name,
         srcs = [name + ".cc"],
         # Assertions are slow to optimise, and the code under test is in the libraries.
-        copts = COPTS + ["-O0"],
+        copts = COPTS + ["-O0"] + copts,
         linkstatic = True,
         deps = deps + [Label("//third_party:gtest")],
         **kwargs

@@ -40,15 +40,33 @@ rig_test(
 )
 
 rig_library(
+    name = "checkers/script",
+    testonly = True,
+)
+
+# The search of schedules compiles them a second time.
+filegroup(
+    name = "checker_sources",
+    srcs = [
+        "checkers/checkers.h",
+        "checkers/locks.cc",
+        "checkers/pool.cc",
+        "checkers/queue.cc",
+        "checkers/snapshots.cc",
+    ],
+    visibility = ["//tests/procarray/schedules:__pkg__"],
+)
+
+rig_library(
     name = "checkers",
     testonly = True,
     srcs = [
-        "checkers/catalog.cc",
-        "checkers/pool.cc",
-        "checkers/snapshots.cc",
+        "checkers/stress.cc",
+        ":checker_sources",
     ],
-    hdrs = ["checkers/checkers.h"],
+    hdrs = ["checkers/stress.h"],
     deps = [
+        ":checkers/script",
         "//procarray",
         "//tests/support:crew",
     ],

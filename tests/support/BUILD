@@ -2,9 +2,15 @@ load("//tools:rules.bzl", "rig_library")
 
 package(default_testonly = True)
 
+# Whoever uses it brings a Segment, either the real one or a stand-in.
+rig_library(name = "shared")
+
 rig_library(
     name = "crew",
-    deps = ["//procarray:shm/segment"],
+    deps = [
+        ":shared",
+        "//procarray:shm/segment",
+    ],
 )
 
 rig_library(

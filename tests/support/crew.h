@@ -10,23 +10,10 @@
 #include <thread>
 #include <vector>
 
-#include "procarray/shm/segment.h"
+#include "tests/support/shared.h"
 
 namespace tests {
 
-// One zeroed T that every member of a crew sees.
-template <typename T>
-class Shared {
- public:
-  T* operator->() const { return reinterpret_cast<T*>(segment_.data()); }
-  T& operator*() const { return *operator->(); }
-
- private:
-  procarray::Segment segment_{sizeof(T)};
-};
-
-// GoogleTest's assertions do not cross a fork, so members throw instead.
-void require(bool holds, const std::string& otherwise);
 // Waits for a state that another member will bring about. Throws after a minute.
 void eventually(const std::function<bool()>& condition);
 

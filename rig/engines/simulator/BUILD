@@ -1,7 +1,6 @@
-load("//tools:rules.bzl", "rig_library")
+load("//tools:rules.bzl", "TRACED_COPTS", "rig_library")
 
-# The designs and the workloads once more, with a call to the model before each access. The flags
-# are the same in every configuration, since the count of accesses is the simulated time.
+# The designs and the workloads once more, with a call to the model before each access.
 rig_library(
     name = "traced",
     srcs = [
@@ -14,25 +13,12 @@ rig_library(
     ],
     hdrs = [
         "hot_lines.h",
-        "prelude.h",
         "simulated_config.h",
         "simulation.h",
     ],
-    copts = [
-        "-O2",
-        "-fno-sanitize=all",
-        "-fsanitize=thread",
-        "--param=tsan-instrument-func-entry-exit=0",
-        "-Wno-tsan",
-        "-U_FORTIFY_SOURCE",
-        "-fno-builtin-memcpy",
-        "-fno-builtin-memmove",
-        "-fno-builtin-memset",
-        "-fno-builtin-memcmp",
-        "-include",
-        "rig/engines/simulator/prelude.h",
-    ],
+    copts = TRACED_COPTS,
     deps = [
+        ":prelude",
         ":stand_ins",
         ":stopwatch",
         "//rig/base:cpus",
@@ -45,6 +31,8 @@ rig_library(
         "//third_party:fmt",
     ],
 )
+
+rig_library(name = "prelude")
 
 rig_library(
     name = "stand_ins",

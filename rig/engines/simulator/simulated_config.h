@@ -15,10 +15,9 @@ inline procarray::Config simulated_config(const Point& point) {
   return config;
 }
 
-// With room for the sparse segments of rows and of subtransactions.
+// With room to align each segment.
 inline std::size_t address_space_for(const procarray::Config& config) {
-  return procarray::Cluster::shared_memory_size(config) + (std::size_t{1} << 30) +
-         (config.max_subxids > 0 ? std::size_t{16} << 30 : 0);
+  return procarray::Cluster::address_space(config) + (64 << 20);
 }
 
 struct SimulatedMachine {

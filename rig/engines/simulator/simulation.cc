@@ -203,7 +203,9 @@ class Simulation {
     const Timetable& timetable = control_.timetable;
     const Nanos length = results_.empty() ? 0 : timetable.deadline() - timetable.turn_start;
     Repetition result;
-    result.usage = {{kSharedBytes, cluster_->bytes}, {kSimulatedTime, length}};
+    result.usage = {{kSharedBytes, cluster_->bytes},
+                    {kCacheResets, cluster_->queue->resets()},
+                    {kSimulatedTime, length}};
     if (is_too_short_) result.usage[kTooShort] = 1;
     result.server = describe_server(point_, cluster_.config());
     result.measurements =

@@ -45,6 +45,41 @@ TEST_P(Transactions, ALoneWritersDeadVersionsArePrunedOnTheirPage) {
   EXPECT_EQ(client.counters().horizon_scans > 0, !snapshots_find_it);
 }
 
+TEST(RootCopies, AreOfTheInnerLevelsThatFitAndLastUntilAChangeOrAnEviction) {
+  for (const auto& [scale, top_pages] : {std::pair{1, 1}, {10, 11}, {100, 1}}) {
+    const Cluster cluster(with_tables({.root_copies = true}, scale));
+    const Database& database = *cluster->database;
+    EXPECT_EQ(database.top_pages(), top_pages);
+    EXPECT_EQ(database.is_top_page(database.page_of(0, 1)), top_pages > 1);
+    Client reader(cluster);
+    Client writer(cluster);
+    const BufferTag root = database.page_of(0, 0);
+    const auto copies_after_a_read = [&] {
+      reader.session.read(root);
+      return reader.counters().of_designs[0];
+    };
+    EXPECT_EQ(copies_after_a_read(), 1);
+    EXPECT_EQ(copies_after_a_read(), 1);
+    writer.session.change(root);
+    EXPECT_EQ(copies_after_a_read(), 2);
+    for (BlockNumber block = 0; block < 8 * 256; ++block) writer.read({locator_of(1), 0, block});
+    EXPECT_EQ(copies_after_a_read(), 3);
+  }
+}
+
+TEST(Pruning, ForgetsAHorizonThatXidsHaveLapped) {
+  const Cluster cluster(with_tables({}));
+  Attached backend(cluster);
+  Visibility visibility(cluster, backend.process());
+  const TransactionId old = backend.commit_one();
+  visibility.use(backend.take_snapshot());
+  ASSERT_TRUE(visibility.is_removable(old, true));
+  Snapshot much_later(cluster.config(), SnapshotKind::kStatement);
+  much_later.xmin = much_later.xmax = old + (1U << 31) + 100;
+  visibility.use(much_later);
+  EXPECT_FALSE(visibility.is_removable(much_later.xmax, false));
+}
+
 TEST_P(Transactions, BesideAnOpenTransactionEachScanTestsEveryVersionSoFar) {
   const Cluster cluster(with_tables(config));
   Attached open(cluster);

@@ -101,6 +101,25 @@ TEST_P(QueueTest, ACachedSnapshotSeesDdlWhoseMessagesWereLostToAReset) {
   EXPECT_EQ(reader.counters().queue_resets, 1);
 }
 
+TEST_P(QueueTest, AResetIsCountedOnceWhetherOrNotItsBackendHasLooked) {
+  const Cluster cluster(config);
+  Attached sleeper(cluster);
+  Attached writer(cluster);
+  const auto send = [&](int count) {
+    for (; count > 0; --count) {
+      send_file_messages(cluster, writer, 1);
+      writer.begin();
+    }
+  };
+  send(InvalidationQueue::kRing);
+  EXPECT_EQ(cluster->queue->resets(), 0);
+  send(1);
+  EXPECT_EQ(cluster->queue->resets(), 1);
+  sleeper.begin();
+  EXPECT_EQ(cluster->queue->resets(), 1);
+  EXPECT_EQ(sleeper.counters().queue_resets, 1);
+}
+
 TEST_P(QueueTest, AMessageVisitsEveryBackendOnlyIfItsDesignSaysSo) {
   const Cluster cluster(config);
   std::deque<Attached> backends;
@@ -147,13 +166,32 @@ TEST_P(LocksTest, AStrongLockVisitsEveryConfiguredSlotOrOnlyTheHolders) {
   Attached reader(cluster);
   Attached dropper(cluster);
   reader.lock_weak(1);
-  dropper.lock_strong(2);
+  dropper.lock_strong(1 + (1 << 20));  // in the same partition, for a design that has any
   const std::map<Traits::Visits, std::uint64_t> visits = {{Traits::kNobody, 0},
                                                           {Traits::kHolders, 1},
                                                           {Traits::kEveryBackend, 3},
                                                           {Traits::kEverySlot, 500}};
   EXPECT_EQ(dropper.counters().lock_slots_visited, visits.at(traits.visits));
   EXPECT_EQ(dropper.counters().lock_waits, 0);
+}
+
+TEST(HolderMaps, VisitOnlyThePartitionsHoldersAndForgetThoseWhoLetGo) {
+  const Cluster cluster({.relation_locks = "holder_maps"});
+  Attached reader(cluster);
+  Attached dropper(cluster);
+  const auto visits = [&](Oid relation) {
+    const std::uint64_t before = dropper.counters().lock_slots_visited;
+    dropper.lock_strong(relation);
+    dropper.commit();
+    return dropper.counters().lock_slots_visited - before;
+  };
+  reader.lock_weak(1);
+  EXPECT_EQ(visits(2), 0);
+  EXPECT_EQ(visits(1 + 1024), 1);
+  EXPECT_EQ(visits(1 + 1024), 1) << "it still holds one there";
+  reader.commit();
+  EXPECT_EQ(visits(1), 1);
+  EXPECT_EQ(visits(1), 0);
 }
 
 TEST_P(LocksTest, AStrongLockWaitsForAWeakOneAlsoPastTheFastPathSlots) {

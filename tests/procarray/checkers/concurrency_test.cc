@@ -1,13 +1,15 @@
-// Every design, and every release's mix of them, under the checkers.
+// Every design, and every release's mix of them, under the checkers on real processes.
 
 #include "procarray/releases.h"
-#include "tests/procarray/checkers/checkers.h"
+#include "tests/procarray/checkers/stress.h"
 #include "tests/support/design_test.h"
 
 namespace tests {
 namespace {
 
 using procarray::Cluster;
+
+constexpr int kCheckedSubxids = 66;  // enough to overflow
 
 SUITE_OVER(Snapshots, every_design("procarray") + every_release());
 SUITE_OVER(Pool, every_design("buffer_drop") + every_release());
@@ -21,7 +23,7 @@ TEST_P(Snapshots, KeepTheRules) {
 
 TEST_P(Snapshots, KeepTheRulesAcrossWraparound) {
   config.max_subxids = kCheckedSubxids;
-  config.max_running_subxids = 100;  // so that csn's map is small, and laps often
+  config.ring_slots = 512;
   config.first_xid = UINT32_MAX - 3000;
   EXPECT_EQ(check_snapshots(Cluster(config), 2), "");
 }
@@ -29,7 +31,7 @@ TEST_P(Snapshots, KeepTheRulesAcrossWraparound) {
 TEST(OtherLayouts, KeepTheRules) {
   procarray::Config config = procarray::release_preset("13");
   config.max_connections = 16;
-  config.nbuffers = 96;
+  config.nbuffers = 16;
   config.max_subxids = kCheckedSubxids;
   config.pgproc_size = 656;
   config.pgxact_size = 64;
@@ -45,13 +47,15 @@ TEST(OtherLayouts, KeepTheRules) {
 TEST_P(Pool, LosesDroppedPagesAndNoOthers) { EXPECT_EQ(check_pool(Cluster(config), 1), ""); }
 
 TEST_P(Pool, StaysWholeUnderEviction) {
-  config.nbuffers = 96;
+  config.nbuffers = 16;
   EXPECT_EQ(check_pool(Cluster(config), 2), "");
 }
 
 TEST_P(Queue, LosesNoMessageWithoutAReset) {
   config.first_message = (1 << 30) - 20'000;  // the numbers are rebased on the way
   EXPECT_EQ(check_queue(Cluster(config), 1), "");
+  config.ring_slots = 128;
+  EXPECT_EQ(check_queue(Cluster(config), 2), "");
 }
 
 TEST_P(Locks, Exclude) { EXPECT_EQ(check_locks(Cluster(config), 1), ""); }

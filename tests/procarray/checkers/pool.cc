@@ -1,128 +1,204 @@
-#include <sched.h>
+// No dropped page survives, no other page is lost, and the mapping agrees with the descriptors.
+// No copy of a page is older than a change that had ended.
+// Each backend has a table of its own, which it alone drops. One more table is shared.
+//
+//   0 to 7  reads a page of the shared table    a to h  dirties a page of its own table
+//   p       pins shared page 0                  u       unpins it
+//   x       drops its own table, and gets a new one
+//   k       reads its copy of shared page 0     m       modifies that page
 
 #include <algorithm>
-#include <random>
+#include <deque>
+#include <functional>
+#include <string_view>
 
 #include "procarray/backend.h"
+#include "procarray/buffers/page_copies.h"
 #include "tests/procarray/checkers/checkers.h"
-#include "tests/support/crew.h"
+#include "tests/support/shared.h"
 
 namespace tests {
 namespace {
 
 using namespace procarray;
 
-constexpr int kMembers = 4;
-constexpr int kSteps = 2500;
-constexpr int kTables = 16;
-constexpr BlockNumber kBlocks = 12;  // in each of two forks
-constexpr Oid kStable = 1;           // never dropped
-constexpr Oid kFirstTable = 100;
+constexpr Oid kSharedTable = 1;
+
+// The first two are in a small table's two forks, and the others in a large one.
+BufferTag page_of(Oid table, int page) {
+  return {locator_of(table), page % 2, static_cast<BlockNumber>(page / 2 * 1001)};
+}
 
 struct State {
-  std::atomic<Oid> tables[kTables];  // each changes only under a strong lock on its old value
-  std::atomic<Oid> last_oid;
-  Barrier start;
+  Oid tables[Script::kMostMembers];
+  Oid being_dropped[Script::kMostMembers];
   std::atomic<std::int64_t> resident;  // by the backends' counters
-  std::atomic<std::uint64_t> evicted;
+  int content;                         // of shared page 0: how often it has been modified
+  std::atomic<int> modified;           // the same, once a change has ended
 };
 
-std::vector<BufferTag> pages_of(Oid relation) {
-  std::vector<BufferTag> pages;
-  for (BlockNumber i = 0; i < 2 * kBlocks; ++i)
-    pages.push_back({locator_of(relation), static_cast<int>(i % 2), i / 2});
-  return pages;
-}
-
-void account(const Backend& backend, State& state) {
-  const Counters& counters = backend.counters();
-  state.resident +=
-      counters.buffers_loaded - counters.buffers_evicted - counters.buffers_invalidated;
-  state.evicted += counters.buffers_evicted;
-}
-
-void read_some(const Cluster& cluster, Backend& backend, std::atomic<Oid>& table,
-               std::minstd_rand& random) {
-  const Oid relation = table;
-  backend.lock_weak(relation);
-  if (table == relation) {
-    const std::vector<BufferTag> pages = pages_of(relation);
-    const BufferTag& pinned = pages[random() % pages.size()];
-    backend.pin(pinned);
-    for (int i = 0; i < 8; ++i) backend.read(pages[random() % pages.size()], random() % 2 == 0);
-    if (random() % 8 == 0) sched_yield();
-    require(cluster->pool->lookup(backend.process(), pinned) != nullptr, "a pinned page was lost");
+class PoolChecker final : public Checker, PageObserver {
+ public:
+  PoolChecker(const Cluster& cluster, const Script& script)
+      : cluster_(cluster), pool_(*cluster->pool), designs_observer_(pool_.observer()) {
+    pool_.set_observer(this);
+    for (int member = 0; member < script.members(); ++member) {
+      cluster->procs.claim(members_.emplace_back(pool_).me);
+      state_->tables[member] = 100 + member;
+    }
   }
-  backend.commit();
-}
+  ~PoolChecker() override { pool_.set_observer(designs_observer_); }
 
-void drop_one(const Cluster& cluster, Backend& backend, std::atomic<Oid>& table, State& state) {
-  const Oid relation = table;
-  backend.drop(cluster.operations().drop_table, {locator_of(relation), {kBlocks, kBlocks}},
-               kFrozenXid);
-  if (table != relation) return backend.abort();
-  table = ++state.last_oid;
-  backend.commit();
-  for (const BufferTag& page : pages_of(relation)) {
-    require(cluster->pool->lookup(backend.process(), page) == nullptr, "a dropped page survived");
+  void step(int member, char step) override {
+    Member& self = members_[member];
+    const Oid table = state_->tables[member];
+    if (step >= '0' && step <= '7') access(self, page_of(kSharedTable, step - '0'), false);
+    if (step >= 'a' && step <= 'h') {
+      const BufferTag page = page_of(table, step - 'a');
+      self.blocks[page.fork] = std::max(self.blocks[page.fork], page.block + 1);
+      access(self, page, true);
+    }
+    if (step == 'p' && self.pinned == nullptr)
+      self.pinned = try_pin(self, page_of(kSharedTable, 0));
+    if (step == 'u' && self.pinned != nullptr) {
+      require(self.pinned->tag == page_of(kSharedTable, 0), "a pinned page was lost");
+      pool_.release(*std::exchange(self.pinned, nullptr));
+    }
+    if (step == 'k' && cluster_.config().root_copies)
+      unless_all_are_pinned([&] { read_copy(self); });
+    if (step == 'm') modify(self);
+    if (step == 'x') {
+      drop(member, {locator_of(table), std::exchange(self.blocks, {})});
+      state_->tables[member] += Script::kMostMembers;
+    }
   }
-}
 
-std::string check_at_rest(const Cluster& cluster, Backend& backend, const State& state) {
-  std::int64_t resident = 0;
-  for (BufferDesc& buffer : cluster->pool->descriptors()) {
-    if ((buffer.state & (BufferDesc::kPins | BufferDesc::kLocked)) != 0)
-      return "a pin or a lock was left";
-    if ((buffer.state & BufferDesc::kTagValid) == 0) continue;
-    ++resident;
-    const Oid relation = buffer.tag.locator.relation;
-    if (relation != kStable && std::count(state.tables, state.tables + kTables, relation) == 0)
-      return "a dropped page survived";
-    if (cluster->pool->lookup(backend.process(), buffer.tag) != &buffer)
-      return "a page is not mapped to its buffer";
+  void finish(int member) override {
+    step(member, 'u');
+    const Counters& counters = members_[member].me.counters;
+    state_->resident.fetch_add(
+        counters.buffers_loaded - counters.buffers_evicted - counters.buffers_invalidated,
+        std::memory_order_relaxed);
   }
-  if (resident != static_cast<std::int64_t>(cluster->pool->mapped_pages()))
-    return "a mapping has no page";
-  if (resident != state.resident) return "the counters do not add up to the resident pages";
-  // With no free list, the clock may evict a page before it comes to an empty buffer.
-  const bool is_small = cluster.config().nbuffers <= 256;
-  if (state.evicted > 0 ? !is_small && cluster.config().has_buffer_free_list : is_small)
-    return "evictions were not as the pool's size demands";
-  for (const BufferTag& page : pages_of(kStable)) {
-    if (state.evicted == 0 && cluster->pool->lookup(backend.process(), page) == nullptr)
-      return "another relation's page was lost";
+
+  void check_at_rest() override {
+    std::int64_t resident = 0;
+    for (BufferDesc& buffer : pool_.descriptors()) {
+      require((buffer.state & (BufferDesc::kPins | BufferDesc::kLocked)) == 0,
+              "a pin or a lock was left");
+      if ((buffer.state & BufferDesc::kTagValid) == 0) continue;
+      ++resident;
+      require(pool_.lookup(members_[0].me, buffer.tag) == &buffer,
+              "a page is not mapped to its buffer");
+    }
+    require(resident == static_cast<std::int64_t>(pool_.mapped_pages()), "a mapping has no page");
+    require(resident == state_->resident, "the counters do not add up to the resident pages");
+    // A design's own records must have every page that is left.
+    const auto whole = [](Oid table) { return Relation{locator_of(table), {1, 1}, false}; };
+    drop(0, whole(kSharedTable));
+    for (std::size_t member = 0; member < members_.size(); ++member)
+      drop(0, whole(state_->tables[member]));
+    require(pool_.mapped_pages() == 0, "a dropped page survived");
   }
-  return "";
-}
+
+ private:
+  struct Member {
+    explicit Member(BufferPool& pool) : copies(pool, 1) {}
+
+    Process me;
+    PageCopies<int> copies;
+    std::array<BlockNumber, kForks> blocks{};
+    BufferDesc* pinned = nullptr;
+  };
+
+  // In a tiny pool the clock may find each buffer pinned as it comes to it, as a server's would.
+  static void unless_all_are_pinned(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const std::runtime_error& error) {
+      if (!std::string_view(error.what()).starts_with("every buffer is pinned")) throw;
+    }
+  }
+
+  BufferDesc* try_pin(Member& self, const BufferTag& page) {
+    BufferDesc* buffer = nullptr;
+    unless_all_are_pinned([&] { buffer = &pool_.pin(self.me, page); });
+    return buffer;
+  }
+
+  void read_copy(Member& self) {
+    const int ended = state_->modified.load(std::memory_order_acquire);
+    require(self.copies.read(self.me, page_of(kSharedTable, 0), state_->content) >= ended,
+            "a copy of a page was out of date");
+  }
+
+  void modify(Member& self) {
+    BufferDesc* buffer = try_pin(self, page_of(kSharedTable, 0));
+    if (buffer == nullptr) return;
+    {
+      const LWLockGuard guard(pool_.content_lock(*buffer), self.me, LockMode::kExclusive);
+      ++state_->content;
+      pool_.set_dirty(*buffer);
+    }
+    pool_.release(*buffer);
+    state_->modified.fetch_add(1, std::memory_order_release);
+  }
+
+  void access(Member& self, const BufferTag& page, bool dirties) {
+    BufferDesc* buffer = try_pin(self, page);
+    if (buffer == nullptr) return;
+    if (dirties) {
+      const LWLockGuard guard(pool_.content_lock(*buffer), self.me, LockMode::kExclusive);
+      pool_.set_dirty(*buffer);
+    }
+    require(buffer->tag == page, "a pinned buffer holds another page");
+    pool_.release(*buffer);
+  }
+
+  void drop(int member, Relation relation) {
+    const RelFileLocator locator = relation.locator;
+    store_relaxed(state_->being_dropped[member], locator.relation);
+    cluster_->buffer_drop->drop(members_[member].me, pool_, {&relation, 1});
+    for (BufferDesc& buffer : pool_.descriptors()) {
+      if (!buffer.seems_to_hold(locator)) continue;
+      const std::uint32_t state = buffer.lock_header();
+      const bool survives = buffer.tag.locator == locator;
+      buffer.unlock_header(state);
+      require(!survives, "a dropped page survived");
+    }
+  }
+
+  void page_loaded(BufferDesc& buffer) override {
+    if (designs_observer_ != nullptr) designs_observer_->page_loaded(buffer);
+  }
+
+  // An evictor has its own pin on the buffer, and a drop has none.
+  void page_leaving(BufferDesc& buffer) override {
+    const std::uint32_t state = buffer.state.load(std::memory_order_relaxed);
+    if ((state & BufferDesc::kPins) == 0) {
+      const auto is_its = [&](Oid& table) {
+        return load_relaxed(table) == buffer.tag.locator.relation;
+      };
+      require(std::ranges::any_of(state_->being_dropped, is_its),
+              "another relation's page was lost");
+    } else {
+      require((state & (BufferDesc::kPins | BufferDesc::kDirty)) == BufferDesc::kPin,
+              "a pinned or dirty page was evicted");
+    }
+    if (designs_observer_ != nullptr) designs_observer_->page_leaving(buffer);
+  }
+
+  const Cluster& cluster_;
+  BufferPool& pool_;
+  PageObserver* designs_observer_;
+  Shared<State> state_;
+  std::deque<Member> members_;
+};
 
 }  // namespace
 
-std::string check_pool(const Cluster& cluster, std::uint32_t seed) {
-  const Shared<State> state;
-  state->last_oid = kFirstTable;
-  for (std::atomic<Oid>& table : state->tables) table = ++state->last_oid;
-  Backend first(cluster);
-  first.attach();
-  for (const BufferTag& page : pages_of(kStable)) first.read(page);
-  account(first, *state);
-
-  Crew crew;
-  for (int member = 0; member < kMembers; ++member) {
-    crew.start([&, member] {
-      std::minstd_rand random(seed * kMembers + member + 1);
-      Backend backend(cluster);
-      backend.attach();
-      state->start.wait_for(kMembers);
-      for (int step = 0; step < kSteps; ++step) {
-        std::atomic<Oid>& table = state->tables[random() % kTables];
-        random() % 8 == 0 ? drop_one(cluster, backend, table, *state)
-                          : read_some(cluster, backend, table, random);
-      }
-      account(backend, *state);
-    });
-  }
-  const std::string failure = crew.join();
-  return failure.empty() ? check_at_rest(cluster, first, *state) : failure;
+std::unique_ptr<Checker> pool_checker(const Cluster& cluster, const Script& script) {
+  return std::make_unique<PoolChecker>(cluster, script);
 }
 
 }  // namespace tests

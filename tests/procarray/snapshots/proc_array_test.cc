@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "procarray/releases.h"
 #include "tests/support/design_test.h"
 
@@ -204,14 +206,81 @@ TEST_P(ProcArrayTest, CommittersThatWaitAreClearedAsOneGroup) {
   for (const TransactionId xid : xids) EXPECT_TRUE(blocker.sees(xid));
 }
 
-TEST(Csn, CountsItsOwnSurveys) {
+// Each snapshot is taken while all the writers run, so each needs another 40 xids remembered.
+TEST_P(ProcArrayTest, ManyHeldSnapshotsBesideManyWritersKeepTheirAnswers) {
+  config.max_connections = 100;
+  const Cluster cluster(config);
+  std::deque<Attached> writers;
+  std::deque<Attached> holders;
+  for (int i = 0; i < 40; ++i) writers.emplace_back(cluster);
+  std::vector<std::vector<TransactionId>> rounds(60);
+  for (std::vector<TransactionId>& xids : rounds) {
+    for (Attached& writer : writers) xids.push_back(writer.xid());
+    holders.emplace_back(cluster).take_snapshot();
+    for (Attached& writer : writers) writer.commit();
+  }
+  for (int left = 10'000; left > 0; --left) writers.front().commit_one();
+  for (std::size_t holder = 0; holder < holders.size(); ++holder) {
+    for (std::size_t round = 0; round < rounds.size(); ++round) {
+      for (const TransactionId xid : rounds[round])
+        ASSERT_EQ(holders[holder].sees(xid), round < holder) << holder << " " << round;
+    }
+  }
+}
+
+std::uint64_t counted(const Cluster& cluster, const Backend& backend, std::string_view name) {
+  const auto& names = cluster->design_counters;
+  return backend.counters().of_designs.at(std::ranges::find(names, name) - names.begin());
+}
+
+TEST(Csn, CountsItsSurveysAndTheBackendsThatTheyVisit) {
   const Cluster cluster({.procarray = "csn"});
   Attached backend(cluster);
+  const Attached idle(cluster);
   for (auto left = 3 * cluster->proc_array->xids_per_period(); left > 0; --left)
     backend.commit_one();
   backend.take_snapshot();
-  EXPECT_THAT(cluster->design_counters, testing::ElementsAre("csn_surveys"));
-  EXPECT_EQ(backend.counters().of_designs[0], 3);
+  EXPECT_EQ(counted(cluster, backend, "csn_surveys"), 3);
+  EXPECT_EQ(backend.counters().procs_scanned, 3 * 2);
+  EXPECT_EQ(counted(cluster, backend, "csn_retries"), 0);
+}
+
+TEST(Csn, ChecksTheAgeOfXidsOftenEnoughHoweverLargeItsRing) {
+  const Config config{.procarray = "csn", .max_subxids = 1, .max_running_subxids = 1 << 19};
+  EXPECT_EQ(Cluster(config)->proc_array->xids_per_period(), 1 << 20);
+}
+
+// Its map keeps slots for a vacuum's snapshot too, and compares xids with that.
+TEST(Csn, StopsBeforeXidsLapAVacuum) {
+  const Cluster cluster({.procarray = "csn", .max_xid_age = 4096});
+  Attached vacuum(cluster);
+  Attached writer(cluster);
+  vacuum.begin_vacuum();
+  vacuum.take_snapshot();
+  for (int i = 0; i < 4000; ++i) writer.commit_one();
+  EXPECT_THAT(
+      [&] {
+        for (int i = 0; i < 4000; ++i) writer.commit_one();
+      },
+      testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("would wrap around")));
+}
+
+TEST(Csn, SearchesTheSpilledSlotsOnlyWhileASnapshotNeedsThem) {
+  const Cluster cluster({.procarray = "csn", .ring_slots = 2});
+  Attached first(cluster);
+  Attached second(cluster);
+  Attached holder(cluster);
+  const TransactionId xid = first.xid();
+  second.xid();
+  holder.take_snapshot();
+  first.commit();
+  second.commit();
+  for (int i = 0; i < 4; ++i) first.commit_one();
+  EXPECT_FALSE(holder.sees(xid));
+  EXPECT_EQ(counted(cluster, holder, "csn_spill_searches"), 1);
+  holder.take_snapshot();
+  EXPECT_TRUE(holder.sees(xid));
+  EXPECT_EQ(counted(cluster, holder, "csn_spill_searches"), 1);
 }
 
 TEST(Slots, AreAStackTo15AndAQueueFrom16AndGoLowestFirstFrom17) {

@@ -114,6 +114,36 @@ TEST_F(RunTest, ADropSpendsTimeInEveryPhaseAndLosesEveryForksPages) {
   EXPECT_EQ(row.at("ops"), "21");
 }
 
+TEST_F(RunTest, ACrowdThatHoldsLocksIsVisitedAndItsResetsAreShown) {
+  write("locks.toml", R"(
+    measure.repeats = 1
+    server = { release = "next", relation_locks = "holders" }
+    groups.crowd = { workload = "idle", count = 5 }
+    groups.probe = { workload = "drop", relations = 200, blocks = 0 })");
+  const std::vector<CsvRow> found =
+      rows("locks.toml --sweep groups.crowd.holds=nothing,locks --out r");
+  EXPECT_EQ(found[0].number("lock_slots_visited_per_op"), 0);
+  EXPECT_EQ(found[1].number("lock_slots_visited_per_op"),
+            5 * found[1].number("strong_locks_per_op"));
+  EXPECT_THAT(column(found, "cache_resets"), Each("5"));
+  EXPECT_THAT(connrig("report r").out, HasSubstr("5 cache resets"));
+  EXPECT_THAT(connrig("run locks.toml --set groups.crowd.locks=3").err,
+              HasSubstr("set holds = \"locks\""));
+}
+
+TEST_F(RunTest, WeakLocksPastTheFastPathGoToTheTable) {
+  const std::vector<CsvRow> found = rows(
+      "s.toml --set groups.probe.workload=lock --set groups.probe.locks=20 --sweep "
+      "server.release=9.1,17,18,next");
+  EXPECT_THAT(column(found, "weak_locks_in_table_per_op"), ElementsAre("20", "4", "0", "0"));
+}
+
+TEST_F(RunTest, AHorizonVisitsEveryBackendUnderEveryDesign) {
+  const std::vector<CsvRow> found =
+      rows("s.toml --set groups.probe.workload=horizon --sweep server.procarray=pgxact,dense,csn");
+  EXPECT_THAT(column(found, "procs_scanned_per_op"), Each("4"));
+}
+
 TEST_F(RunTest, ADesignsOwnCountersGetColumns) {
   const std::vector<CsvRow> found =
       rows("s.toml --set groups.probe.workload=commit --sweep server.procarray=dense,csn --out r");

@@ -146,7 +146,7 @@ TEST(AScan, OfDenseXidsReadsTheSameLinesWithEveryKernel) {
 
 TEST(AScan, IsNotMadeWithCommitSequenceNumbers) {
   EXPECT_EQ(Server(config_of("next")).lines_touched(take_snapshot),
-            (Lines{{"csn clock", 1}, {"csn published", 1}}));
+            (Lines{{"csn clock", 1}, {"csn published", 1}, {"csn survey", 1}}));
 }
 
 TEST(AScan, OfThePoolReadsEachDescriptor) {

@@ -52,9 +52,14 @@ rig_library(
     ],
 )
 
+rig_library(name = "define_hooks")
+
 rig_library(
     name = "hooks",
     copts = ["-fomit-frame-pointer"],
     exported = True,
-    deps = [":computer"],
+    deps = [
+        ":computer",
+        ":define_hooks",
+    ],
 )

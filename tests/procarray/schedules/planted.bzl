@@ -1,0 +1,35 @@
+"""Tests that plant a race in a copy of a real source file, and must catch it."""
+
+load("//tools:rules.bzl", "COPTS", "TRACED_COPTS")
+
+def _edited_copy(ctx):
+    copy = ctx.actions.declare_file("planted/{}/{}".format(ctx.attr.race, ctx.file.source.basename))
+    ctx.actions.expand_template(template = ctx.file.source, output = copy, substitutions = ctx.attr.edits)
+    return [DefaultInfo(files = depset([copy]))]
+
+edited_copy = rule(_edited_copy, attrs = {
+    "race": attr.string(),
+    "source": attr.label(allow_single_file = True),
+    "edits": attr.string_dict(),
+})
+
+def planted_race(name, source, edits, design, breaks):
+    """The linker takes the edited copy, and so leaves the real file in its archive.
+
+    Args:
+      name: of the race.
+      source: the file, within procarray/.
+      edits: from old text to new.
+      design: the one to check, as OPTION=VALUE.
+      breaks: part of the message with which the fixed scripts must fail.
+    """
+    edited_copy(name = name + "_source", race = name, source = "//procarray:" + source, edits = edits)
+    native.cc_test(
+        name = name + "_test",
+        srcs = [name + "_source"],
+        copts = COPTS + TRACED_COPTS + ["-Wno-unused"],
+        env = {"DESIGN": design, "BREAKS": breaks},
+        linkstatic = True,
+        tags = ["schedules"],
+        deps = [":planted_test"],
+    )
