@@ -115,7 +115,7 @@ Config config_for(const Point& point) {
   std::int64_t locks = config.max_locks;
   std::int64_t subxids = 0;
   for (const Group& group : point.groups) {
-    if (!group.is_idle()) locks += group.needs.locks * group.count;
+    if (!group.is_idle() || group.needs.keeps_locks) locks += group.needs.locks * group.count;
     subxids += group.needs.subxids * group.count;
     config.max_subxids = std::max<int>(config.max_subxids, group.needs.subxids);
     config.pgbench_scale = std::max<int>(config.pgbench_scale, group.needs.scale);

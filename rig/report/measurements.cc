@@ -141,14 +141,24 @@ std::vector<Column> counter_columns(const Summary& summary) {
     const NumberMap& usage = summary.outcomes[row.point].repetitions.front()->usage;
     return usage.contains(kSharedBytes) ? format_bytes(usage.at(kSharedBytes)) : "";
   };
+  const auto resets = [&](const Row& row) {
+    const double count = summary.outcomes[row.point].usage(kCacheResets);
+    return std::isnan(count) ? "" : format_count(count);
+  };
   std::vector<Column> columns = {
       counter("snapshots", "snapshots", "calls of GetSnapshotData"),
       {"reused", "the share of those that needed no scan, since no transaction had ended", reuse},
-      counter("procs", "procs_scanned", "ProcArray entries that snapshots visited"),
+      counter("procs", "procs_scanned", "ProcArray entries that snapshots and other scans visited"),
       counter("buffers", "buffers_scanned", "buffer descriptors that drops visited"),
       counter("invalidated", "buffers_invalidated", "buffers whose pages were dropped"),
       counter("evicted", "buffers_evicted", "pages that made way for others"),
       counter("messages", "messages", "shared invalidation messages sent"),
+      {"resets",
+       "times in a whole repetition that a backend missed so many messages that it loses its "
+       "caches",
+       resets},
+      counter("slots", "lock_slots_visited",
+              "backends whose fast-path locks a strong lock visited"),
       counter("locks in table", "weak_locks_in_table",
               "weak locks that found no room in the fast path"),
       counter("waits", "lock_waits", "times that a backend slept on a lock"),

@@ -68,6 +68,13 @@ std::string failures(const Summary& /*summary*/, const Row& row) {
          " of transactions that ended in a deadlock or a serialization failure{}.";
 }
 
+std::string resets(const Summary& summary, const Row& row) {
+  const double count = summary.outcomes[row.point].usage(kCacheResets);
+  if (!(count > 0 && number_in(row.counters, "messages") > 0)) return "";
+  return "It leaves out the cost of " + count_of(std::round(count), "cache reset") +
+         " in backends that fell too far behind{}.";
+}
+
 std::string slow_spell(const Summary& /*summary*/, const Row& row) {
   const bool is_slow = row.basis == Basis::kFastestSlice
                            ? 2 * row.slow_repetitions >= std::ssize(row.fastest)
@@ -132,8 +139,8 @@ std::string unasked_basis(const Summary& summary, const Row& row) {
 std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
                        const std::function<std::string(int row)>& name) {
   std::string text;
-  for (const auto qualifier : {prediction, failures, reuse, starvation, too_short, few_operations,
-                               waiting_to_start, slow_spell, unasked_basis}) {
+  for (const auto qualifier : {prediction, failures, resets, reuse, starvation, too_short,
+                               few_operations, waiting_to_start, slow_spell, unasked_basis}) {
     std::string sentence;
     int last = 0;
     std::size_t count = 0;

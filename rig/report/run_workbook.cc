@@ -84,7 +84,8 @@ Cells row_cells(const Summary& summary, const Row& row) {
                  {"transfer_ns", row.transfer_ns},
                  {"simulated_ns", outcome.usage(kSimulatedTime)},
                  {"halved_ns_per_op", row.is_simulated ? row.cost_at(0, row.basis) : NAN},
-                 {"doubled_ns_per_op", row.is_simulated ? row.cost_at(1, row.basis) : NAN}});
+                 {"doubled_ns_per_op", row.is_simulated ? row.cost_at(1, row.basis) : NAN},
+                 {"cache_resets", outcome.usage(kCacheResets)}});
   append_numbers(cells, row.counters, counters.subspan(kFixedCounters.size()), "_per_op");
   append_numbers(cells, row.split, phases.subspan(kFixedPhases.size()), "_ns");
   return cells;

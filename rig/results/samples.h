@@ -105,6 +105,7 @@ inline constexpr char kUnsupported[] = "unsupported";
 // The names in Repetition::usage. docs/results.md says what each means.
 inline constexpr char kSharedBytes[] = "shared_bytes";
 inline constexpr char kIdleCpu[] = "idle_cpu_ns";
+inline constexpr char kCacheResets[] = "cache_resets";
 inline constexpr char kXidsCompleted[] = "xids_completed";
 inline constexpr char kCoreToCore[] = "core_to_core_ns";
 inline constexpr char kCoreToCoreAfter[] = "core_to_core_after_ns";

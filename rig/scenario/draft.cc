@@ -120,6 +120,7 @@ std::string backend_noun(const WorkloadFacts& workload, const Needs& needs) {
   if (!workload.operations.empty()) return "active backend";
   return needs.keeps_xid        ? "open transaction"
          : needs.keeps_snapshot ? "open snapshot"
+         : needs.keeps_locks    ? "lock holder"
                                 : "idle backend";
 }
 

@@ -43,6 +43,7 @@ struct Needs {
   std::int64_t pool_scans = 0;  // about how many, for --dry-run's guess at the time
   bool keeps_xid = false;       // from its start to the end
   bool keeps_snapshot = false;  // likewise
+  bool keeps_locks = false;     // likewise
   bool sends_messages = false;  // and so wakes idle backends
   bool reconnects = false;      // on a real server, for each operation
   bool forks = false;           // for each operation, in the emulator too

@@ -35,6 +35,7 @@ rig_library(
         ],
     ),
     hdrs = [
+        "recent_rows.h",
         "worker.h",
         "workloads.h",
     ],

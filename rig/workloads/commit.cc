@@ -38,11 +38,8 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
     body = plpgsql_subtransactions(count, table);
     statement = sql_loop(1, 1, body);
   }
-  const auto sql = [=, in_block = context.version >= kFirstWithCommitInBlocks](auto, auto count) {
-    if (in_block) return sql_loop(1, count, body + "; COMMIT");
-    std::string all;
-    while (count-- > 0) all += "BEGIN; " + statement + "; COMMIT;";
-    return all;
+  const auto sql = [=, version = context.version](auto, auto count) {
+    return sql_transactions(version, count, body, statement);
   };
   plan.phases = {{.sql = sql, .loops_in_server = true}};
   return plan;

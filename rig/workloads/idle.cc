@@ -7,20 +7,27 @@ namespace {
 
 // clang-format off
 const Key kHolds{.name = "holds", .kind = Kind::kChoice, .help = "what it keeps open",
-    .default_value = "nothing", .choices = {"nothing", "snapshot", "xid"}};
+    .default_value = "nothing", .choices = {"nothing", "snapshot", "xid", "locks"}};
+const Key kLocks = locks_key("tables that the group shares, with holds = locks; by default 2");
 const Key kSubtransactions = subtransactions_key();
 // clang-format on
 
 void emulate(Worker& worker) {
   if (worker.group.needs.keeps_snapshot) worker.backend.take_snapshot();
   if (worker.group.needs.keeps_xid) worker.backend.xid();
+  for (std::int64_t i = 0; worker.group.needs.keeps_locks && i < worker.group.needs.locks; ++i)
+    worker.backend.lock_weak(worker.locked_table(i));
   for (auto left = worker.group.integer(kSubtransactions); left > 0; --left) {
     worker.backend.assign_subxid();
   }
 }
 
 SqlPlan plan(const Group& group, const SqlContext& context) {
-  SqlPlan plan{.stays_in_transaction = group.needs.keeps_xid || group.needs.keeps_snapshot};
+  SqlPlan plan{.stays_in_transaction =
+                   group.needs.keeps_xid || group.needs.keeps_snapshot || group.needs.keeps_locks};
+  if (group.needs.keeps_locks)
+    plan.setup = {"BEGIN ISOLATION LEVEL READ COMMITTED; " +
+                  add_locked_tables(plan, context, group.needs.locks)};
   if (group.needs.keeps_snapshot) plan.setup = {"BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1"};
   if (group.needs.keeps_xid)
     plan.setup = {"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT txid_current()"};
@@ -33,12 +40,20 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
 }
 
 Needs needs(const Group& group) {
-  return {.subxids = group.integer(kSubtransactions),
+  const bool keeps_locks = group[kHolds].text == "locks";
+  return {.locks = group.has(kLocks) ? group.integer(kLocks)
+                   : keeps_locks     ? 2
+                                     : 1,
+          .subxids = group.integer(kSubtransactions),
           .keeps_xid = group[kHolds].text == "xid",
-          .keeps_snapshot = group[kHolds].text == "snapshot"};
+          .keeps_snapshot = group[kHolds].text == "snapshot",
+          .keeps_locks = keeps_locks};
 }
 
 Problem check(const Group& group) {
+  if (group.has(kLocks) && !group.needs.keeps_locks)
+    return {kLocks.name, "it holds none; set holds = \"locks\""};
+  if (group.needs.locks == 0) return {kLocks.name, "there is nothing to lock; use 1 or more"};
   if (group.integer(kSubtransactions) == 0 || group.needs.keeps_xid) return {};
   return {kSubtransactions.name, "they need a transaction; set holds = \"xid\""};
 }
@@ -48,7 +63,7 @@ Problem check(const Group& group) {
 Workload idle_workload() {
   const WorkloadFacts facts{.name = "idle",
                             .summary = "sleeps, and wakes only when told to catch up"};
-  return {{facts, {kHolds, kSubtransactions}, needs, check}, emulate, plan};
+  return {{facts, {kHolds, kSubtransactions, kLocks}, needs, check}, emulate, plan};
 }
 
 }  // namespace rig

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "rig/base/text.h"
-#include "rig/workloads/worker.h"
+#include "rig/workloads/recent_rows.h"
 
 namespace rig {
 namespace {
@@ -14,10 +14,12 @@ const Key kChecks{.name = "checks", .kind = Kind::kCount, .help = "visibility te
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
   const std::int64_t checks = worker.group.integer(kChecks);
-  worker.meter->repeat(1, [&] {
-    backend.take_snapshot();
-    for (std::int64_t i = 0; i < checks; ++i) keep(backend.sees(worker.recent_xid));
-    backend.release_snapshots();
+  with_recent_rows(worker, [&](auto writer) {
+    worker.meter->repeat(1, [&] {
+      const procarray::Snapshot& snapshot = backend.take_snapshot();
+      for (std::int64_t i = 0; i < checks; ++i) keep(backend.sees(writer(snapshot)));
+      backend.release_snapshots();
+    });
   });
 }
 
@@ -71,7 +73,7 @@ Workload snapshot_workload() {
                             .operations = {{"snapshot"}},
                             .may_rest_on_reuse = true,
                             .usual_sql_form = "a plain loop"};
-  return {{facts, {kChecks}}, emulate, plan};
+  return {{facts, {kChecks, span_key()}}, emulate, plan};
 }
 
 }  // namespace rig

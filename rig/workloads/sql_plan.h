@@ -51,6 +51,12 @@ struct SqlPlan {
 
 // A PL/pgSQL block that runs `body` with i from `first` to `last`.
 std::string sql_loop(std::int64_t first, std::int64_t last, const std::string& body);
+// `count` transactions, each of one PL/pgSQL `body` where a block can commit, or else of
+// `statement`.
+std::string sql_transactions(int version, std::int64_t count, const std::string& body,
+                             const std::string& statement);
+// Makes empty tables for the group, and returns the statement that takes a weak lock on each.
+std::string add_locked_tables(SqlPlan& plan, const SqlContext& context, std::int64_t count);
 // PL/pgSQL statements for subtransactions that each take an xid, by adding a row to `table`.
 std::string plpgsql_subtransactions(std::int64_t count, const std::string& table);
 // The columns and options of a table that holds one row in each block.

@@ -29,13 +29,16 @@ const Key kLike{.name = "like", .kind = Kind::kChoice, .help = "pgbench's script
     .default_value = "select-only", .choices = {"select-only", "tpcb-like"}};
 const Key kScale = scale_key("of pgbench's tables");
 const Key kSnapshots = override_key("snapshots", "per transaction; by default 2 or 10", 1, "snapshot");
-const Key kLocks = override_key("locks", "relations that it locks; by default 2 or 7", 0, "weak lock");
+const Key kLocks = without_a_server(locks_key("relations that it locks; by default 2 or 7"));
 const Key kPages = override_key("pages",
     "that it reads to find accounts, from the index's root down; by default 3 or 4 per look-up", 0, "page");
 const Key kRows = override_key("rows",
     "recently written accounts that it tests; by default it tests one old one per look-up", 0, "row");
 const Key kWrites = override_key("writes",
     "rows that it writes; by default 0, or an account, a teller, a branch and the history", 0, "write");
+const Key kRootChangeEvery = override_key("root_change_every",
+    "one in this many changes the root of the accounts' index, as a split below it does; by default none", 1,
+    "transaction");
 const Key kSubtransactions = without_a_server(subtransactions_key());
 // clang-format on
 
@@ -105,6 +108,8 @@ class Client {
         session_(worker.cluster, worker.backend, worker.group.needs.locks),
         statements_(statements_of(worker.group, database_.index_levels() + 1)),
         subtransactions_(worker.group.needs.subxids),
+        root_change_every_(
+            worker.group.has(kRootChangeEvery) ? worker.group.integer(kRootChangeEvery) : 0),
         has_begin_and_end_(statements_.size() > 1),
         round_trip_(
             worker.meter->work().times(1.0 / (statements_.size() + 2 * has_begin_and_end_))),
@@ -118,6 +123,8 @@ class Client {
     account_ = random_.below(database_.accounts);
     for (std::size_t i = 0; i < statements_.size(); ++i) run(i);
     for (std::int64_t i = 0; i < subtransactions_; ++i) session_.run_subtransaction();
+    if (root_change_every_ > 0 && random_.below(root_change_every_) == 0)
+      session_.change(database_.page_of(account_, 0));
     if (has_begin_and_end_) run_begin_or_end();
     session_.commit();
   }
@@ -168,6 +175,7 @@ class Client {
   procarray::Session session_;
   const std::vector<Statement> statements_;
   const std::int64_t subtransactions_;
+  const std::int64_t root_change_every_;
   const bool has_begin_and_end_;
   const Work round_trip_;
   const Work third_;
@@ -206,7 +214,7 @@ Workload transaction_workload() {
                             .may_rest_on_reuse = true};
   return {.description = {facts,
                           {kLike, kScale, work_key(kMeasured), kSnapshots, kLocks, kPages, kRows,
-                           kWrites, kSubtransactions},
+                           kWrites, kSubtransactions, kRootChangeEvery},
                           needs,
                           check},
           .emulate = emulate,

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "rig/workloads/worker.h"
+#include "rig/workloads/recent_rows.h"
 
 namespace rig {
 namespace {
@@ -8,8 +8,10 @@ namespace {
 constexpr std::int64_t kRows = 10'000;
 
 void emulate(Worker& worker) {
-  worker.backend.take_snapshot();
-  worker.meter->repeat(1, [&] { keep(worker.backend.sees(worker.recent_xid)); });
+  with_recent_rows(worker, [&](auto writer) {
+    const procarray::Snapshot& snapshot = worker.backend.take_snapshot();
+    worker.meter->repeat(1, [&] { keep(worker.backend.sees(writer(snapshot))); });
+  });
 }
 
 SqlPlan plan(const Group& /*group*/, const SqlContext& context) {
@@ -32,7 +34,7 @@ Workload visibility_workload() {
   const WorkloadFacts facts{.name = "visibility",
                             .summary = "tests a recently written row against one snapshot",
                             .operations = {{"visibility", "visibility tests"}}};
-  return {{facts}, emulate, plan};
+  return {{facts, {span_key()}}, emulate, plan};
 }
 
 }  // namespace rig

@@ -26,6 +26,11 @@ struct Worker {
   // Committed after every idle group took its xids. So those are in all snapshots, and a row that
   // this wrote makes a visibility test search them.
   procarray::TransactionId recent_xid;
+
+  // One of the tables that the group shares and only locks: see locks_key().
+  procarray::Oid locked_table(std::int64_t number) const {
+    return 0xC000'0000 + (group_oid << 17) % (1 << 29) + number;
+  }
 };
 
 inline constexpr procarray::Oid kFirstGroupOid = 16384;
@@ -89,6 +94,15 @@ inline Key subtransactions_key() {
           .default_value = "0",
           .max = 100'000,
           .unit = "subtransaction"};
+}
+
+inline Key locks_key(const char* help, const char* default_value = "") {
+  return {.name = "locks",
+          .kind = Kind::kCount,
+          .help = help,
+          .default_value = default_value,
+          .max = 100'000,
+          .unit = "weak lock"};
 }
 
 inline Key script_key(const char* help) { return {"script", Kind::kScript, help}; }

@@ -19,7 +19,8 @@ struct Workload {
   // Runs in one worker. Null if only a real server can do it.
   void (*emulate)(Worker& worker);
   // On a real server: the first for our own clients, or else the second. See Needs::runs_pgbench.
-  SqlPlan (*plan)(const Group& group, const SqlContext& context);
+  // With neither, a server cannot do it.
+  SqlPlan (*plan)(const Group& group, const SqlContext& context) = nullptr;
   PgbenchPlan (*pgbench)(const Group& group) = nullptr;
 };
 

@@ -123,7 +123,7 @@ class Emulator final : public Engine {
         .processes = 1.0 + point.backends() + point.active_backends(),
         .descriptors = 4,
         .memory = shared + point.backends() * kBytesPerWorker,
-        .address_space = shared + (64 << 20) + (config.max_subxids > 0 ? 16.0 * (1 << 30) : 0),
+        .address_space = procarray::Cluster::address_space(config) + 64.0 * (1 << 20),
         .huge_pages = config.huge_pages ? shared : 0,
         .seconds = guess_seconds(point, config)};
     for (const Group& group : point.groups) {

@@ -189,6 +189,7 @@ Nanos WorkerPool::idle_cpu_time() const {
 Repetition WorkerPool::result() const {
   Repetition result;
   result.usage = {{kSharedBytes, cluster_->bytes},
+                  {kCacheResets, cluster_->queue->resets()},
                   {kIdleCpu, idle_cpu_time() - idle_cpu_at_start_}};
   result.server = describe_server(point_, cluster_.config());
   result.measurements =

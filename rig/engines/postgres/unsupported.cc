@@ -58,6 +58,9 @@ std::string unsupported_on_any_server(const Point& point, int version) {
              ": the rig sets this for each of its sessions; leave it out";
   }
   for (const Group& group : point.groups) {
+    if (const Workload& workload = workload_of(group); !workload.plan && !workload.pgbench)
+      return "groups." + group.name +
+             ".workload: no SQL does this by itself; use the emulator or the simulator";
     if (!group.cpus.empty() && group.needs.reconnects)
       return "groups." + group.name + ".cpus: a backend cannot be pinned before it starts";
   }

@@ -1,0 +1,20 @@
+#include "rig/workloads/worker.h"
+
+namespace rig {
+namespace {
+
+void emulate(Worker& worker) {
+  worker.meter->repeat(1, [&] { keep(worker.backend.oldest_xmin()); });
+}
+
+}  // namespace
+
+// No SQL does this and little else, so it has no plan for a server.
+Workload horizon_workload() {
+  const WorkloadFacts facts{.name = "horizon",
+                            .summary = "finds the oldest xmin, as vacuum and pruning do",
+                            .operations = {{"horizon"}}};
+  return {{facts}, emulate};
+}
+
+}  // namespace rig

@@ -1,0 +1,39 @@
+#pragma once
+
+// Who wrote the rows that a workload tests for visibility.
+
+#include "rig/workloads/worker.h"
+
+namespace rig {
+
+inline Key span_key() {
+  return {
+      .name = "span",
+      .kind = Kind::kCount,
+      .help =
+          "each row was written by a random one of this many of the newest xids; by default one "
+          "xid wrote them all",
+      .min = 1,
+      .max = 1e6,
+      .unit = "xid",
+      .scope = Key::kNotOnAServer};
+}
+
+// Calls measure(writer), where writer(snapshot) gives the next row's xid.
+template <typename Measure>
+void with_recent_rows(Worker& worker, Measure measure) {
+  if (!worker.group.has(span_key()))
+    return measure([&](const procarray::Snapshot&) { return worker.recent_xid; });
+  const std::int64_t span = worker.group.integer(span_key());
+  for (std::int64_t done = 0; done < span; done += worker.group.count) {
+    worker.backend.xid();
+    worker.backend.commit();
+    worker.meter->show_progress();
+  }
+  Random random(worker.seed);
+  measure([&](const procarray::Snapshot& snapshot) -> procarray::TransactionId {
+    return snapshot.xmax - 1 - random.below(span);
+  });
+}
+
+}  // namespace rig
