@@ -26,8 +26,6 @@
 //   W takes xid 10.
 //   A survey finds the clock at 11 and no xid published, and announces an xmin of 11.
 //   W publishes 10, and writes rows that every new snapshot sees.
-//
-// Lock order: the survey lock, then the CsnMap's.
 
 #include <algorithm>
 #include <stdexcept>
@@ -256,7 +254,7 @@ class CommitSequenceNumbers final : public SnapshotDesign {
     std::sort(surveyed_, end, [](Stamp a, Stamp b) {
       return a.csn != b.csn ? is_earlier(a.csn, b.csn) : normal_precedes(a.xid, b.xid);
     });
-    return map_.sweep(me, {now.csn, {surveyed_, end}}, now.xid);
+    return map_.sweep({now.csn, {surveyed_, end}}, now.xid);
   }
 
   // `next_xid` is from the clock, which must be read before the published xids.

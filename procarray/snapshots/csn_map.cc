@@ -45,14 +45,14 @@ CsnMap::CsnMap(const Parts& parts)
       previous_(parts.arena.allocate<TransactionId>(parts.config.max_subxids > 0 ? slots() : 0,
                                                     {"csn subxid chain"})),
       held_(parts.arena.allocate<Stamp>(slots(), {"csn held slots"})),
-      spill_(parts.arena.allocate<Spill>(
-          1, {"csn spill", {{"bound", 0}, {"lock", offsetof(Spill, lock)}}})) {
-  parts.arena.expect_sparse(spill_capacity_ * sizeof(Stamp));
+      spill_(parts.arena.allocate<Spill>(1, {"csn spill"})) {
+  parts.arena.expect_sparse(2 * spill_capacity_ * sizeof(Stamp));
 }
 
 void CsnMap::initialize() {
-  spilled_ = std::make_unique<Segment>(spill_capacity_ * sizeof(Stamp), Segment::Backing::kSparse,
-                                       Label{"csn spilled slots"}, sizeof(Stamp));
+  spilled_ =
+      std::make_unique<Segment>(2 * spill_capacity_ * sizeof(Stamp), Segment::Backing::kSparse,
+                                Label{"csn spilled slots"}, sizeof(Stamp));
 }
 
 TransactionId CsnMap::next_free(TransactionId xid) const {
@@ -74,14 +74,18 @@ PROCARRAY_HOT Stamp CsnMap::wait_for_stamp(Process& me, TransactionId xid) const
 
 PROCARRAY_HOT bool CsnMap::spill_says(Process& me, TransactionId xid, std::uint32_t csn) const {
   ++me.counters.of_designs[spill_searches_];
-  const LWLockGuard guard(spill_->lock, me, LockMode::kShared);
-  const std::span<Stamp> all = spilled();
-  const auto found = std::ranges::lower_bound(all, xid, {}, &Stamp::xid);
-  return found != all.end() && found->xid == xid && is_earlier(csn, found->csn);
+  const auto xid_in = [](const auto& slot) { return slot.load(std::memory_order_acquire).xid; };
+  for (;;) {
+    const std::uint64_t switches = load_acquire(spill_->switches);
+    const std::span<std::atomic<Stamp>> all = half(switches);
+    const auto found = std::ranges::lower_bound(all, xid, {}, xid_in);
+    const Stamp slot = found == all.end() ? Stamp{} : found->load(std::memory_order_acquire);
+    if (load_relaxed(spill_->switches) == switches)
+      return slot.xid == xid && is_earlier(csn, slot.csn);
+  }
 }
 
-PROCARRAY_HOT std::size_t CsnMap::sweep(Process& me, const LiveSnapshots& live,
-                                        TransactionId next_xid) {
+PROCARRAY_HOT std::size_t CsnMap::sweep(const LiveSnapshots& live, TransactionId next_xid) {
   std::size_t running = 0;
   std::size_t held = 0;
   for (std::atomic<Stamp>& place : std::span(ring_, slots())) {
@@ -95,24 +99,34 @@ PROCARRAY_HOT std::size_t CsnMap::sweep(Process& me, const LiveSnapshots& live,
     }
   }
   const std::span<Stamp> leaving(held_, running + held > slots() / 2 ? held : 0);
-  if (!leaving.empty() || !spilled().empty()) renew_spill(me, live, leaving);
+  if (!leaving.empty() || spill_->bound != kInvalidXid) renew_spill(live, leaving);
   for (const Stamp slot : leaving) slot_of(slot.xid).store({}, std::memory_order_release);
   return running;
 }
 
-void CsnMap::renew_spill(Process& me, const LiveSnapshots& live, std::span<const Stamp> newcomers) {
-  const LWLockGuard guard(spill_->lock, me, LockMode::kExclusive);
-  Stamp* const first = spilled().data();
-  Stamp* end =
-      std::remove_if(first, first + spill_->count, [&](Stamp slot) { return !live.need(slot); });
-  if (end - first + newcomers.size() > spill_capacity_)
-    throw std::runtime_error("more subxids were running than max_running_subxids; raise it");
-  for (const Stamp slot : newcomers) *end++ = slot;
-  spill_->count = end - first;
-  if (!newcomers.empty()) std::ranges::sort(spilled(), {}, &Stamp::xid);
-  const Stamp* const newest =
-      std::max_element(first, end, [](Stamp a, Stamp b) { return normal_precedes(a.xid, b.xid); });
-  store_release(spill_->bound, newest == end ? kInvalidXid : newest->xid);
+// Merges the newcomers with those that are still needed.
+void CsnMap::renew_spill(const LiveSnapshots& live, std::span<Stamp> newcomers) {
+  const std::uint64_t next = spill_->switches + 1;
+  std::atomic<Stamp>* const target = half(next).data();
+  std::size_t count = 0;
+  TransactionId newest = kInvalidXid;
+  const auto add = [&](Stamp slot) {
+    if (count == spill_capacity_)
+      throw std::runtime_error("more subxids were running than max_running_subxids; raise it");
+    if (count == 0 || normal_precedes(newest, slot.xid)) newest = slot.xid;
+    target[count++].store(slot, std::memory_order_release);
+  };
+  std::ranges::sort(newcomers, {}, &Stamp::xid);
+  auto newcomer = newcomers.begin();
+  for (const std::atomic<Stamp>& place : half(next - 1)) {
+    const Stamp slot = place.load(std::memory_order_relaxed);
+    while (newcomer != newcomers.end() && newcomer->xid < slot.xid) add(*newcomer++);
+    if (live.need(slot)) add(slot);
+  }
+  std::for_each(newcomer, newcomers.end(), add);
+  store_release(spill_->counts[next % 2], count);
+  store_release(spill_->switches, next);
+  store_release(spill_->bound, newest);
 }
 
 }  // namespace procarray

@@ -13,7 +13,12 @@
 // may need more than any ring has. A sweep then spills those slots to a sorted array. It does so
 // before it frees them, so whoever misses an xid in the ring finds it there.
 //
-// Lock order: the caller's lock that keeps sweeps apart, then the spill lock.
+// That array has two halves. A sweep writes the one that is not in use, and then switches them. A
+// reader takes no lock, and searches again if they were switched meanwhile. Otherwise:
+//   R begins to search the first half.
+//   One sweep switches to the second, and the next rewrites the first.
+//   R misses an xid that has moved within it.
+// The caller keeps sweeps apart.
 
 #include <algorithm>
 #include <atomic>
@@ -92,27 +97,29 @@ class CsnMap {
   }
 
   // Frees all that it can. Returns how many xids below `next_xid` are running.
-  std::size_t sweep(Process& me, const LiveSnapshots& live, TransactionId next_xid);
+  std::size_t sweep(const LiveSnapshots& live, TransactionId next_xid);
 
  private:
   struct Spill {
-    TransactionId bound;  // the newest xid there, if there is any
-    std::size_t count;    // under the lock, like the array
-    PaddedLWLock lock;
+    TransactionId bound;     // the newest xid there, if there is any
+    std::uint64_t switches;  // its lowest bit is the half in use
+    std::size_t counts[2];
   };
 
   std::atomic<Stamp>& slot_of(TransactionId xid) const { return ring_[xid & mask_]; }
-  std::span<Stamp> spilled() const {
-    return {reinterpret_cast<Stamp*>(spilled_->data()), spill_->count};
+  std::span<std::atomic<Stamp>> half(std::uint64_t switches) const {
+    return {
+        reinterpret_cast<std::atomic<Stamp>*>(spilled_->data()) + switches % 2 * spill_capacity_,
+        load_acquire(spill_->counts[switches % 2])};
   }
   Stamp wait_for_stamp(Process& me, TransactionId xid) const;
   bool spill_says(Process& me, TransactionId xid, std::uint32_t csn) const;
-  void renew_spill(Process& me, const LiveSnapshots& live, std::span<const Stamp> newcomers);
+  void renew_spill(const LiveSnapshots& live, std::span<Stamp> newcomers);
 
   std::size_t waits_;  // these two are counters
   std::size_t spill_searches_;
   std::size_t mask_;
-  std::size_t spill_capacity_;
+  std::size_t spill_capacity_;  // of each half
   std::atomic<Stamp>* ring_;
   TransactionId* previous_;  // chains a transaction's xids, newest first
   Stamp* held_;              // a sweep's list of the slots that only older snapshots need

@@ -50,7 +50,9 @@ TransactionId ScanningProcArray::publish_xid(Process& me, TransactionId xid, Tra
 
 // What the checkpointer does for a real server. Returns the oldest xmin.
 PROCARRAY_HOT TransactionId ScanningProcArray::truncate_subtrans(Process& me) {
+  const std::uint64_t scanned = me.counters.procs_scanned;
   const TransactionId oldest = oldest_xmin(me);
+  me.counters.procs_scanned = scanned;
   // A vacuum holds back no rows, but its snapshot still looks up parents.
   TransactionId needed = oldest;
   for (int procno = 0; procno < procs_.capacity(); ++procno) {
@@ -133,6 +135,7 @@ bool ScanningProcArray::is_listed(TransactionId xid) const {
 
 PROCARRAY_HOT TransactionId ScanningProcArray::oldest_xmin(Process& me) {
   const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kShared);
+  me.counters.procs_scanned += size();
   return oldest_listed(xid_after(transam_->latest_completed_xid));
 }
 

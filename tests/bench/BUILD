@@ -9,6 +9,7 @@ rig_binary(
         "busy.cc",
         "clients.cc",
         "designs.cc",
+        "next.cc",
         "rig.cc",
         "simulator.cc",
     ],
@@ -18,6 +19,7 @@ rig_binary(
     ],
     tags = ["manual"],
     deps = [
+        "//procarray",
         "//rig/base:cpus",
         "//rig/base:process",
         "//rig/base:units",

@@ -52,5 +52,7 @@ void busy();
 void clients();
 void simulator();
 void freund();
+void cores();
+void worst();
 
 }  // namespace bench

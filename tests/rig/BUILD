@@ -154,6 +154,7 @@ rig_library(
         "//rig/engines/table:engines",
         "//rig/results:store",
         "//rig/scenario:load",
+        "//rig/workloads",
         "//tests/support:connrig",
     ],
 )

@@ -13,7 +13,7 @@ edited_copy = rule(_edited_copy, attrs = {
     "edits": attr.string_dict(),
 })
 
-def planted_race(name, source, edits, design, breaks):
+def planted_race(name, source, edits, design, breaks, found_at_random = True):
     """The linker takes the edited copy, and so leaves the real file in its archive.
 
     Args:
@@ -22,11 +22,13 @@ def planted_race(name, source, edits, design, breaks):
       edits: from old text to new.
       design: the one to check, as OPTION=VALUE.
       breaks: part of the message with which the fixed scripts must fail.
+      found_at_random: whether random scripts must catch it too, with every seed.
     """
     edited_copy(name = name + "_source", race = name, source = "//procarray:" + source, edits = edits)
     native.cc_test(
         name = name + "_test",
         srcs = [name + "_source"],
+        args = [] if found_at_random else ["--gtest_filter=PlantedRace.*"],
         copts = COPTS + TRACED_COPTS + ["-Wno-unused"],
         env = {"DESIGN": design, "BREAKS": breaks},
         linkstatic = True,

@@ -27,9 +27,17 @@ def planted_races():
     planted_race(
         name = "csn_frees_before_it_spills",
         source = "snapshots/csn_map.cc",
-        edits = {"  if (!leaving.empty() || !spilled().empty())": "for (const Stamp slot : leaving) { slot_of(slot.xid).store({}); } if (!leaving.empty() || !spilled().empty())"},
+        edits = {"  if (!leaving.empty() || ": "for (const Stamp slot : leaving) { slot_of(slot.xid).store({}); } if (!leaving.empty() || "},
         design = "procarray=csn",
         breaks = "snapshot",
+    )
+    planted_race(
+        name = "csn_trusts_the_spill",
+        source = "snapshots/csn_map.cc",
+        edits = {"load_relaxed(spill_->switches) == switches": "true"},
+        design = "procarray=csn",
+        breaks = "snapshot",
+        found_at_random = False,
     )
     planted_race(
         name = "xmin_after_the_lock",

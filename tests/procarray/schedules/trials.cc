@@ -23,6 +23,8 @@ const Suite kSuites[] = {
       {"1:v 2:x | 1:csp 2:ch", 3},
       {"1:x 2:x 3:x | 1:c 2:c 3:cs", 2},
       {"1:xu 2:xu 3:s 1:c 2:c | 1:www 3:pp", 3, {.max_subxids = 1}},
+      {"1:u 2:u 3:s 1:c 2:c 1:u 2:u 4:s 2:c 1:www 3:r | 1:wwwwwwww 4:p", 2,
+       {.ring_slots = 8, .max_subxids = 1}},
       {"3:x | 1:j 2:sp 3:c", 2},
       {"1:x 2:x | 1:c 2:sc 3:sp", 2}},
      {{"ssppxcwwwrihvj", 3, 2, 6},

@@ -67,8 +67,10 @@ TEST_F(RunTest, EveryWorkloadRunsUnderEveryReleaseBesideTheOthers) {
     operations += facts.operations.size();
   }
   write("all.toml", scenario);
-  const std::vector<CsvRow> all =
-      rows("all.toml --set groups.connect.starts=5 --set groups.drop.relations=50");
+  // Flat out, these two could keep the writers from ProcArrayLock for good.
+  const std::vector<CsvRow> all = rows(
+      "all.toml --set groups.connect.starts=5 --set groups.drop.relations=50 --set "
+      "groups.horizon.think_time=100us --set groups.snapshot.think_time=100us");
   EXPECT_EQ(all.size(), 6 * operations);
   EXPECT_THAT(column(all, "status"), Each("ok"));
 }
@@ -218,7 +220,7 @@ TEST_F(RunTest, TheOtherShippedScenariosRunScaledDown) {
       {"idle-connections --connections 0,10", 8},
       {"pool-size --sweep server.shared_buffers=1MB,8MB", 2},
       {"drop-backends --connections 0,10 --set groups.probe.relations=50", 30},
-      {"designs --connections 10 --set server.shared_buffers=8MB", 37},
+      {"designs --connections 10 --set server.shared_buffers=8MB", 80},
   };
   for (const auto& [words, count] : table) {
     const Strings statuses =

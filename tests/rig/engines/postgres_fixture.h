@@ -4,6 +4,7 @@
 
 #include "rig/engines/postgres/postgres.h"
 #include "rig/engines/table/engines.h"
+#include "rig/workloads/workloads.h"
 #include "tests/support/connrig.h"
 #include "tests/support/crew.h"
 
@@ -38,7 +39,8 @@ class PostgresTest : public ProgramTest {
                   {"--set", "groups.probe.script=" + sql});
   }
 
-  // One case for each active workload, with a few of whatever it counts, beside every idle one.
+  // One case for each active workload that a server has, with a few of whatever it counts, beside
+  // every idle one.
   static std::size_t write_every_workload() {
     std::string text = kScenario;
     text +=
@@ -48,7 +50,9 @@ class PostgresTest : public ProgramTest {
         "TEMP TABLE t (); DROP TABLE t'\n";
     std::size_t operations = 0;
     std::string cases;
-    for (const rig::WorkloadDescription& workload : rig::schema().workloads) {
+    for (const rig::Workload& each : rig::workloads()) {
+      if (each.plan == nullptr && each.pgbench == nullptr) continue;
+      const rig::WorkloadDescription& workload = each.description;
       const std::string name = "'" + workload.facts.name + "'";
       if (workload.facts.operations.empty()) {
         text += "groups." + name + ".workload = " + name + "\n";

@@ -59,6 +59,21 @@ TEST_F(PostgresTest, TheCrowdsXidsDoNotFollowTheOrderInWhichItConnected) {
   EXPECT_EQ(ended.status, 0) << ended.err;
 }
 
+TEST_F(PostgresTest, ACrowdHoldsItsWeakLocks) {
+  write("locks.sql",
+        "SELECT 1 / (count(*) = 3 * 20)::int FROM pg_locks JOIN pg_class ON oid = relation "
+        "WHERE relname LIKE '%locked%' AND mode = 'AccessShareLock'");
+  const Ended ended =
+      script("locks.sql", "--set groups.crowd.holds=locks --set groups.crowd.locks=20");
+  EXPECT_EQ(ended.status, 0) << ended.err;
+}
+
+TEST_F(PostgresTest, AWorkloadWithNoSqlIsRefused) {
+  const Ended ended = finish("s.toml --set groups.probe.workload=horizon");
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_THAT(ended.err, HasSubstr("use the emulator"));
+}
+
 TEST_F(PostgresTest, TheLockTableHoldsOneHugeTransaction) {
   EXPECT_EQ(finish("s.toml --set groups.probe.workload=ddl --set groups.probe.objects=8000 --set "
                    "groups.crowd.holds=snapshot")

@@ -1,0 +1,92 @@
+// `next` against 18: where it should win, and everywhere else.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "procarray/option_values.h"
+#include "procarray/releases.h"
+#include "tests/bench/bench.h"
+
+namespace bench {
+namespace {
+
+using namespace rig;
+
+constexpr double kLeastShareOf18 = 0.9;
+
+// Whether the ratio is of what `next` has over what 18 has.
+bool is_next_over_18(const Summary& summary, const Ratio& ratio) {
+  const std::string& key = summary.scenario().axes[ratio.axis].key;
+  const auto is_of = [&](int row, const std::string& release) {
+    const std::string& value = summary.point_of(row).coordinates[ratio.axis].text;
+    if (key == "server.release") return value == release;
+    return std::ranges::any_of(procarray::kOptions, [&](const procarray::Option& option) {
+      return key == "server." + std::string(option.name) &&
+             value == value_of(option, procarray::release_preset(release));
+    });
+  };
+  return is_of(ratio.baseline, "18") && is_of(ratio.row, "next");
+}
+
+// Each case's worst row stands for it.
+void judge_cases(const std::string& scenario, const Strings& options) {
+  const Measured measured(scenario, options);
+  const Summary& summary = measured.summary;
+  std::map<std::string, const Ratio*> worst;
+  for (const Ratio& ratio : summary.ratios) {
+    if (!is_next_over_18(summary, ratio)) continue;
+    const Ratio*& kept = worst[summary.point_of(ratio.row).case_name];
+    if (kept == nullptr || ratio.ratio.value > kept->ratio.value) kept = &ratio;
+  }
+  if (worst.empty()) throw std::runtime_error(scenario + " compared nothing");
+
+  const std::string readme = read_if_there("README.md");
+  for (const auto& [name, ratio] : worst) {
+    const Row& row = summary.rows[ratio->row];
+    const Estimate share =
+        Difference(row, summary.rows[ratio->baseline], Difference::kByRound, kRisk).ratio;
+    const bool is_named =
+        readme.find("| `" + (name.empty() ? scenario : name) + "` |") != readme.npos;
+    at_least(fmt::format("next / 18 in {}, {} at {}", scenario, row.operations,
+                         describe(summary.point_of(ratio->row), summary.scenario().axes)),
+             share, is_named ? 0 : kLeastShareOf18, is_named ? "the README names it" : "");
+  }
+}
+
+}  // namespace
+
+void cores() {
+  const Measured measured(R"(
+    engine = "simulator"
+    machine.model = "xeon-8375c-x4"
+    sweep."server.release" = ["18", "next"]
+    [[cases]]
+    name = "commit"
+    groups.clients = { workload = "commit", count = 128, work = "30us" }
+    [[cases]]
+    name = "select-only"
+    groups.clients.workload = "transaction"
+    sweep."groups.clients.count" = [1, 128])");
+  at_least("simulated commits on 128 threads, next / 18",
+           measured.ratio({"commit", "18"}, {"commit", "next"}), 1.5);
+  const auto share_of_linear = [&](const std::string& release) {
+    return measured.ratio({"select-only", release, "1"}, {"select-only", release, "128"});
+  };
+  at_least("simulated select-only on 128 cores under next, over 128 times one",
+           share_of_linear("next"), 0.9, fmt::format("18: {:.2f}", share_of_linear("18").value));
+}
+
+void worst() {
+  judge_cases("designs", {});
+  for (const std::string scenario :
+       {"demo", "drop-backends", "drop-gc", "fast-path-locks", "freund-2020", "idle-connections",
+        "layout", "many-cores", "pool-size"}) {
+    judge_cases(scenario, {"--sweep", "server.release=18,next"});
+  }
+  judge_cases("mvcc-catalog",
+              {"--sweep", "server.release=18,next", "--set", "server.catalog_snapshots=cached"});
+}
+
+}  // namespace bench
