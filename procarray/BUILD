@@ -20,8 +20,10 @@ cc_library(
     deps = [
         ":access/session",
         ":backend",
+        ":catalog/table_operations",
         ":child_list",
         ":releases",
+        ":standby/startup",
     ],
 )
 
@@ -35,6 +37,7 @@ filegroup(
         exclude = [
             "shm/host.cc",
             "shm/segment.cc",
+            "slru/page_file.cc",
         ],
     ),
     visibility = TRACERS,
@@ -47,6 +50,7 @@ rig_library(
         ":catalog/catalog_access",
         ":cluster",
         ":laps",
+        ":standby/wal_log",
     ],
 )
 
@@ -66,6 +70,8 @@ rig_library(
         ":access/database",
         ":catalog/operations",
         ":designs",
+        ":standby/known_sizes",
+        ":standby/wal_stream",
     ],
 )
 
@@ -91,6 +97,7 @@ rig_library(
         ":buffers/designs",
         ":catalog/designs",
         ":snapshots/designs",
+        ":standby/designs",
     ],
 )
 
@@ -204,6 +211,7 @@ rig_library(
             "catalog/catalog_access.cc",
             "catalog/operations.cc",
             "catalog/relation_locks.cc",
+            "catalog/table_operations.cc",
         ],
     ),
     hdrs = ["catalog/fast_path.h"],
@@ -358,7 +366,10 @@ rig_library(
 
 rig_library(
     name = "snapshots/subtrans",
-    deps = [":snapshots/xid"],
+    deps = [
+        ":slru/slru",
+        ":snapshots/xid",
+    ],
 )
 
 rig_library(
@@ -382,6 +393,77 @@ rig_library(
         ":shm/lock_group",
         ":snapshots/transam",
     ],
+)
+
+rig_library(
+    name = "catalog/table_operations",
+    exported = True,
+    deps = [":catalog/operations"],
+)
+
+rig_library(
+    name = "slru/page_file",
+    deps = [":shm/segment"],
+)
+
+rig_library(
+    name = "slru/slru",
+    deps = [
+        ":shm/proc",
+        ":slru/page_file",
+    ],
+)
+
+# Every other file in standby/ is a design.
+rig_library(
+    name = "standby/designs",
+    srcs = glob(
+        ["standby/*.cc"],
+        exclude = [
+            "standby/startup.cc",
+            "standby/wal_log.cc",
+            "standby/wal_stream.cc",
+        ],
+    ),
+    deps = [
+        ":snapshots/designs",
+        ":standby/xid_replay",
+    ],
+)
+
+rig_library(
+    name = "standby/known_sizes",
+    deps = [":buffers/descriptor"],
+)
+
+rig_library(
+    name = "standby/startup",
+    exported = True,
+    deps = [
+        ":cluster",
+        ":laps",
+        ":standby/wal_log",
+        ":standby/xid_replay",
+    ],
+)
+
+rig_library(
+    name = "standby/wal_log",
+    deps = [
+        ":buffers/descriptor",
+        ":catalog/invalidation_queue",
+        ":standby/wal_stream",
+    ],
+)
+
+rig_library(
+    name = "standby/wal_stream",
+    deps = [":shm/proc"],
+)
+
+rig_library(
+    name = "standby/xid_replay",
+    deps = [":snapshots/xid"],
 )
 
 # For their own versions of the files that :sources leaves out.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace procarray {
 namespace {
@@ -18,6 +19,7 @@ Backend::Backend(const Cluster& cluster)
   xids_.reserve(1 + cluster.config().max_subxids);
   pins_.reserve(kUsualLocksAndPins);
   weak_locks_.reserve(kUsualLocksAndPins);
+  if (const Cluster* standby = cluster.standby()) wal_.emplace(*(*standby)->wal);
 }
 
 void Backend::attach() {
@@ -35,8 +37,8 @@ void Backend::detach() {
 
 void Backend::reserve(const Operation& operation, std::size_t count) {
   catalog_.reserve(operation, count);
-  strong_locks_.reserve(operation.strong_locks * count);
-  if (operation.strong_locks > 0) pending_drops_.reserve(count);
+  strong_locks_.reserve(operation.strong_locks * count + 1);  // and a parent
+  pending_drops_.reserve(operation.strong_locks * count);
 }
 
 void Backend::begin() {
@@ -57,10 +59,17 @@ void Backend::release_locks() {
   for (const Oid relation : strong_locks_) cluster_->locks->unlock_strong(me_, relation);
   weak_locks_.clear();
   strong_locks_.clear();
+  if (!holds_parent_) return;
+  holds_parent_ = false;
+  ++me_.counters.parent_locked.count;
+  me_.counters.parent_locked.nanoseconds += clock_ns() - parent_locked_at_;
 }
 
 // PostgreSQL's order: others learn of the commit, then of its changes, and only then get the locks.
 void Backend::commit() {
+  if (wal_ && !xids_.empty())
+    last_end_ = wal_->end(xids_, {catalog_.pending_catcache(), catalog_.pending_relcache()},
+                          pending_drops_);
   end_transaction();
   laps_.lap(Phase::kOther);
   catalog_.send_pending();
@@ -70,32 +79,38 @@ void Backend::commit() {
   if (pending_drops_.empty()) return;
   cluster_->buffer_drop->drop(me_, *cluster_->pool, pending_drops_);
   laps_.lap(Phase::kPoolScan);
-  for (const Relation& relation : pending_drops_) {
-    const Message close_files{Message::kSmgr, kDatabase, relation.locator.relation, 0};
-    catalog_.send({&close_files, 1});
-  }
+  for (const Relation& relation : pending_drops_) close_files(relation);
   pending_drops_.clear();
   laps_.lap(Phase::kMessages);
 }
 
+void Backend::close_files(const Relation& relation) {
+  const Message message{Message::kSmgr, kDatabase, relation.locator.relation, 0};
+  catalog_.send({&message, 1});
+}
+
 void Backend::abort() {
+  if (wal_ && !xids_.empty()) last_end_ = wal_->end(xids_, {}, {});
   end_transaction();
   catalog_.forget_pending();
   pending_drops_.clear();
   release_locks();
 }
 
-TransactionId Backend::xid() {
-  if (xids_.empty()) xids_.push_back(snapshots_.assign_xid(me_, kInvalidXid));
-  return xids_.front();
+inline TransactionId Backend::add_xid() {
+  xids_.push_back(snapshots_.assign_xid(me_, xids_.empty() ? kInvalidXid : xids_.back()));
+  if (wal_) wal_->new_xid(xids_);
+  return xids_.back();
 }
+
+TransactionId Backend::xid() { return xids_.empty() ? add_xid() : xids_.front(); }
 
 TransactionId Backend::assign_subxid() {
   xid();
   if (std::ssize(xids_) > cluster_.config().max_subxids) {
     throw std::runtime_error("too many subtransactions; raise max_subxids");
   }
-  return xids_.emplace_back(snapshots_.assign_xid(me_, xids_.back()));
+  return add_xid();
 }
 
 void Backend::begin_vacuum() { snapshots_.set_status_flags(me_, kInVacuum); }
@@ -123,7 +138,10 @@ void Backend::release_snapshots() {
 
 TransactionId Backend::oldest_xmin() { return snapshots_.oldest_xmin(me_); }
 
-void Backend::read(const BufferTag& tag, bool dirty) { cluster_->pool->access(me_, tag, dirty); }
+void Backend::read(const BufferTag& tag, bool dirty) {
+  if (dirty && wal_) wal_->page(tag);
+  cluster_->pool->access(me_, tag, dirty);
+}
 
 void Backend::pin(const BufferTag& tag) { pins_.push_back(&cluster_->pool->pin(me_, tag)); }
 
@@ -136,9 +154,18 @@ void Backend::lock_weak(Oid relation) {
 
 void Backend::lock_strong(Oid relation) {
   cluster_->locks->lock_strong(me_, relation, std::ranges::count(weak_locks_, relation) != 0);
+  // A repeat stands for a weaker mode, which is not logged.
+  if (wal_ && (strong_locks_.empty() || strong_locks_.back() != relation))
+    wal_->lock(xid(), relation);
   strong_locks_.push_back(relation);
   laps_.lap(Phase::kLocks);
   catalog_.accept_messages();
+}
+
+void Backend::lock_parent(Oid relation) {
+  if (std::exchange(holds_parent_, true)) return;
+  parent_locked_at_ = clock_ns();
+  lock_strong(relation);
 }
 
 void Backend::run(const Operation& operation, Oid object, TransactionId creator) {
@@ -151,6 +178,17 @@ void Backend::run(const Operation& operation, Oid object, TransactionId creator)
 void Backend::drop(const Operation& operation, const Relation& relation, TransactionId creator) {
   run(operation, relation.locator.relation, creator);
   pending_drops_.push_back(relation);
+}
+
+void Backend::truncate(const Operation& operation, const Relation& relation,
+                       TransactionId creator) {
+  run(operation, relation.locator.relation, creator);
+  if (wal_) wal_->truncation(relation.locator);
+  cluster_->buffer_drop->truncate(me_, *cluster_->pool, relation,
+                                  cluster_.config().truncates_per_fork);
+  laps_.lap(Phase::kPoolScan);
+  close_files(relation);
+  laps_.lap(Phase::kMessages);
 }
 
 bool Backend::catalog_sees(TransactionId creator) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "procarray/catalog/catalog_access.h"
 #include "procarray/cluster.h"
 #include "procarray/laps.h"
+#include "procarray/standby/wal_log.h"
 
 namespace procarray {
 
@@ -51,16 +53,26 @@ class Backend {
   // Both last until the transaction ends.
   void lock_weak(Oid relation);
   void lock_strong(Oid relation);
+  // lock_strong(), unless this transaction has a parent already. Counters::parent_locked gets the
+  // time from now until it lets go.
+  void lock_parent(Oid relation);
 
   // The catalog work of one of Cluster::operations(), on an object that `creator` made.
   void run(const Operation& operation, Oid object, TransactionId creator);
   // Runs drop_table or truncate. The pages go at commit, and an abort forgets them.
   void drop(const Operation& operation, const Relation& relation, TransactionId creator);
+  // Runs the operation, and cuts the relation's files to nothing at once.
+  void truncate(const Operation& operation, const Relation& relation, TransactionId creator);
   // Whether a catalog scan made now finds what `creator` wrote.
   bool catalog_sees(TransactionId creator);
 
   // Sleeps until somebody sets this backend's latch, and catches up if it was told to.
   void sleep();
+
+  // Null unless the cluster has a standby.
+  const WalLog* wal() const { return wal_ ? &*wal_ : nullptr; }
+  // Where its last transaction with an xid ended in that.
+  WalStream::Position last_end() const { return last_end_; }
 
   Process& process() { return me_; }
   const Counters& counters() const { return me_.counters; }
@@ -70,6 +82,8 @@ class Backend {
   bool is_own(TransactionId xid) const;
   void end_transaction();
   void release_locks();
+  TransactionId add_xid();
+  void close_files(const Relation& relation);
 
   const Cluster& cluster_;
   SnapshotDesign& snapshots_;
@@ -82,6 +96,10 @@ class Backend {
   std::vector<Oid> weak_locks_;
   std::vector<Oid> strong_locks_;
   std::vector<Relation> pending_drops_;
+  std::uint64_t parent_locked_at_ = 0;
+  bool holds_parent_ = false;
+  std::optional<WalLog> wal_;
+  WalStream::Position last_end_ = 0;
 };
 
 }  // namespace procarray

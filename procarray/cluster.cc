@@ -1,6 +1,7 @@
 #include "procarray/cluster.h"
 
 #include <cmath>
+#include <stdexcept>
 
 #include "procarray/option_values.h"
 
@@ -19,12 +20,16 @@ const Config& checked(const Config& config) {
 SharedState::SharedState(Arena&& arena, const Config& config, const Designs& designs)
     : procs(arena, checked(config)) {
   const Parts parts{arena, config, procs};
-  proc_array = designs.procarray.make(parts);
+  proc_array = (config.is_standby ? designs.recovery_snapshots : designs.procarray).make(parts);
   queue = designs.invalidation.make(parts);
   locks = designs.relation_locks.make(parts);
   pool = std::make_unique<BufferPool>(parts);
   buffer_drop = designs.buffer_drop.make(parts);
   if (config.pgbench_scale > 0) database = std::make_unique<Database>(parts);
+  if (config.is_standby) {
+    wal = std::make_unique<WalStream>(parts);
+    sizes = std::make_unique<KnownSizes>(parts);
+  }
   bytes = arena.used();
   sparse_bytes = arena.sparse();
   regions = arena.regions();
@@ -45,6 +50,18 @@ Cluster::Cluster(const Config& config, const Designs& designs)
   shared_.pool->initialize();
   shared_.buffer_drop->initialize(*shared_.pool);
   if (shared_.database) shared_.database->initialize();
+  if (shared_.sizes) shared_.sizes->initialize();
+}
+
+Cluster& Cluster::add_standby(const Config& config) {
+  if (!config.is_standby || config.max_connections < config_.max_connections ||
+      config.max_subxids < config_.max_subxids || config.first_xid != config_.first_xid) {
+    throw std::invalid_argument(
+        "bad configuration: a standby's starts from standby_config(), and is no smaller in "
+        "max_connections and max_subxids");
+  }
+  standby_ = std::make_unique<Cluster>(config);
+  return *standby_;
 }
 
 std::size_t Cluster::shared_memory_size(const Config& config) {

@@ -12,6 +12,8 @@
 #include "procarray/catalog/relation_locks.h"
 #include "procarray/designs.h"
 #include "procarray/snapshots/proc_array.h"
+#include "procarray/standby/known_sizes.h"
+#include "procarray/standby/wal_stream.h"
 
 namespace procarray {
 
@@ -30,6 +32,9 @@ struct SharedState {
   std::unique_ptr<Database> database;             // null unless Config::pgbench_scale is set
   std::vector<Region> regions;
   std::size_t sparse_bytes;
+  // Null unless it is a standby.
+  std::unique_ptr<WalStream> wal;
+  std::unique_ptr<KnownSizes> sizes;
 };
 
 // An emulated server. Make it before forking: children and threads share it, each through a
@@ -51,6 +56,12 @@ class Cluster {
   // are any. Call it before any backend runs.
   void fill(double share);
 
+  // Makes a second cluster, of a standby_config(), for which this one's backends then write WAL.
+  // Call it before any Backend is made. Somebody must run a Startup on it, or they will come to
+  // wait.
+  Cluster& add_standby(const Config& config);
+  const Cluster* standby() const { return standby_.get(); }
+
   const Config& config() const { return config_; }
   const Operations& operations() const { return operations_; }
   const Segment& segment() const { return segment_; }
@@ -61,6 +72,7 @@ class Cluster {
   Operations operations_;
   Segment segment_;
   SharedState shared_;
+  std::unique_ptr<Cluster> standby_;
 };
 
 }  // namespace procarray

@@ -41,6 +41,9 @@ struct Counters {
   std::uint64_t commit_log_reads = 0;
   std::uint64_t in_progress_scans = 0;
   std::uint64_t horizon_scans = 0;
+  std::uint64_t slru_hits = 0;
+  std::uint64_t slru_misses = 0;
+  std::uint64_t slru_writes = 0;
   // What only one design has to count. See Parts::add_counter().
   std::array<std::uint64_t, 12> of_designs{};
   std::array<Waits, kWaitEventNames.size()> waits{};
@@ -48,6 +51,7 @@ struct Counters {
   // one; and the time from asking for them until they came.
   std::uint64_t transfers = 0;
   std::uint64_t transfer_picoseconds = 0;
+  Waits parent_locked;  // see Backend::lock_parent()
 
   Waits& waits_for(WaitEvent event) { return waits[static_cast<int>(event)]; }
   // Adds what was counted between two copies.
@@ -91,6 +95,9 @@ inline constexpr auto kCounterFields = std::to_array<CounterField>({
     {"commit_log_reads", &Counters::commit_log_reads},
     {"in_progress_scans", &Counters::in_progress_scans},
     {"horizon_scans", &Counters::horizon_scans},
+    {"slru_hits", &Counters::slru_hits},
+    {"slru_misses", &Counters::slru_misses},
+    {"slru_writes", &Counters::slru_writes},
 });
 static_assert(kCounterFields.size() * sizeof(std::uint64_t) == offsetof(Counters, of_designs));
 
@@ -103,6 +110,8 @@ inline void Counters::add(const Counters& after, const Counters& before) {
     waits[i].count += after.waits[i].count - before.waits[i].count;
     waits[i].nanoseconds += after.waits[i].nanoseconds - before.waits[i].nanoseconds;
   }
+  parent_locked.count += after.parent_locked.count - before.parent_locked.count;
+  parent_locked.nanoseconds += after.parent_locked.nanoseconds - before.parent_locked.nanoseconds;
   transfers += after.transfers - before.transfers;
   transfer_picoseconds += after.transfer_picoseconds - before.transfer_picoseconds;
 }

@@ -27,6 +27,12 @@ struct Traits {
   // value `auto` takes the first.
   std::string_view kernel_option = {};
   std::vector<std::string_view> kernels = {};
+  // The design that takes its place on a standby, with Config::recovery_looks_up_blocks.
+  std::string_view in_recovery = {};
+  // Of a primary's snapshots: some xids are never handed out. Of a standby's: it cannot follow
+  // that, since it takes every xid for running until its end is replayed.
+  bool skips_xids = false;
+  bool needs_every_xid = false;
 
   bool heeds(std::string_view option) const { return std::ranges::count(options, option) != 0; }
 };

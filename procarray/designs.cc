@@ -14,6 +14,7 @@ Design<BufferDrop> per_fork_design(), per_relation_design(), batched_design(), l
 Design<InvalidationQueue> polled_design(), flags_design(), counter_design();
 Design<RelationLocks> table_design(), fast_path_design(), fast_path_groups_design(),
     holders_design(), holder_maps_design();
+Design<ProcArray> known_assigned_design(), replayed_csn_design();
 
 std::span<const Design<ProcArray>> procarray_designs() {
   static const Design<ProcArray> table[] = {pgproc_design(), pgxact_design(), dense_design(),
@@ -40,6 +41,11 @@ std::span<const Design<RelationLocks>> relation_lock_designs() {
   return table;
 }
 
+std::span<const Design<ProcArray>> recovery_snapshot_designs() {
+  static const Design<ProcArray> table[] = {known_assigned_design(), replayed_csn_design()};
+  return table;
+}
+
 const std::vector<DesignInfo>& all_designs() {
   static const std::vector<DesignInfo> all = [] {
     std::vector<DesignInfo> rows;
@@ -51,6 +57,7 @@ const std::vector<DesignInfo>& all_designs() {
     add("buffer_drop", buffer_drop_designs());
     add("invalidation", invalidation_designs());
     add("relation_locks", relation_lock_designs());
+    add("recovery_snapshots", recovery_snapshot_designs());
     return rows;
   }();
   return all;
@@ -82,6 +89,7 @@ Designs::Designs(const Config& config)
     : procarray(find(procarray_designs(), config.procarray)),
       buffer_drop(find(buffer_drop_designs(), config.buffer_drop)),
       invalidation(find(invalidation_designs(), config.invalidation)),
-      relation_locks(find(relation_lock_designs(), config.relation_locks)) {}
+      relation_locks(find(relation_lock_designs(), config.relation_locks)),
+      recovery_snapshots(find(recovery_snapshot_designs(), config.recovery_snapshots)) {}
 
 }  // namespace procarray

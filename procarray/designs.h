@@ -20,6 +20,8 @@ std::span<const Design<ProcArray>> procarray_designs();
 std::span<const Design<BufferDrop>> buffer_drop_designs();
 std::span<const Design<InvalidationQueue>> invalidation_designs();
 std::span<const Design<RelationLocks>> relation_lock_designs();
+// Each is an XidReplay too.
+std::span<const Design<ProcArray>> recovery_snapshot_designs();
 
 // A row of any of those tables.
 struct DesignInfo {
@@ -41,6 +43,7 @@ struct Designs {
   Design<BufferDrop> buffer_drop;
   Design<InvalidationQueue> invalidation;
   Design<RelationLocks> relation_locks;
+  Design<ProcArray> recovery_snapshots;
 };
 
 }  // namespace procarray

@@ -90,6 +90,22 @@ struct Config {
   int ring_slots = 0;
 
   bool root_copies = false;  // see PageCopies
+
+  int subtransaction_buffers = 0;  // 0 sizes them by the pool
+  bool slru_has_banks = true;
+  bool truncates_per_fork = false;  // a scan for each, when a file is truncated in place
+  bool toast_has_a_row_type = false;
+  bool index_drop_takes_snapshot = true;
+  bool index_build_updates_rows = false;  // of the catalogs, once more than it needs to
+
+  // For a standby. See standby_config().
+  bool is_standby = false;
+  std::string recovery_snapshots = "known_assigned";
+  std::string known_xids_compression = "by_commits";  // or by_slots
+  bool known_xids_take_spinlock = false;
+  bool recovery_looks_up_blocks = true;
+  std::size_t wal_bytes = 1 << 20;  // that the primary may be ahead
+  int replayed_relations = 4096;    // whose sizes the startup process has room for
 };
 
 struct Option {
@@ -113,6 +129,7 @@ struct Option {
   bool is_power_of_two = false;
   // Its values are layouts, to be compared with each other. None below `least_layout` can be built.
   std::int64_t least_layout = 0;
+  bool is_of_standby = false;  // it has no effect on a primary
 
   constexpr bool is_scenario_key() const { return !help.empty(); }
   // A real server has its release's value of every other scenario key, and nothing like this one.
@@ -145,6 +162,14 @@ inline constexpr Option kOptions[] = {
      .help = "the lock manager"},
     {.name = "root_copies", .field = &Config::root_copies, .history = "9.1=false next=true",
      .help = "each backend keeps its own copies of an index's top pages"},
+    {.name = "recovery_snapshots", .field = &Config::recovery_snapshots,
+     .history = "9.1=known_assigned next=csn", .help = "how a standby's snapshots are taken",
+     .is_of_standby = true},
+    {.name = "known_xids_compression", .field = &Config::known_xids_compression,
+     .history = "9.1=by_slots 11=by_commits",
+     .help = "when a standby closes the holes in KnownAssignedXids: once it spans 4 times "
+             "max_connections, or every 128 commits as from 11.19, 12.14, 13.10, 14.7 and 15.2",
+     .choices = "by_slots by_commits", .is_of_standby = true},
     {.name = "lwlock", .field = &Config::lwlock, .history = "9.1=spinlock 9.5=atomic",
      .help = "the form of LWLocks", .choices = "spinlock atomic"},
     {.name = "group_clear", .field = &Config::group_clear, .history = "9.1=false 9.6=true",
@@ -191,6 +216,15 @@ inline constexpr Option kOptions[] = {
 
     {.name = "wal_insert_locks", .field = &Config::wal_insert_locks,
      .history = "9.1=1 9.4=8", .min = 1},
+    {.name = "subtransaction_buffers", .field = &Config::subtransaction_buffers,
+     .history = "9.1=32 17=0", .max = 1 << 17, .multiple_of = 16},
+    {"slru_has_banks", &Config::slru_has_banks, "9.1=false 17=true"},
+    {"truncates_per_fork", &Config::truncates_per_fork, "9.1=true 13=false"},
+    {"toast_has_a_row_type", &Config::toast_has_a_row_type, "9.1=true 14=false"},
+    {"index_drop_takes_snapshot", &Config::index_drop_takes_snapshot, "9.1=false 18=true"},
+    {"index_build_updates_rows", &Config::index_build_updates_rows, "9.1=true 18=false"},
+    {"known_xids_take_spinlock", &Config::known_xids_take_spinlock, "9.1=true 17=false"},
+    {"recovery_looks_up_blocks", &Config::recovery_looks_up_blocks, "9.1=false 14=true"},
     {"commit_log_groups", &Config::commit_log_groups, "9.1=false 11=true"},
     {"scans_ask_procarray", &Config::scans_ask_procarray, "9.1=true 9.6=false"},
     {"lowest_slot_first", &Config::lowest_slot_first, "9.1=false 17=true"},
@@ -214,6 +248,9 @@ inline constexpr Option kOptions[] = {
     {.name = "max_locks", .field = &Config::max_locks, .min = 1},
     {.name = "max_subxids", .field = &Config::max_subxids},
     {.name = "ring_slots", .field = &Config::ring_slots, .max = 4096, .is_power_of_two = true},
+    {.name = "wal_bytes", .field = &Config::wal_bytes, .min = 64, .max = std::int64_t{1} << 40,
+     .is_power_of_two = true},
+    {.name = "replayed_relations", .field = &Config::replayed_relations, .min = 1},
     {.name = "pgbench_scale", .field = &Config::pgbench_scale, .max = 100'000},
 };
 // clang-format on

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "procarray/designs.h"
 #include "procarray/option_values.h"
 
 namespace procarray {
@@ -41,11 +42,23 @@ std::string release_of(int version) {
 std::optional<Config> version_preset(int version) {
   if (std::ranges::count(releases(), release_of(version)) == 0) return std::nullopt;
   Config config = release_preset(release_of(version));
-  // These minors, of February 2024, were the first of their releases to have the fix.
-  for (const int first_fixed : {120018, 130014, 140011, 150006}) {
-    if (version / 10000 == first_fixed / 10000 && version < first_fixed)
-      config.lwlock_dequeue = "linear";
-  }
+  // Each list has the first minors to get a fix: those of February 2024, and of February 2023.
+  const auto is_before = [&](std::initializer_list<int> minors) {
+    return std::ranges::any_of(
+        minors, [&](int fixed) { return version / 10000 == fixed / 10000 && version < fixed; });
+  };
+  if (is_before({120018, 130014, 140011, 150006})) config.lwlock_dequeue = "linear";
+  if (is_before({110019, 120014, 130010, 140007, 150002}))
+    config.known_xids_compression = "by_slots";
+  return config;
+}
+
+Config standby_config(const Config& primary) {
+  Config config = primary;
+  config.is_standby = true;
+  ++config.max_connections;
+  const std::string_view other = Designs(primary).buffer_drop.traits.in_recovery;
+  if (primary.recovery_looks_up_blocks && !other.empty()) config.buffer_drop = other;
   return config;
 }
 

@@ -21,4 +21,8 @@ std::string release_of(int version);
 // What that very version has, or nothing if its release is not known.
 std::optional<Config> version_preset(int version);
 
+// For Cluster::add_standby(): the primary's sizes and designs as recovery has them, with one more
+// slot, which is the startup process's.
+Config standby_config(const Config& primary);
+
 }  // namespace procarray

@@ -28,6 +28,9 @@ class BatchedDrop final : public BufferDrop {
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
     pool_scan(me, pool, relations);
   }
+  void truncate(Process& me, BufferPool& pool, Relation relation, bool per_fork) override {
+    pool_scan_to_truncate(me, pool, relation, per_fork);
+  }
 };
 
 }  // namespace
@@ -49,11 +52,25 @@ PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> 
   }
 }
 
+PROCARRAY_HOT void pool_scan_to_truncate(Process& me, BufferPool& pool, const Relation& relation,
+                                         bool per_fork) {
+  const RelFileLocator locator = relation.locator;
+  for (int fork = 0; fork < (per_fork ? kForks : 1); ++fork) {
+    if (fork > 0 && relation.blocks[fork] == 0) continue;
+    for (BufferDesc& buffer : begin_pool_scan(me, pool)) {
+      if (!buffer.seems_to_hold(locator)) continue;
+      pool.invalidate_if(me, buffer, [&](const BufferTag& tag) {
+        return tag.locator == locator && (!per_fork || tag.fork == fork);
+      });
+    }
+  }
+}
+
 Design<BufferDrop> batched_design() {
   return {"batched",
           "a pool scan per transaction",
           make_design<BatchedDrop>,
-          {.pool_scans = Traits::kPerTransaction}};
+          {.pool_scans = Traits::kPerTransaction, .in_recovery = "lookup"}};
 }
 
 }  // namespace procarray

@@ -14,6 +14,11 @@ class BufferDrop {
   virtual void initialize(BufferPool& /*pool*/) {}
   // Runs at commit, once for all that the transaction dropped. It may reorder them.
   virtual void drop(Process& me, BufferPool& pool, std::span<Relation> relations) = 0;
+  // Runs at once, when a relation's files are cut to nothing. `per_fork` is
+  // Config::truncates_per_fork.
+  virtual void truncate(Process& me, BufferPool& pool, Relation relation, bool /*per_fork*/) {
+    drop(me, pool, {&relation, 1});
+  }
 };
 
 // The descriptors, for one pass over them all, which this counts.

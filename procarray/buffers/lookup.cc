@@ -19,19 +19,23 @@ PROCARRAY_HOT void drop_by_lookup(Process& me, BufferPool& pool, const Relation&
   }
 }
 
+bool can_look_up(const BufferPool& pool, std::span<const Relation> relations) {
+  std::size_t blocks = 0;
+  for (const Relation& relation : relations) {
+    if (!relation.sizes_known) return false;
+    for (const BlockNumber in_fork : relation.blocks) blocks += in_fork;
+  }
+  return blocks < pool.descriptors().size() / kFullScanDivisor;
+}
+
 class LookupDrop final : public BufferDrop {
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
-    std::size_t blocks = 0;
-    bool sizes_known = true;
-    for (const Relation& relation : relations) {
-      sizes_known &= relation.sizes_known;
-      for (const BlockNumber in_fork : relation.blocks) blocks += in_fork;
-    }
-    if (sizes_known && blocks < pool.descriptors().size() / kFullScanDivisor) {
-      for (const Relation& relation : relations) drop_by_lookup(me, pool, relation);
-    } else {
-      pool_scan(me, pool, relations);
-    }
+    if (!can_look_up(pool, relations)) return pool_scan(me, pool, relations);
+    for (const Relation& relation : relations) drop_by_lookup(me, pool, relation);
+  }
+  void truncate(Process& me, BufferPool& pool, Relation relation, bool per_fork) override {
+    if (can_look_up(pool, {&relation, 1})) return drop_by_lookup(me, pool, relation);
+    pool_scan_to_truncate(me, pool, relation, per_fork);
   }
 };
 

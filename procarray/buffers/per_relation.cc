@@ -1,6 +1,6 @@
 // 9.2: one pool scan for each relation, which locks only the headers that seem to match.
 
-#include "procarray/buffers/buffer_drop.h"
+#include "procarray/buffers/batched.h"
 
 namespace procarray {
 namespace {
@@ -14,6 +14,9 @@ PROCARRAY_HOT void pool_scan_per_relation(Process& me, BufferPool& pool, RelFile
 class PerRelationDrop final : public BufferDrop {
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
     for (const Relation& relation : relations) pool_scan_per_relation(me, pool, relation.locator);
+  }
+  void truncate(Process& me, BufferPool& pool, Relation relation, bool per_fork) override {
+    pool_scan_to_truncate(me, pool, relation, per_fork);
   }
 };
 

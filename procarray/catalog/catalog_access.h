@@ -32,6 +32,9 @@ class CatalogAccess {
   // AcceptInvalidationMessages.
   void accept_messages();
   void send(std::span<const Message> messages);
+  // What send_pending() will send.
+  std::span<const Message> pending_catcache() const { return catcache_.messages; }
+  std::span<const Message> pending_relcache() const { return relcache_.messages; }
   void send_pending();
   void forget_pending();
 

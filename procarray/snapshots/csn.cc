@@ -251,9 +251,7 @@ class CommitSequenceNumbers final : public SnapshotDesign {
     read_snapshots([&](Stamp snapshot) {
       if (is_earlier(snapshot.csn, now.csn)) *end++ = snapshot;
     });
-    std::sort(surveyed_, end, [](Stamp a, Stamp b) {
-      return a.csn != b.csn ? is_earlier(a.csn, b.csn) : normal_precedes(a.xid, b.xid);
-    });
+    std::sort(surveyed_, end, is_taken_before);
     return map_.sweep({now.csn, {surveyed_, end}}, now.xid);
   }
 
@@ -303,8 +301,10 @@ class CommitSequenceNumbers final : public SnapshotDesign {
 }  // namespace
 
 Design<ProcArray> csn_design() {
-  return {"csn", "copies one commit sequence number: no lock, no scan",
-          make_snapshot_design<CommitSequenceNumbers>};
+  return {"csn",
+          "copies one commit sequence number: no lock, no scan",
+          make_snapshot_design<CommitSequenceNumbers>,
+          {.skips_xids = true}};
 }
 
 }  // namespace procarray

@@ -29,7 +29,7 @@ std::size_t spill_capacity(const Config& config) {
 }  // namespace
 
 bool LiveSnapshots::need(Stamp slot) const {
-  if (is_earlier(csn, slot.csn)) return true;
+  if (slot.was_running_at(csn)) return true;
   // Of the snapshots taken before it finished, the last has the highest xmax.
   const auto after = std::partition_point(
       older.begin(), older.end(), [&](Stamp each) { return is_earlier(each.csn, slot.csn); });
@@ -72,16 +72,21 @@ PROCARRAY_HOT Stamp CsnMap::wait_for_stamp(Process& me, TransactionId xid) const
   }
 }
 
+std::atomic<Stamp>* CsnMap::find_spilled(std::uint64_t switches, TransactionId xid) const {
+  const auto xid_in = [](const auto& slot) { return slot.load(std::memory_order_acquire).xid; };
+  const std::span<std::atomic<Stamp>> all = half(switches);
+  const auto found = std::ranges::lower_bound(all, xid, {}, xid_in);
+  return found == all.end() ? nullptr : &*found;
+}
+
 PROCARRAY_HOT bool CsnMap::spill_says(Process& me, TransactionId xid, std::uint32_t csn) const {
   ++me.counters.of_designs[spill_searches_];
-  const auto xid_in = [](const auto& slot) { return slot.load(std::memory_order_acquire).xid; };
   for (;;) {
     const std::uint64_t switches = load_acquire(spill_->switches);
-    const std::span<std::atomic<Stamp>> all = half(switches);
-    const auto found = std::ranges::lower_bound(all, xid, {}, xid_in);
-    const Stamp slot = found == all.end() ? Stamp{} : found->load(std::memory_order_acquire);
+    const std::atomic<Stamp>* const place = find_spilled(switches, xid);
+    const Stamp slot = place == nullptr ? Stamp{} : place->load(std::memory_order_acquire);
     if (load_relaxed(spill_->switches) == switches)
-      return slot.xid == xid && is_earlier(csn, slot.csn);
+      return slot.xid == xid && slot.was_running_at(csn);
   }
 }
 
@@ -102,6 +107,27 @@ PROCARRAY_HOT std::size_t CsnMap::sweep(const LiveSnapshots& live, TransactionId
   if (!leaving.empty() || spill_->bound != kInvalidXid) renew_spill(live, leaving);
   for (const Stamp slot : leaving) slot_of(slot.xid).store({}, std::memory_order_release);
   return running;
+}
+
+PROCARRAY_HOT void CsnMap::empty_ring(const LiveSnapshots& live) {
+  const std::span ring(ring_, slots());
+  std::size_t held = 0;
+  for (const std::atomic<Stamp>& place : ring) {
+    const Stamp slot = place.load(std::memory_order_relaxed);
+    if (slot != Stamp{} && live.need(slot)) held_[held++] = slot;
+  }
+  renew_spill(live, {held_, held});
+  for (std::atomic<Stamp>& place : ring) place.store({}, std::memory_order_release);
+}
+
+void CsnMap::stamp_wherever_it_is(Stamp finished) {
+  const auto is_its = [&](const std::atomic<Stamp>* place) {
+    return place != nullptr && place->load(std::memory_order_relaxed).xid == finished.xid;
+  };
+  std::atomic<Stamp>* place = &slot_of(finished.xid);
+  if (!is_its(place)) place = find_spilled(spill_->switches, finished.xid);
+  if (!is_its(place)) throw std::logic_error("an xid ended that had not begun");
+  place->store(finished, std::memory_order_release);
 }
 
 // Merges the newcomers with those that are still needed.

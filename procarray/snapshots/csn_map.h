@@ -36,6 +36,9 @@ struct alignas(8) Stamp {
   static constexpr std::uint32_t kCommitting = 1;
 
   bool is_finished() const { return csn > kCommitting; }
+  bool was_running_at(std::uint32_t then) const {
+    return !is_finished() || normal_precedes(then, csn);
+  }
   bool operator==(const Stamp&) const = default;
 
   std::uint32_t csn;
@@ -46,9 +49,13 @@ static_assert(std::atomic<Stamp>::is_always_lock_free);
 // Csns wrap around too, no faster than xids, whose age limit therefore covers them.
 inline bool is_earlier(std::uint32_t a, std::uint32_t b) { return normal_precedes(a, b); }
 
+inline bool is_taken_before(Stamp a, Stamp b) {
+  return a.csn != b.csn ? is_earlier(a.csn, b.csn) : normal_precedes(a.xid, b.xid);
+}
+
 // Every snapshot that is live, or may yet be taken.
 struct LiveSnapshots {
-  // Whether one of them counts this finished xid as running, though it is below that one's xmax.
+  // Whether one of them counts this xid as running, though it is below that one's xmax.
   bool need(Stamp slot) const;
 
   std::uint32_t csn;       // any that is not listed is at least this new
@@ -91,13 +98,17 @@ class CsnMap {
   // Whether the xid had not finished by the csn of a live snapshot, whose xmax it is below.
   bool was_running(Process& me, TransactionId xid, std::uint32_t csn) const {
     const Stamp slot = settled_slot(me, xid);
-    if (slot.xid == xid) return !slot.is_finished() || is_earlier(csn, slot.csn);
+    if (slot.xid == xid) return slot.was_running_at(csn);
     const TransactionId bound = load_acquire(spill_->bound);
     return bound != kInvalidXid && !normal_precedes(bound, xid) && spill_says(me, xid, csn);
   }
 
   // Frees all that it can. Returns how many xids below `next_xid` are running.
   std::size_t sweep(const LiveSnapshots& live, TransactionId next_xid);
+
+  // For a standby, whose one writer cannot skip an xid. These spill running xids too.
+  void empty_ring(const LiveSnapshots& live);
+  void stamp_wherever_it_is(Stamp finished);
 
  private:
   struct Spill {
@@ -113,6 +124,8 @@ class CsnMap {
         load_acquire(spill_->counts[switches % 2])};
   }
   Stamp wait_for_stamp(Process& me, TransactionId xid) const;
+  // The first place in that half whose xid is no lower, or null.
+  std::atomic<Stamp>* find_spilled(std::uint64_t switches, TransactionId xid) const;
   bool spill_says(Process& me, TransactionId xid, std::uint32_t csn) const;
   void renew_spill(const LiveSnapshots& live, std::span<Stamp> newcomers);
 

@@ -64,8 +64,8 @@ void ProcArray::initialize() {
 }
 
 TransactionId ProcArray::assign_xid(Process& me, TransactionId latest) {
-  const auto publish = [&](auto next) { return publish_xid(me, choose_xid(next, latest), latest); };
-  return allocator_.assign(me, publish, [&] { return truncate_subtrans(me); });
+  return assign_chosen_xid(me, latest,
+                           [&](TransactionId next) { return choose_xid(next, latest); });
 }
 
 void ProcArray::end_transaction(Process& me, TransactionId latest) {

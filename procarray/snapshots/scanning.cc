@@ -26,12 +26,11 @@ PROCARRAY_HOT void ScanningProcArray::remove(Process& me) {
 
 [[gnu::flatten]] PROCARRAY_HOT TransactionId ScanningProcArray::assign_xid(Process& me,
                                                                            TransactionId latest) {
-  return allocator_.assign(
-      me, [&](TransactionId next) { return publish_xid(me, next, latest); },
-      [&] { return truncate_subtrans(me); });
+  return assign_chosen_xid(me, latest, [](TransactionId next) { return next; });
 }
 
 TransactionId ScanningProcArray::publish_xid(Process& me, TransactionId xid, TransactionId latest) {
+  subtrans_.extend(me, xid);
   PGPROC& proc = *me.proc;
   XidCacheStatus& cache = proc.subxid_status;
   if (latest == kInvalidXid) {
@@ -43,8 +42,6 @@ TransactionId ScanningProcArray::publish_xid(Process& me, TransactionId xid, Tra
     store_relaxed(cache.overflowed, true);
   }
   mirror(me.procno);
-  // Under the lock too: a later xid may complete at once, and put this one below some xmax.
-  if (latest != kInvalidXid) subtrans_.set_parent(me, xid, proc.xid);
   return xid;
 }
 
@@ -86,18 +83,10 @@ void ScanningProcArray::set_status_flags(Process& me, std::uint8_t flags) {
 }
 
 PROCARRAY_HOT void ScanningProcArray::take_snapshot(Process& me, Snapshot& snapshot) {
-  ++me.counters.snapshots;
-  const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kShared);
-  if (reuse_ && snapshot.completion_count == transam_->completion_count) {
-    ++me.counters.snapshots_reused;
-  } else {
-    snapshot.xmax = xid_after(transam_->latest_completed_xid);
-    snapshot.completion_count = transam_->completion_count;
+  take_snapshot_with(me, snapshot, [&] {
     me.counters.procs_scanned += size();
     scan(me, snapshot);
-  }
-  TransactionId& xmin = xmin_of(me.procno);
-  if (xmin == kInvalidXid) store_relaxed(xmin, snapshot.xmin);
+  });
 }
 
 void ScanningProcArray::release_snapshots(Process& me) {
@@ -108,9 +97,8 @@ PROCARRAY_HOT bool ScanningProcArray::in_snapshot(Process& me, const Snapshot& s
                                                   TransactionId xid) {
   if (precedes(xid, snapshot.xmin)) return false;
   if (!precedes(xid, snapshot.xmax)) return true;
-  const auto search = vector_search_ ? search_xids_vector : search_xids;
   if (snapshot.suboverflowed) {
-    xid = subtrans_.topmost(me, xid);
+    xid = subtrans_.topmost(me, xid, snapshot.xmin);
     if (precedes(xid, snapshot.xmin)) return false;
   } else if (snapshot.subxcnt > 0 && search(snapshot.subxip.get(), snapshot.subxcnt, xid)) {
     return true;

@@ -61,6 +61,34 @@ class ScanningProcArray : public SnapshotDesign {
     return listed == xid;
   }
 
+  // take_snapshot(), with fill() in place of scan().
+  template <typename Fill>
+  void take_snapshot_with(Process& me, Snapshot& snapshot, Fill fill) {
+    ++me.counters.snapshots;
+    const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kShared);
+    if (reuse_ && snapshot.completion_count == transam_->completion_count) {
+      ++me.counters.snapshots_reused;
+    } else {
+      snapshot.xmax = xid_after(transam_->latest_completed_xid);
+      snapshot.completion_count = transam_->completion_count;
+      fill();
+    }
+    TransactionId& xmin = xmin_of(me.procno);
+    if (xmin == kInvalidXid) store_relaxed(xmin, snapshot.xmin);
+  }
+  // assign_xid(), with choose(next) to pick that xid or a later one.
+  template <typename Choose>
+  TransactionId assign_chosen_xid(Process& me, TransactionId latest, Choose choose) {
+    const TransactionId xid = allocator_.assign(
+        me, [&](TransactionId next) { return publish_xid(me, choose(next), latest); },
+        [&] { return truncate_subtrans(me); });
+    if (latest != kInvalidXid) subtrans_.set_parent(me, xid, me.proc->xid);
+    return xid;
+  }
+  bool search(const TransactionId* xids, std::uint32_t count, TransactionId xid) const {
+    return vector_search_ ? search_xids_vector(xids, count, xid) : search_xids(xids, count, xid);
+  }
+
   // What allocator_ and clearer_ call back.
   TransactionId publish_xid(Process& me, TransactionId xid, TransactionId latest);
   void clear_xid(int procno);
@@ -70,9 +98,9 @@ class ScanningProcArray : public SnapshotDesign {
   Transam transam_;
   XidAllocator allocator_;
   XidClearer clearer_;
+  Subtrans subtrans_;
 
  private:
-  Subtrans subtrans_;
   bool reuse_;
   bool vector_search_;
 };

@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kVectorSlack = 16;  // a vector scan stores whole registers
 
 std::size_t max_subxids_in_snapshot(const Config& config) {
-  return std::size_t{1} * config.max_connections * std::min(config.max_subxids, kMaxCachedSubxids);
+  const std::size_t each = std::min(config.max_subxids, kMaxCachedSubxids);
+  return config.max_connections * (each + config.is_standby);
 }
 
 }  // namespace
@@ -20,7 +21,8 @@ std::size_t max_subxids_in_snapshot(const Config& config) {
 Snapshot::Snapshot(const Config& config, SnapshotKind snapshot_kind)
     : kind(snapshot_kind),
       xip(std::make_unique_for_overwrite<TransactionId[]>(config.max_connections + kVectorSlack)),
-      subxip(std::make_unique_for_overwrite<TransactionId[]>(max_subxids_in_snapshot(config))) {}
+      subxip(std::make_unique_for_overwrite<TransactionId[]>(max_subxids_in_snapshot(config))),
+      taken_during_recovery(config.is_standby) {}
 
 PROCARRAY_HOT void Snapshot::copy_from(const Snapshot& other) {
   xmin = other.xmin;
@@ -28,7 +30,7 @@ PROCARRAY_HOT void Snapshot::copy_from(const Snapshot& other) {
   design_state = other.design_state;
   xcnt = other.xcnt;
   suboverflowed = other.suboverflowed;
-  subxcnt = suboverflowed ? 0 : other.subxcnt;
+  subxcnt = suboverflowed && !taken_during_recovery ? 0 : other.subxcnt;
   std::copy_n(other.xip.get(), xcnt, xip.get());
   std::copy_n(other.subxip.get(), subxcnt, subxip.get());
 }

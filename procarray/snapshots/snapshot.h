@@ -33,6 +33,7 @@ struct Snapshot {
   };
   std::unique_ptr<TransactionId[]> xip;
   std::unique_ptr<TransactionId[]> subxip;
+  bool taken_during_recovery;  // all its xids are then in subxip, even if it has overflowed
 };
 
 // Whether the list holds the xid: one at a time, and 16 at a time as from release 16.

@@ -1,36 +1,41 @@
 #pragma once
 
-#include <memory>
-
-#include "procarray/shm/proc.h"
+#include "procarray/slru/slru.h"
 
 namespace procarray {
 
-// pg_subtrans: each subtransaction's parent. It is a sparse array over all xids, so every look-up
-// is a hit in memory, where PostgreSQL's small cache may have to read a file.
+// pg_subtrans: each subtransaction's parent. A cluster without subtransactions keeps none.
+//
+// Lock order: XidGenLock or the truncation lock, and then the Slru's.
 class Subtrans {
  public:
   explicit Subtrans(const Parts& parts);
   void initialize();
 
+  // ExtendSUBTRANS, before the xid is handed out.
+  void extend(Process& me, TransactionId xid) const {
+    if (needed_) slru_.extend_to(me, xid >> page_bits_);
+  }
+  // Before any row has the xid.
   void set_parent(Process& me, TransactionId xid, TransactionId parent) const;
-  // The top-level transaction of an xid that is not older than the oldest xmin.
-  TransactionId topmost(Process& me, TransactionId xid) const;
+  // The xid's top-level transaction, or else an ancestor that is before the snapshot's `xmin`.
+  TransactionId topmost(Process& me, TransactionId xid, TransactionId xmin) const;
   // Forgets old entries, which frees their memory and leaves them blank for the next lap.
   void truncate(Process& me, TransactionId oldest_xmin) const;
 
  private:
-  struct Shared {
-    PaddedLWLock lock;  // taken last of all
+  struct Truncation {
+    PaddedLWLock lock;
     TransactionId first_kept;
   };
 
-  TransactionId& parent_of(TransactionId xid) const;
+  std::size_t place_of(TransactionId xid) const { return xid & ((1U << page_bits_) - 1); }
 
   bool needed_;
   TransactionId first_xid_;
-  Shared* shared_;
-  std::unique_ptr<Segment> parents_;
+  int page_bits_;
+  Truncation* truncation_;
+  Slru slru_;
 };
 
 }  // namespace procarray

@@ -87,6 +87,15 @@ void list_keys(Document& document) {
     document.add_section(title, items);
   };
   std::vector<Key> general = schema().point_keys;
+  Strings standbys = {"settings.NAME"};
+  std::erase_if(general, [&](const Key& key) {
+    if (!key.name.starts_with("standby.") || key.name == "standby.enabled") return false;
+    standbys.push_back(split(key.name, '.').back());
+    return true;
+  });
+  general.push_back({.name = "standby.KEY",
+                     .help = "the standby's own value of server.KEY",
+                     .choices = standbys});
   general.push_back(
       {"server.settings.NAME", Kind::kSetting, "postgres engine: any setting of the server"});
   add("Keys", general);

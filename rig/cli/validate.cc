@@ -39,9 +39,9 @@ Subcommand validate_subcommand() {
                {"--pool", "SIZE", "the larger pool (default: 8GB)", &options->pool},
                {"--line",
                 "N",
-                "run only this line, 1 to 9; may be repeated",
+                "run only this line, 1 to 14; may be repeated",
                 &options->lines,
-                {"1", "2", "3", "4", "5", "6", "7", "8", "9"}}}),
+                {"1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14"}}}),
           .run = [options] { return validate(*options); }};
 }
 

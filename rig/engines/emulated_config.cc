@@ -23,9 +23,42 @@ const std::string& release_of(const Point& point) {
 // What leaves the key without effect at this point, or nothing.
 std::string overruled_by(const std::string& key, const Point& point, const Config& config) {
   if (key == "server.default_release" && !point.server.release.empty()) return "server.release set";
-  if (key.starts_with("server.settings.")) return "";
+  if (key.find(".settings.") != std::string::npos) return "";
+  const auto is_it = [&](const Option& option) {
+    return option.is_of_standby && key.ends_with(option.name);
+  };
+  if (!point.has_standby && std::ranges::any_of(procarray::kOptions, is_it)) return "no standby";
   const Option* other = procarray::overruled_by(split(key, '.').back(), config);
   return other == nullptr ? "" : key_of(other->name) + " = " + value_of(*other, config);
+}
+
+void set_options(const Point& point, const std::string& table, Config& config) {
+  for (const Option& option : procarray::kOptions) {
+    const Value* value = point.settings.given(table + std::string(option.name));
+    if (option.is_scenario_key() && value != nullptr) set_value(option, config, value->text);
+  }
+}
+
+// For a point with one server.
+void set_sizes(const Point& point, Config& config) {
+  config.nbuffers = point.server.shared_buffers;
+  config.huge_pages = point.server.huge_pages;
+  config.max_connections =
+      std::max({point.server.max_connections, point.backends(), std::int64_t{1}});
+  if (const std::uint64_t each = point.server.max_locks_per_transaction; each > 0)
+    config.fast_path_groups = std::clamp<int>(std::bit_ceil(each) / 16, 1, 1024);
+  if (point.server.subtransaction_buffers >= 0)
+    config.subtransaction_buffers = point.server.subtransaction_buffers;
+  std::int64_t locks = config.max_locks;
+  std::int64_t subxids = 0;
+  for (const Group& group : point.groups) {
+    if (!group.is_idle() || group.needs.keeps_locks) locks += group.needs.locks * group.count;
+    subxids += group.needs.subxids * group.count;
+    config.max_subxids = std::max<int>(config.max_subxids, group.needs.subxids);
+    config.pgbench_scale = std::max<int>(config.pgbench_scale, group.needs.scale);
+  }
+  config.max_locks = std::min<std::int64_t>(locks, INT32_MAX);
+  config.max_running_subxids = std::min<std::int64_t>(subxids, 1 << 26);
 }
 
 struct Kernel {
@@ -62,7 +95,11 @@ Strings keys_without_effect(const Scenario& scenario) {
     const Config config = config_for(point);
     for (const auto& [key, value] : point.settings) {
       if (value.is_default) continue;
-      const std::string cause = overruled_by(key, point, config);
+      const bool is_standbys =
+          point.has_standby && (key.starts_with("standby.") || key.ends_with(".sizes_known") ||
+                                key == "server.known_xids_compression");
+      const std::string cause =
+          overruled_by(key, point, is_standbys ? standby_config_for(point) : config);
       Use& use = uses[key];
       use.has_effect |= cause.empty();
       if (cause.empty()) continue;
@@ -86,8 +123,18 @@ Strings keys_without_effect(const Scenario& scenario) {
 StringMap describe_server(const Point& point, const Config& config) {
   StringMap keys = {{"server.release", release_of(point)}};
   for (const Option& option : procarray::kOptions) {
-    if (option.is_scenario_key() && !option.is_emulator_only())
+    if (option.is_scenario_key() && !option.is_emulator_only() && !option.is_of_standby)
       keys[key_of(option.name)] = value_of(option, config);
+  }
+  if (point.has_standby) {
+    const Config standby = standby_config_for(point);
+    for (const Option& option : procarray::kOptions) {
+      const std::string value = value_of(option, standby);
+      if (option.is_scenario_key() && (option.is_of_standby || value != value_of(option, config)))
+        keys["standby." + std::string(option.name)] = value;
+    }
+    keys["standby.shared_buffers"] = point.standby().settings.text("server.shared_buffers");
+    keys["standby.max_connections"] = std::to_string(standby.max_connections - 1);
   }
   for (const Kernel& kernel : chosen_kernels(config)) keys[kernel.key] = kernel.name;
   return keys;
@@ -100,29 +147,76 @@ std::string unsupported_on_this_cpu(const Config& config) {
   return "";
 }
 
+std::string unsupported_standby(const Point& point) {
+  if (!point.has_standby) return "";
+  const Config primary = config_for(point);
+  const Config standby = standby_config_for(point);
+  if (!procarray::Designs(primary).procarray.traits.skips_xids ||
+      !procarray::Designs(standby).recovery_snapshots.traits.needs_every_xid)
+    return "";
+  return "server.procarray: " + primary.procarray + " skips xids, which " +
+         standby.recovery_snapshots +
+         " would take for running; set standby.recovery_snapshots = \"csn\"";
+}
+
 Config config_for(const Point& point) {
   Config config = procarray::release_preset(release_of(point));
-  for (const Option& option : procarray::kOptions) {
-    const Value* value = point.settings.given(key_of(option.name));
-    if (option.is_scenario_key() && value != nullptr) set_value(option, config, value->text);
-  }
-  config.nbuffers = point.server.shared_buffers;
-  config.huge_pages = point.server.huge_pages;
-  config.max_connections =
-      std::max({point.server.max_connections, point.backends(), std::int64_t{1}});
-  if (const std::uint64_t each = point.server.max_locks_per_transaction; each > 0)
-    config.fast_path_groups = std::clamp<int>(std::bit_ceil(each) / 16, 1, 1024);
-  std::int64_t locks = config.max_locks;
-  std::int64_t subxids = 0;
-  for (const Group& group : point.groups) {
-    if (!group.is_idle() || group.needs.keeps_locks) locks += group.needs.locks * group.count;
-    subxids += group.needs.subxids * group.count;
-    config.max_subxids = std::max<int>(config.max_subxids, group.needs.subxids);
-    config.pgbench_scale = std::max<int>(config.pgbench_scale, group.needs.scale);
-  }
-  config.max_locks = std::min<std::int64_t>(locks, INT32_MAX);
-  config.max_running_subxids = std::min<std::int64_t>(subxids, 1 << 26);
+  set_options(point, "server.", config);
+  set_sizes(point.has_standby ? point.primary() : point, config);
+  // One more backend writes the rows that the standby's groups test.
+  if (point.has_standby)
+    config.max_connections = std::max<int>(config.max_connections, point.primary().backends() + 1);
   return config;
+}
+
+Config standby_config_for(const Point& point) {
+  constexpr std::int64_t kLeastWal = 64 << 20;
+  constexpr std::int64_t kMostWal = 1 << 30;
+  constexpr std::int64_t kWalPerObject = 1024;  // more than any takes
+  const Config primary = config_for(point);
+  Config config = procarray::standby_config(primary);
+  set_options(point, "standby.", config);
+  config.pgbench_scale = 0;
+  set_sizes(point.standby(), config);
+  config.max_connections = std::max(config.max_connections, primary.max_connections) + 1;
+  config.max_running_subxids = primary.max_running_subxids;
+  std::int64_t wal = kLeastWal;
+  std::int64_t largest_record = 0;
+  std::int64_t relations = config.replayed_relations;
+  for (const Group& group : point.groups) {
+    const Needs& needs = group.needs;
+    wal += kWalPerObject * group.count * std::max(needs.relations, needs.operations);
+    largest_record = std::max(largest_record, kWalPerObject * (needs.locks + needs.objects));
+    relations += needs.relations * group.count;
+  }
+  config.wal_bytes =
+      std::bit_floor<std::uint64_t>(std::max(std::min(wal, kMostWal), 2 * largest_record));
+  config.replayed_relations = std::min<std::int64_t>(relations, INT32_MAX);
+  return config;
+}
+
+// Without an old snapshot or xid, it is truncated every million xids.
+double subtrans_bytes(const Point& point, double xids_per_second) {
+  constexpr double kBetweenTruncations = 1 << 21;
+  double xids = 0;
+  bool has_subxids = false;
+  bool is_held_back = false;
+  for (const Group& group : point.groups) {
+    const Needs& needs = group.needs;
+    has_subxids |= needs.subxids > 0;
+    is_held_back |= needs.keeps_xid || needs.keeps_snapshot || needs.keeps_one_snapshot;
+    xids += needs.span;
+    if (needs.writes == Needs::kNever) continue;
+    const double each = 1.0 + needs.subxids;
+    const double seconds = 1.0 * (point.measure.duration + point.measure.patience) / kSecond;
+    xids += group.is_idle()     ? each * group.count
+            : !group.is_timed() ? each * group.count * needs.operations
+            : group.rate > 0    ? each * group.rate * seconds
+                             : xids_per_second * seconds;  // XidGenLock lets one through at a time
+  }
+  if (!has_subxids) return 0;
+  return sizeof(std::uint32_t) *
+         std::min(xids, is_held_back ? double{INT32_MAX} : kBetweenTruncations);
 }
 
 }  // namespace rig

@@ -46,13 +46,16 @@ struct ControlBlock {
   char failure[512];
 };
 
+struct Counts {
+  procarray::Counters counters;
+  std::array<std::uint64_t, procarray::kPhaseNames.size()> split{};
+};
+
 // What one active worker has measured. The launcher reads the atomics at any time, and the rest
 // only between turns.
 struct alignas(128) WorkerResults {
-  struct PerOperation {
+  struct PerOperation : Counts {
     OperationLog log;
-    procarray::Counters counters;
-    std::array<std::uint64_t, procarray::kPhaseNames.size()> split{};
   };
 
   std::atomic<std::uint64_t> progress;  // rises while the worker gets on

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 namespace rig {
-namespace {
 
-void add_counts(const WorkerResults::PerOperation& part, const procarray::Cluster& cluster,
-                Measurement& measurement) {
+void add_counts(const Counts& part, const procarray::Cluster& cluster, Measurement& measurement) {
   for (const procarray::CounterField& field : procarray::kCounterFields)
     measurement.counters[std::string(field.name)] += part.counters.*field.member;
   for (std::size_t i = 0; i < cluster->design_counters.size(); ++i)
@@ -24,8 +22,6 @@ void add_counts(const WorkerResults::PerOperation& part, const procarray::Cluste
   for (std::size_t phase = 0; phase < part.split.size(); ++phase)
     measurement.split[std::string(procarray::kPhaseNames[phase])] += part.split[phase];
 }
-
-}  // namespace
 
 std::vector<Measurement> join_results(const Point& point, const procarray::Cluster& cluster,
                                       const Timetable& timetable,
@@ -46,7 +42,8 @@ std::vector<Measurement> join_results(const Point& point, const procarray::Clust
       for (const WorkerResults& worker : workers) logs.push_back(&worker.operations[operation].log);
       Measurement& measurement = all.emplace_back(join_logs(group, operation, logs, timetable));
       for (const WorkerResults& worker : workers)
-        add_counts(worker.operations[operation], cluster, measurement);
+        add_counts(worker.operations[operation], group.is_on_standby ? *cluster.standby() : cluster,
+                   measurement);
       double spent = 0;  // as the window does, this leaves out a lone loop's pauses
       for (const OperationLog* log : logs)
         spent +=

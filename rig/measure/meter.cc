@@ -64,6 +64,8 @@ void Meter::end() {
   pause_counting();
   results_.is_timed = false;
   current_->split = backend_.laps().totals();
+  current_->log.parent_locked_ns = current_->counters.parent_locked.nanoseconds;
+  current_->log.parent_locks = current_->counters.parent_locked.count;
   current_->log.end(time_);
   ++current_;
 }

@@ -20,7 +20,8 @@ class Meter {
   Meter(ControlBlock& control, WorkerResults& results, procarray::Backend& backend,
         const Pacer& pacer, Work work, int group, int group_count);
 
-  // A workload calls one of the repeats, or count(), once for each of its operations, in order.
+  // A workload calls one of the repeats, or of the counts, once for each of its operations, in
+  // order.
 
   // Repeats an operation until its time is up, with the group's `work` before each. `between` runs
   // untimed before each batch. For `period`, see Recorder.
@@ -76,18 +77,25 @@ class Meter {
     repeat(period, operation, [this] { backend_.begin(); });
   }
 
-  // Runs step(first, n) until it has done quota.total operations.
+  // Runs step(first, n) until it has done quota.total operations, with their `work` before each.
   template <typename Step>
   void count(const Quota& quota, Step step) {
+    count_as_it_is(quota, [&](std::int64_t first, std::int64_t operations) {
+      if (!work_.is_none()) work_.times(operations).run();
+      step(first, operations);
+    });
+  }
+
+  // For a step that does work() itself.
+  template <typename Step>
+  void count_as_it_is(const Quota& quota, Step step) {
     steps_ = 1;
     begin(quota);
     while (await_batch([] {})) {
       std::int64_t done = schedule_.done();
       const std::int64_t last = done + schedule_.batch_ops();
       Interval batch = time_steps((last - done + quota.per_step - 1) / quota.per_step, [&] {
-        const std::int64_t operations = std::min(quota.per_step, last - done);
-        if (!work_.is_none()) work_.times(operations).run();
-        step(done, operations);
+        step(done, std::min(quota.per_step, last - done));
         done += quota.per_step;
       });
       if (quota.per_step > 1) batch.last_step_ns = 0;  // a transaction's operations end together

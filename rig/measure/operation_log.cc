@@ -23,7 +23,10 @@ Measurement join_logs(const Group& group, std::size_t operation,
   Nanos ended = 0;
   Nanos busy = 0;
   double late_ops = 0;
+  double parent_locks = 0;
   for (const OperationLog* log : logs) {
+    all.parent_locked_ns += log->parent_locked_ns;
+    parent_locks += log->parent_locks;
     log->recorder.add_to(all);
     all.planned_ops += log->planned;
     began = std::min(began, log->began);
@@ -41,6 +44,7 @@ Measurement join_logs(const Group& group, std::size_t operation,
       late_ops += group.workload.is_uniform ? late : std::ceil(late);
     }
   }
+  all.parent_locked_ns /= std::max(parent_locks, 1.0);
   if (!timetable.is_busy && !group.is_paced()) {
     all.window_ns = busy;  // a lone loop may have paused for other trials' turns
   } else if (timetable.rolls_in && deadline < kForever) {
@@ -57,6 +61,21 @@ Measurement join_logs(const Group& group, std::size_t operation,
     // Or it may be nearly done. Either way, all of them ended within the whole run.
     if (!group.workload.is_uniform) all.window_ns = std::min(all.window_ns, ended - began);
   }
+  return all;
+}
+
+Measurement replay_of(const Point& point, const std::vector<Measurement>& measured, Nanos busy) {
+  Measurement all{kReplay, kReplay};
+  for (const Measurement& each : measured) {
+    if (!std::ranges::find(point.groups, each.group, &Group::name)->is_replayed()) continue;
+    all.ops += each.ops;
+    all.samples += each.samples;
+  }
+  all.latency_ns = all.window_ns = std::max<Nanos>(busy, 1);
+  all.min_ns = all.max_ns = all.latency_ns / all.ops;
+  all.slices = {{all.ops, all.window_ns, 0}};
+  all.histogram[bin_of(all.max_ns)] = all.ops;
+  all.counts_waits = true;
   return all;
 }
 

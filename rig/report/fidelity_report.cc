@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "rig/report/cells.h"
@@ -56,6 +57,11 @@ void add_verdicts(const Summary& summary, Document& document) {
   if (!slopes.rows.empty()) {
     document.add(std::move(slopes));
     explanation += " \"Flat\" means that neither time changes by over 10%.";
+    if (std::ranges::any_of(summary.scenario().checks,
+                            [](const Check& check) { return check.negligible > 0; }))
+      explanation +=
+          " In lines 12 to 14 it means that both slopes are next to nothing: within 0.1 ns a "
+          "buffer, 100 ns a row, or 0.1 ns a slot.";
   }
   if (!rates.rows.empty()) {
     document.add(std::move(rates));

@@ -72,6 +72,17 @@ std::vector<Column> main_columns(const Summary& summary, const OperationRows& op
   return columns;
 }
 
+std::vector<Column> replay_columns() {
+  return {{"replay", "the startup process's time for one of the primary's operations",
+           [](const Row& row) { return time_cell(row.cost); }},
+          {"limit", "the most operations a second that it could replay at that",
+           [](const Row& row) { return format_rate(row.rate.value); }},
+          {"primary", "the operations a second that the primary did",
+           [](const Row& row) { return format_rate(row.primary_rate()); }},
+          {"lag", "how long after the end of the primary's work the standby had replayed it all",
+           [](const Row& row) { return format_time(row.lag_ns(), ""); }}};
+}
+
 std::vector<Column> failure_columns() {
   const auto count = [](const char* title, const char* name, const char* meaning) {
     return Column{title, meaning, [=](const Row& row) {
@@ -98,6 +109,13 @@ std::vector<Column> total_columns() {
        [](const Row& row) {
          if (std::isnan(row.total.value)) return std::string();
          return time_cell(row.total) + (row.is_extrapolated() ? " (extrapolated)" : "");
+       }},
+      {"parent locked",
+       "how long each transaction kept the partitions' parent from all queries. On a real "
+       "server this ends where its commit begins, so it is a little short",
+       [](const Row& row) {
+         return row.parent_locked.empty() ? ""
+                                          : format_time(median(values_of(row.parent_locked)), "");
        }},
   };
 }
@@ -161,6 +179,8 @@ std::vector<Column> counter_columns(const Summary& summary) {
               "backends whose fast-path locks a strong lock visited"),
       counter("locks in table", "weak_locks_in_table",
               "weak locks that found no room in the fast path"),
+      counter("SLRU hits", "slru_hits", "uses of pg_subtrans that found their page in its buffers"),
+      counter("SLRU misses", "slru_misses", "those that had to read it from the file"),
       counter("waits", "lock_waits", "times that a backend slept on a lock"),
       {"shared memory", "the emulator's own, which holds no pages and so is far below a server's",
        shared_memory}};
@@ -206,7 +226,9 @@ void add_measurements(const Summary& summary, Detail detail, Document& document)
     add_table(summary, operation,
               origin_of(summary, operation.rows) + ", judged by " +
                   join(split(name_of(operation.basis), '_'), " "),
-              main_columns(summary, operation), document);
+              summary.rows[operation.rows.front()].is_replay() ? replay_columns()
+                                                               : main_columns(summary, operation),
+              document);
     add_table(summary, operation, "the whole count", total_columns(), document);
     add_table(summary, operation, "failures in one repetition", failure_columns(), document);
     if (detail == Detail::kMain) continue;

@@ -8,6 +8,7 @@ namespace rig {
 namespace {
 
 std::string last_part(const std::string& key) {
+  if (key.starts_with("standby.")) return key;
   return is_group_count(key) ? group_of(key) : split(key, '.').back();
 }
 

@@ -75,6 +75,25 @@ std::string resets(const Summary& summary, const Row& row) {
          " in backends that fell too far behind{}.";
 }
 
+std::string parent(const Summary& /*summary*/, const Row& row) {
+  if (row.parent_locked.empty()) return "";
+  return "Each transaction kept the parent locked for " +
+         format_time(median(values_of(row.parent_locked))) + "{}.";
+}
+
+std::string lag(const Summary& /*summary*/, const Row& row) {
+  if (!row.is_replay() || !row.fell_behind()) return "";
+  return "The standby fell behind{}, by " + format_time(row.lag_ns()) + " at the end" +
+         (row.held_primary_back ? ", and by more had the emulator not run out of room for WAL and "
+                                  "held the primary back."
+                                : ".");
+}
+
+std::string bare_replay(const Summary& summary, const Row& row) {
+  if (!row.is_replay() || summary.scenario().points[row.point].origin == kReal) return "";
+  return "That leaves out redoing rows and removing files{}, so a server needs longer.";
+}
+
 std::string slow_spell(const Summary& /*summary*/, const Row& row) {
   const bool is_slow = row.basis == Basis::kFastestSlice
                            ? 2 * row.slow_repetitions >= std::ssize(row.fastest)
@@ -83,6 +102,7 @@ std::string slow_spell(const Summary& /*summary*/, const Row& row) {
 }
 
 std::string few_operations(const Summary& summary, const Row& row) {
+  if (row.is_replay()) return "";         // the primary's rows say it
   std::map<std::string, double> counted;  // how long each group with a count ran
   for (const Row& other : beside(summary, row)) {
     if (other.planned_ops > 0) counted[other.group.name] += other.window_ns;
@@ -139,8 +159,9 @@ std::string unasked_basis(const Summary& summary, const Row& row) {
 std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
                        const std::function<std::string(int row)>& name) {
   std::string text;
-  for (const auto qualifier : {prediction, failures, resets, reuse, starvation, too_short,
-                               few_operations, waiting_to_start, slow_spell, unasked_basis}) {
+  for (const auto qualifier :
+       {prediction, bare_replay, lag, parent, failures, resets, reuse, starvation, too_short,
+        few_operations, waiting_to_start, slow_spell, unasked_basis}) {
     std::string sentence;
     int last = 0;
     std::size_t count = 0;

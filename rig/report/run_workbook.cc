@@ -85,7 +85,9 @@ Cells row_cells(const Summary& summary, const Row& row) {
                  {"simulated_ns", outcome.usage(kSimulatedTime)},
                  {"halved_ns_per_op", row.is_simulated ? row.cost_at(0, row.basis) : NAN},
                  {"doubled_ns_per_op", row.is_simulated ? row.cost_at(1, row.basis) : NAN},
-                 {"cache_resets", outcome.usage(kCacheResets)}});
+                 {"cache_resets", outcome.usage(kCacheResets)},
+                 {"parent_locked_ns", median(values_of(row.parent_locked))},
+                 {"lag_ns", row.lag_ns()}});
   append_numbers(cells, row.counters, counters.subspan(kFixedCounters.size()), "_per_op");
   append_numbers(cells, row.split, phases.subspan(kFixedPhases.size()), "_ns");
   return cells;

@@ -125,7 +125,31 @@ class LineInWords {
   Scale scale_;
 };
 
+// The time per operation is least where it has the least waking up to do, which is at the highest
+// rate.
+std::string lag_in_words(const Summary& summary, const Fit& fit) {
+  const Row& busiest = summary.rows[fit.series.rows.back()];
+  std::string text =
+      fmt::format("each takes {}, so lag grows without bound from about {}{} a second",
+                  format_time(busiest.cost.value), rate_in_words(busiest.rate.value),
+                  range(busiest.rate, 1, " to "));
+  const auto fell_behind = [&](int row) { return summary.rows[row].fell_behind(); };
+  const auto first_behind = std::ranges::find_if(fit.series.rows, fell_behind);
+  const auto rate = [&](int row) { return rate_in_words(summary.rows[row].primary_rate()); };
+  if (first_behind == fit.series.rows.end())
+    return text +
+           ". That is extrapolated: the standby kept up with all that the primary did, which was "
+           "at most " +
+           rate(fit.series.rows.back());
+  if (first_behind == fit.series.rows.begin())
+    return text + ". It was behind even at " + rate(*first_behind);
+  return text + ". It kept up at " + rate(first_behind[-1]) + ", and not at " + rate(*first_behind);
+}
+
 std::string in_words(const Summary& summary, const Fit& fit) {
+  if (summary.rows[fit.series.rows.front()].is_replay() &&
+      key_in_group(summary.scenario().axes[fit.series.axis].key) == "rate")
+    return lag_in_words(summary, fit);
   const LineInWords words(summary, fit);
   const auto is_flat_out = [&](int row) { return summary.rows[row].runs_flat_out(); };
   if (!std::ranges::all_of(fit.series.rows, is_flat_out)) return words.time();
@@ -188,6 +212,12 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
 std::string in_words(const Row& row) {
   const std::string rate =
       fmt::format("{} {} a second", rate_in_words(row.rate.value), row.operations);
+  if (row.is_replay()) {
+    return fmt::format(
+        "{} for each of the primary's operations, so lag grows without bound from about {} a "
+        "second. The primary did {}",
+        time_in_words(row.cost), rate_in_words(row.rate.value), rate_in_words(row.primary_rate()));
+  }
   if (row.basis == Basis::kFastestSlice)
     return time_in_words(row.cost) + " each at best, and " + rate + " on average";
   std::string text = fmt::format(

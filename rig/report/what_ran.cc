@@ -135,7 +135,8 @@ void add_servers(const Summary& summary, Strings& items) {
         settings[name.starts_with("server.") ? name.substr(name.find('.') + 1) : name].add(value);
       }
       if (repetition->server.contains("server_version")) continue;
-      for (const std::string name : {"shared_buffers", "max_connections", "fill", "huge_pages"}) {
+      for (const std::string name :
+           {"shared_buffers", "max_connections", "fill", "huge_pages", "subtransaction_buffers"}) {
         const std::string key = "server." + name;
         if (point.settings.given(key) || (name == "shared_buffers" && point.settings.contains(key)))
           settings[name].add(point.settings.text(key));

@@ -83,7 +83,7 @@ void from_json(const Json& json, Point& point) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyUnit, step, scale)
-SAVED_AS_JSON(Check, FIELDS(case_name, tolerance), FIELDS(group))
+SAVED_AS_JSON(Check, FIELDS(case_name, tolerance), FIELDS(group, slope_group, negligible))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, key, is_numeric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, operation, where, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contrast, title, kind, key, from, to, per)
@@ -101,7 +101,8 @@ SAVED_AS_JSON(Measurement,
               FIELDS(group, operation, ops, planned_ops, samples, latency_ns, min_ns, max_ns,
                      window_ns, slices, histogram, counters, split),
               FIELDS(timed_alone, counts_waits, cpu_share, work_ns, work_source, waits, wait_shares,
-                     wait_samples, failures, transfers, transfer_ns, reruns))
+                     wait_samples, failures, transfers, transfer_ns, reruns, parent_locked_ns,
+                     lag_ns, primary_ns, held_primary_back))
 SAVED_AS_JSON(Repetition,
               FIELDS(point, round, status, cause, started_at, revision, wall_ns, server, usage,
                      measurements),

@@ -10,11 +10,14 @@ struct Slopes {
   bool is_flat = true;
 };
 
-Slopes summed_slopes(const Summary& summary, const std::string& name, const std::string& origin) {
+Slopes summed_slopes(const Summary& summary, const Check& check, const std::string& origin) {
   Slopes slopes;
   for (const Fit& fit : summary.fits) {
     const Point& point = summary.point_of(fit.series.rows.front());
-    if (point.case_name != name || point.origin != origin) continue;
+    if (point.case_name != check.case_name || point.origin != origin) continue;
+    if (!check.slope_group.empty() &&
+        summary.rows[fit.series.rows.front()].group.name != check.slope_group)
+      continue;
     for (const auto& [round, slope] : fit.line.slopes) slopes.sums[round] += slope;
     slopes.is_flat &= fit.line.shape == FittedLine::kFlat;
   }
@@ -87,10 +90,15 @@ std::vector<FidelityLine> judge_fidelity(const Summary& summary) {
   const std::vector<Check>& checks = summary.scenario().checks;
   for (const Check& check : checks) {
     if (check.group.empty()) {
-      const Slopes emulated = summed_slopes(summary, check.case_name, kEmulated);
-      const Slopes real = summed_slopes(summary, check.case_name, kReal);
+      const Slopes emulated = summed_slopes(summary, check, kEmulated);
+      const Slopes real = summed_slopes(summary, check, kReal);
+      const auto is_flat = [&](const Slopes& slopes) {
+        if (check.negligible == 0) return slopes.is_flat;
+        return judge_range(estimate(values_of(slopes.sums)), -check.negligible, check.negligible) ==
+               Judgement::kMet;
+      };
       lines.push_back(judge_slopes(emulated.sums, real.sums, check.tolerance,
-                                   emulated.is_flat && real.is_flat));
+                                   is_flat(emulated) && is_flat(real)));
     } else {
       lines.push_back(judge_rates(summary, check));
     }

@@ -66,6 +66,11 @@ struct Row {
   double slow_share = NAN;   // of its slices, that fell in a slow spell
   int slow_repetitions = 0;  // that had no other slices
 
+  ByRound parent_locked;  // see Measurement, for these too
+  ByRound lags;
+  ByRound primary_times;
+  bool held_primary_back = false;
+
   bool is_simulated = false;
   double transfers = NAN;  // per operation, like the next; see Measurement
   double transfer_ns = NAN;
@@ -73,6 +78,14 @@ struct Row {
   std::array<std::vector<Rerun>, std::size(kLatencyFactors)> reruns;
 
   bool is_ok() const { return !fastest.empty(); }
+  bool is_replay() const { return group.is_on_standby && group.name == kReplay; }
+  double lag_ns() const { return median(values_of(lags)); }
+  double primary_rate() const { return ops / median(values_of(primary_times)) * kSecond; }
+  // Whether the lag is more than that of a standby that keeps up: it had not caught up after two
+  // more transactions, and a tenth of the run's length.
+  bool fell_behind() const {
+    return lag_ns() > 2 * ops_per_sample * cost.value + median(values_of(primary_times)) / 10;
+  }
   double work_ns() const { return median(values_of(works)); }
   // With work standing in for the rest of a server, its figures are meant as a server's.
   bool is_prediction() const { return work_ns() > 0; }
@@ -82,7 +95,9 @@ struct Row {
   double share_failed() const;
   bool is_extrapolated() const { return planned_ops > ops; }
   // Then a rate says more than a time does.
-  bool runs_flat_out() const { return basis == Basis::kThroughput && !group.is_paced(); }
+  bool runs_flat_out() const {
+    return basis == Basis::kThroughput && !group.is_paced() && !is_replay();
+  }
   // Of its snapshots. NaN if they were not counted, or if there were none.
   double share_reused() const {
     return number_in(counters, "snapshots_reused") / number_in(counters, "snapshots");

@@ -36,6 +36,7 @@ void find_outcomes(Summary& summary) {
 }
 
 Basis own_basis(const Point& point, const Group& group) {
+  if (group.is_on_standby && group.name == kReplay) return Basis::kThroughput;
   const std::string& asked = point.measure.basis;
   if (asked == name_of(Basis::kFastestSlice)) return Basis::kFastestSlice;
   if (group.rate > 0) return Basis::kLatency;
@@ -101,6 +102,12 @@ class Totals {
     for (const auto& [name, count] : measurement.failures) row_.failures[name] += count;
     if (is_emulated_) row_.works[round] = measurement.work_ns;
     row_.work_source = measurement.work_source;
+    if (measurement.parent_locked_ns > 0) row_.parent_locked[round] = measurement.parent_locked_ns;
+    if (row_.is_replay()) {
+      row_.lags[round] = measurement.lag_ns;
+      row_.primary_times[round] = measurement.primary_ns;
+      row_.held_primary_back |= measurement.held_primary_back;
+    }
     transfers_ += measurement.transfers;
     transfer_ns_ += measurement.transfer_ns;
     for (const Rerun& rerun : measurement.reruns) {
@@ -230,7 +237,9 @@ void tabulate(Summary& summary) {
   for (int point = 0; point < std::ssize(summary.outcomes); ++point) {
     const Point& at = summary.scenario().points[point];
     const double slow_above = kSlowSpell * usual_reference_ns(summary, point);
-    for (const Group& group : at.groups) {
+    std::vector<Group> groups = at.groups;
+    if (const std::optional<Group> replay = at.replay()) groups.push_back(*replay);
+    for (const Group& group : groups) {
       for (const auto& [operation, plural] : group.workload.operations) {
         Row& row = summary.rows.emplace_back(Row{point, group, operation, plural});
         row.basis = own_basis(at, group);
@@ -246,7 +255,8 @@ void tabulate(Summary& summary) {
           }
         }
         totals.finish();
-        if (summary.outcomes[point].usage(kTooShort) > 0) forget_percentiles(row);
+        if (summary.outcomes[point].usage(kTooShort) > 0 || row.is_replay())
+          forget_percentiles(row);
       }
     }
   }

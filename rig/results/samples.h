@@ -79,6 +79,11 @@ struct Measurement {
   std::uint64_t transfers = 0;
   double transfer_ns = 0;  // spent waiting for them
   std::vector<Rerun> reruns;
+  double parent_locked_ns = 0;  // the mean, over transactions that drop partitions
+  // Of kReplay only, whose window is the time that it was busy.
+  Nanos lag_ns = 0;      // from the end of the primary's work until it had all been replayed
+  Nanos primary_ns = 0;  // how long that work took
+  bool held_primary_back = false;  // the emulator had no more room for WAL
 
   // Otherwise the histogram is of the means of batches, which say little of a tail.
   bool has_single_operations() const { return samples == ops || timed_alone == samples; }

@@ -23,7 +23,7 @@ inline constexpr std::array kFixedCounters = {
     "buffers_written", "pin_waits", "queue_slots_visited", "catchup_signals", "queue_resets",
     "strong_locks", "lock_slots_visited", "lock_waiters_visited", "children_counted",
     "pages_visited", "weak_locks_in_table", "wal_records", "commit_log_reads", "in_progress_scans",
-    "horizon_scans"};
+    "horizon_scans", "slru_hits", "slru_misses", "slru_writes"};
 // clang-format on
 inline constexpr std::array kFixedPhases = {"locks", "messages", "pool_scan", "catalog", "other"};
 

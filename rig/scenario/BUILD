@@ -109,6 +109,16 @@ rig_library(
         ":parse",
         ":scenario",
         ":schema",
+        ":sizes",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "sizes",
+    exported = True,
+    deps = [
+        ":point",
         "//third_party:fmt",
     ],
 )

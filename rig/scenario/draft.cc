@@ -13,6 +13,7 @@
 #include "rig/base/text.h"
 #include "rig/scenario/limits.h"
 #include "rig/scenario/parse.h"
+#include "rig/scenario/sizes.h"
 
 namespace rig {
 namespace {
@@ -136,6 +137,12 @@ void fill_in(const Schema& schema, Point& point) {
   point.read_settings();
   point.origin = schema.engine(point.engine).origin;
   for (Group& group : point.groups) group.needs = schema.workload(group.workload.name).needs(group);
+  if (point.has_standby && std::ranges::any_of(point.groups, &Group::is_replayed))
+    point.workloads.try_emplace(kReplay,
+                                WorkloadFacts{.name = kReplay,
+                                              .summary = "replays the primary's WAL",
+                                              .operations = {{kReplay, "replayed operations"}},
+                                              .is_uniform = false});
 }
 
 Problem check_group(const Point& point, const Group& group, const Schema& schema) {
@@ -162,6 +169,13 @@ void check_point(const Point& point, const Winners& winners, const Draft& draft,
     return winners.contains(key) ? refusal(*winners.at(key), problem)
                                  : Refusal(fmt::format("{}: {}: {}", draft.file, key, problem));
   };
+  const auto heed = [&](const Problem& problem) {
+    if (problem.key.empty()) return;
+    const Refusal complaint = refuse(problem.key, problem.text);
+    if (!problem.is_warning) throw Refusal(complaint);
+    if (std::ranges::count(warnings, std::string(complaint.what())) == 0)
+      warnings.emplace_back(complaint.what());
+  };
   std::int64_t backends = 0;
   for (const Group& group : point.groups) {
     const std::string prefix = "groups." + group.name + ".";
@@ -171,19 +185,13 @@ void check_point(const Point& point, const Winners& winners, const Draft& draft,
                                                  "limit; lower the counts",
                                                  kMaxBackends));
     }
-    const Problem problem = check_group(point, group, draft.schema);
-    if (problem.key.empty()) continue;
-    const Refusal complaint = refuse(prefix + problem.key, problem.text);
-    if (!problem.is_warning) throw Refusal(complaint);
-    if (std::ranges::count(warnings, std::string(complaint.what())) == 0)
-      warnings.emplace_back(complaint.what());
+    Problem problem = check_group(point, group, draft.schema);
+    if (!problem.key.empty()) problem.key.insert(0, prefix);
+    heed(problem);
   }
-  if (const std::int64_t slots = point.server.max_connections; slots > 0 && slots < backends) {
-    throw refuse(
-        "server.max_connections",
-        fmt::format("{} is too few for a point with {} backends; raise it, or leave it out", slots,
-                    backends));
-  }
+  heed(check_standby(point));
+  heed(check_slots(point));
+  heed(check_lock_table(point));
   if (point.server.is_existing() && !point.server.bindir.text.empty()) {
     throw refuse("server.dsn", "it cannot be combined with server.bindir; keep one");
   }
@@ -295,6 +303,9 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
       if (!seen.insert(winner.second).second) continue;
       const bool needs_a_server = winner.second->spec->scope == Key::kOnAServer;
       std::string problem;
+      if (key.starts_with("standby.") && key != "standby.enabled" &&
+          !winners.contains("standby.enabled"))
+        throw refusal(*winner.second, "there is no standby; set standby.enabled = true");
       if (needs_a_server && !has_a_server) {
         const bool is_for_work = measures_work && key != "server.dsn";
         // Whoever names a server and forgets the engine must not get the emulator's figures.

@@ -86,8 +86,9 @@ Assignment assign(const Schema& schema, const Entry& entry, bool is_swept, const
 // The swept keys come last, so that they win.
 std::vector<Assignment> assign_all(const Schema& schema, const std::vector<Entry>& entries,
                                    const Path& folder) {
-  const std::set<std::string> tables = {"server",  "server.settings", "server.scans", "groups",
-                                        "measure", "machine",         "sweep"};
+  const std::set<std::string> tables = {"server", "server.settings", "server.scans",
+                                        "groups", "measure",         "machine",
+                                        "sweep",  "standby",         "standby.settings"};
   std::vector<Assignment> assignments;
   for (Entry entry : entries) {
     if (entry.values.empty() && !entry.is_list) {

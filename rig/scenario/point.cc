@@ -21,6 +21,7 @@ Group Point::read_group(const std::string& name) const {
   group.think_time = keys.number("think_time");
   group.rate = keys.number("rate");
   group.work = keys.number("work");
+  group.is_on_standby = keys.text("on") == "standby";
   for (const std::string& cpu : split(keys.text("cpus"), ' ')) {
     if (!cpu.empty()) group.cpus.push_back(std::atoi(cpu.c_str()));
   }
@@ -43,9 +44,13 @@ void Point::read_settings() {
             .shared_buffers = integer("server.shared_buffers"),
             .max_connections = integer("server.max_connections"),
             .max_locks_per_transaction = integer("server.max_locks_per_transaction"),
+            .subtransaction_buffers = settings.contains("server.subtransaction_buffers")
+                                          ? integer("server.subtransaction_buffers")
+                                          : -1,
             .fill = settings.number("server.fill"),
             .huge_pages = integer("server.huge_pages") != 0,
             .settings = settings.under("server.settings.")};
+  has_standby = integer("standby.enabled") != 0;
   machine = {settings.value("machine.model"), as_int(settings.number("machine.cores"))};
   measure = {.basis = settings.text("measure.basis"),
              .repeats = as_int(settings.number("measure.repeats")),
@@ -57,6 +62,30 @@ void Point::read_settings() {
   for (const auto& [key, value] : settings) {
     if (is_group_count(key) && value.number != 0) groups.push_back(read_group(group_of(key)));
   }
+}
+
+Point Point::primary() const {
+  Point alone = *this;
+  std::erase_if(alone.groups, [](const Group& group) { return group.is_on_standby; });
+  return alone;
+}
+
+Point Point::standby() const {
+  Point alone = *this;
+  for (const auto& [key, value] : settings.under("standby."))
+    alone.settings["server." + key] = value;
+  alone.read_settings();
+  alone.groups.clear();
+  std::ranges::copy_if(groups, std::back_inserter(alone.groups), &Group::is_on_standby);
+  return alone;
+}
+
+std::optional<Group> Point::replay() const {
+  if (!has_standby || !workloads.contains(kReplay)) return std::nullopt;
+  Group group{
+      .name = kReplay, .count = 1, .workload = workloads.at(kReplay), .is_on_standby = true};
+  group.workload.name = kReplay;
+  return group;
 }
 
 std::int64_t Point::backends() const {
@@ -73,7 +102,7 @@ std::int64_t Point::active_backends() const {
 
 bool Point::has_one_closed_loop() const {
   return active_backends() == 1 && !is_busy && origin != kSimulated && !server.is_existing() &&
-         std::ranges::none_of(groups, &Group::is_paced);
+         !has_standby && std::ranges::none_of(groups, &Group::is_paced);
 }
 
 // A crowd that is still catching up does so on another CPU. A study accepts that, since it falls on

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ inline constexpr char kMeasured[] = "measured";
 // The name of a machine.model that a study calibrates anew each time that it starts.
 inline constexpr char kThisHost[] = "two cores of this host";
 
+// What results call a standby's startup process, as if it were a group.
+inline constexpr char kReplay[] = "replay";
+
 // One [groups.NAME] table.
 struct Group {
   std::string name;
@@ -36,6 +40,7 @@ struct Group {
   WorkloadFacts workload;
   Needs needs;  // not saved, so a report cannot use it
   Settings keys;
+  bool is_on_standby = false;
 
   // For the workload's own keys.
   const Value& operator[](const Key& key) const { return keys.value(key.name); }
@@ -46,6 +51,8 @@ struct Group {
   bool measures_work() const { return keys.text("work") == kMeasured; }
   bool is_idle() const { return workload.operations.empty(); }
   bool is_paced() const { return rate > 0 || think_time > 0; }
+  // Whether its operations are among those that a standby replays.
+  bool is_replayed() const { return !is_idle() && !is_on_standby && needs.writes != Needs::kNever; }
   // Whether a time ends its work, and not a count of operations.
   bool is_timed() const { return needs.operations == 0; }
 };
@@ -60,6 +67,7 @@ struct ServerKeys {
   std::int64_t shared_buffers = 0;             // pages
   std::int64_t max_connections = 0;            // 0 for just enough
   std::int64_t max_locks_per_transaction = 0;  // 0 unless the scenario sets it
+  std::int64_t subtransaction_buffers = -1;    // unless the scenario sets it
   double fill = 0;
   bool huge_pages = false;
   Settings settings;  // a real server's
@@ -111,9 +119,17 @@ struct Point {
   std::string case_name;
   std::string engine;
   ServerKeys server;
+  bool has_standby = false;
   MachineKeys machine;
   MeasureKeys measure;
   std::vector<Group> groups;  // those that have backends, by name
+
+  // Each is the point with one server alone, and the groups that are on it. The standby's has its
+  // own keys in place of the server's.
+  Point primary() const;
+  Point standby() const;
+  // Only if there is a standby, and an active group that writes.
+  std::optional<Group> replay() const;
 
   std::int64_t backends() const;
   std::int64_t active_backends() const;

@@ -23,6 +23,8 @@ struct Check {
   double tolerance;
   // With this, on that group's throughput. Otherwise on the slopes.
   std::string group;
+  std::string slope_group;  // whose slopes count; if empty, every group's
+  double negligible = 0;    // two slopes within this of zero agree, whatever their ratio
 };
 
 // A checked scenario, with its sweep spelt out.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <functional>
 
 #include "procarray/option_values.h"
@@ -15,7 +16,6 @@
 namespace rig {
 namespace {
 
-constexpr std::string_view kSettings = "server.settings.";
 constexpr double kDay = 86400.0 * kSecond;
 
 template <typename Table, typename Name>
@@ -56,6 +56,23 @@ Key key_of(const procarray::Option& option) {
   return key;
 }
 
+// The server's keys that a standby may have its own value of.
+void add_standby_keys(std::vector<Key>& keys) {
+  const Strings others = {
+      "release", "default_release", "bindir",      "dsn",         "label",
+      "fill",    "procarray",       "pgxact_size", "group_clear", "catalog_snapshots"};
+  for (Key key : std::vector(keys)) {
+    if (!key.name.starts_with("server.") || key.scope == Key::kNotOnAServer) continue;
+    const std::string name = key.name.substr(key.name.find('.') + 1);
+    if (std::ranges::count(others, name) != 0) continue;
+    key.name = "standby." + name;
+    key.default_value.clear();
+    keys.push_back(key);
+  }
+  keys.push_back(
+      {"standby.enabled", Kind::kFlag, "adds a streaming standby; by default there is none"});
+}
+
 // clang-format off
 std::vector<Key> make_point_keys(const Strings& engines) {
   const Strings releases = names_in(procarray::releases(), std::identity());
@@ -83,6 +100,11 @@ std::vector<Key> make_point_keys(const Strings& engines) {
        .help = "as in PostgreSQL; from 18 it also sizes the fast path. By default 64, or 128 from "
                "19, and more if a real server's lock table needs it",
        .min = 10, .max = 1 << 20, .unit = "lock per transaction"},
+      {.name = "server.subtransaction_buffers", .kind = Kind::kPages,
+       .help = "pages of pg_subtrans that are cached, as from PostgreSQL 17, whose default of 0 "
+               "sizes them by the pool. Earlier releases have 32",
+       .max = 1 << 17, .unit = "subtransaction buffer",
+       .broken_rule = [](double pages) { return std::fmod(pages, 16) == 0 ? "" : "a multiple of 16 pages"; }},
       {"server.huge_pages", Kind::kFlag, "put shared memory in huge pages", "false"},
       {.name = "server.bindir", .kind = Kind::kFolder,
        .help = "postgres engine: the binaries of a throwaway cluster", .scope = Key::kOnAServer},
@@ -115,6 +137,7 @@ std::vector<Key> make_point_keys(const Strings& engines) {
        .default_value = "5s", .max = kDay, .values_are_variants = true},
       {.name = "measure.seed", .kind = Kind::kCount,
        .help = "seeds the order and the workloads; by default random, or 1 if all is simulated", .max = UINT32_MAX}});
+  add_standby_keys(keys);
   return keys;
 }
 
@@ -122,7 +145,8 @@ std::vector<Key> make_group_keys(const Strings& workloads) {
   return {choice("workload", "what its backends do", workloads),
           {.name = "count", .kind = Kind::kCount, .help = "how many backends", .default_value = "1",
            .max = kMaxBackends, .unit = "backend"},
-          {"cpus", Kind::kCpus, "pins the backends to these CPUs in turn, as in 1 or 2-5"}};
+          {"cpus", Kind::kCpus, "pins the backends to these CPUs in turn, as in 1 or 2-5"},
+          choice("on", "the server that they connect to; by default the primary", {"primary", "standby"})};
 }
 
 std::vector<Key> make_active_keys() {
@@ -183,8 +207,9 @@ std::vector<const Key*> Schema::keys_of(const WorkloadDescription& workload) con
 
 const Key& Schema::find_key(const std::string& name) const {
   static const Key setting{.kind = Kind::kSetting, .scope = Key::kOnAServer};
-  if (name.starts_with(kSettings)) {
-    if (is_settings_name(name.substr(kSettings.size()))) return setting;
+  for (const std::string_view table : {"server.settings.", "standby.settings."}) {
+    if (!name.starts_with(table)) continue;
+    if (is_settings_name(name.substr(table.size()))) return setting;
     throw Refusal("that is no name of a PostgreSQL setting; use letters, digits, _ and .");
   }
   if (const Key* key = key_among(all_group_keys_, key_in_group(name))) {

@@ -54,6 +54,18 @@ struct Needs {
   bool runs_pgbench = false;  // on a real server
   bool cannot_pause = false;  // its script may sleep, or keep the server busy through a pause
   Nanos stated_work = 0;      // for `work`, if there is no server to measure that on
+
+  enum Writes { kNever, kPerhaps, kAlways };  // the second is a user's script
+  Writes writes = kNever;
+  bool needs_a_primary = false;     // though it does not write
+  bool keeps_one_snapshot = false;  // though it is active
+  std::int64_t span = 0;            // xids that are used up before it starts
+  // The key that decides `locks` and `objects`, if a server's lock table should be checked for
+  // them.
+  std::string locks_key;
+  // The oldest real server that can run it, and the key that asks for that.
+  int least_version = 0;
+  std::string least_version_key;
 };
 
 // A key whose value does not go with the others.

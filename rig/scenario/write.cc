@@ -27,7 +27,7 @@ std::string spelt_key(const std::string& key) {
 std::string spelt_value(const std::string& key, const Value& value) {
   if (key == "server.dsn" || key == "server.label" || value.is_shipped)
     return toml_string(value.text);
-  if (!value.content.empty() || key.starts_with("server.settings."))
+  if (!value.content.empty() || key.find(".settings.") != std::string::npos)
     return toml_string(value.content);
   const bool is_bare = value.text == fmt::format("{}", value.number) || value.text == "true" ||
                        value.text == "false";

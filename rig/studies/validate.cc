@@ -19,9 +19,13 @@ struct CheckedCase {
   std::string name;
   double tolerance;
   Strings sets;
-  std::string sweep;      // along which the slopes are compared,
-  Strings groups = {""};  // or else those whose rates are
-  std::string together;   // see Point::together
+  std::string sweep;        // along which the slopes are compared,
+  Strings groups = {""};    // or else those whose rates are
+  std::string together;     // see Point::together
+  std::string slope_group;  // see Check, for both
+  double negligible = 0;
+
+  std::string line() const { return name.substr(0, name.find('.')); }
 };
 
 // clang-format off
@@ -63,6 +67,44 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
         .groups = {"readers", "writers"}});
   }
   return cases;
+}
+
+void add_partition_cases(const Value& backends, const Value& pool, std::vector<CheckedCase>& cases) {
+  const auto partitions = [](int count, int batch) {
+    Strings sets = {"groups.crowd.count=0"};
+    for (const std::string key : {"workload=drop", "partitioned=true", "indexes=3", "toast=true", "blocks=0"})
+      sets.push_back("groups.probe." + key);
+    sets.insert(sets.end(), {fmt::format("groups.probe.relations={}", count), fmt::format("groups.probe.batch={}", batch)});
+    return sets;
+  };
+  for (const int batch : {1, 10}) {
+    cases.push_back({.name = fmt::format("10. partition, per buffer, batch {}", batch), .tolerance = 1.25,
+        .sets = partitions(batch == 1 ? 100 : 300, batch), .sweep = "server.shared_buffers=128MB," + pool.text,
+        .together = fmt::format("partitions {}", batch)});
+  }
+  cases.push_back({.name = "11. partition, per backend", .tolerance = 2, .sets = partitions(300, 1),
+      .sweep = "groups.crowd.count=0," + backends.text, .together = "idle"});
+}
+
+void add_standby_and_overflow_cases(const Value& backends, const Value& pool, std::vector<CheckedCase>& cases) {
+  const std::string probe = "groups.probe.";
+  for (const bool has_rows : {true, false}) {
+    cases.push_back({.name = has_rows ? "12. replay, per buffer, rows" : "12. replay, per buffer, empty", .tolerance = 1.25,
+        .sets = {"standby.enabled=true", "groups.crowd.count=0", probe + "workload=drop", probe + "relations=200",
+                 probe + (has_rows ? "blocks=1" : "blocks=0")},
+        .sweep = "standby.shared_buffers=128MB," + pool.text, .slope_group = kReplay, .negligible = 0.1});
+  }
+  for (const std::string span : {"400k", "20k"}) {
+    cases.push_back({.name = "13. overflow, per row, " + span + " xids", .tolerance = 2,
+        .sets = {"groups.crowd.holds=xid", probe + "workload=visibility", probe + "span=" + span},
+        .sweep = "groups.crowd.subtransactions=64,65", .together = "overflow " + span, .negligible = 100});
+  }
+  // The list of xids must grow to four times the slots, and be compressed, a few times.
+  cases.push_back({.name = "14. standby snapshot, per slot", .tolerance = 2,
+      .sets = {"standby.enabled=true", "groups.crowd.holds=xid", "groups.writer.workload=commit", "groups.writer.rate=5000",
+               probe + "workload=snapshot", probe + "on=standby", "measure.repeats=5",
+               fmt::format("measure.duration={:.0f}ms", std::max(1.6 * backends.number, 300.0))},
+      .sweep = fmt::format("server.max_connections=10,{:.0f}", 10 + backends.number), .slope_group = "probe", .negligible = 0.1});
 }
 
 // `cpus` are two that share a cache.
@@ -113,7 +155,7 @@ void follow_the_host(Point& point) {
 std::vector<CheckedCase> only_lines(std::vector<CheckedCase> cases, const Strings& lines) {
   if (!lines.empty())
     std::erase_if(cases, [&](const CheckedCase& each) {
-      return std::ranges::count(lines, each.name.substr(0, 1)) == 0;
+      return std::ranges::count(lines, each.line()) == 0;
     });
   return cases;
 }
@@ -144,30 +186,40 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
   const std::string emulated = nearest_release(release);
   const bool is_known = emulated == release;
   const bool reuses = procarray::release_preset(emulated).snapshot_reuse;
-  std::vector<CheckedCase> wanted =
-      only_lines(cases_for(reuses ? "commit" : "snapshot", backends, pool), settings.lines);
-  if (settings.lines.empty() || nines > 0) add_line_9(settings, wanted);
-  const auto has_line = [&](std::string_view numbers) {
-    return std::ranges::any_of(wanted, [&](const CheckedCase& each) {
-      return numbers.find(each.name[0]) != std::string::npos;
-    });
-  };
+  std::vector<CheckedCase> all = cases_for(reuses ? "commit" : "snapshot", backends, pool);
+  if (settings.lines.empty() || nines > 0) add_line_9(settings, all);
+  add_partition_cases(backends, pool, all);
+  add_standby_and_overflow_cases(backends, pool, all);
+  const std::vector<CheckedCase> wanted = only_lines(all, settings.lines);
+  const auto has_line = [&](const Strings& lines) { return !only_lines(wanted, lines).empty(); };
   std::string description = "The engines are interleaved.";
-  if (has_line("12345"))
+  if (has_line({"1", "2", "3", "4", "5", "10", "11", "12", "14"}))
     description += fmt::format(" Slopes are from 0 to {} backends, and from 128MB to {}.",
                                backends.text, pool.text);
-  if (reuses && has_line("12"))
+  if (reuses && has_line({"1", "2"}))
     description += " Lines 1 and 2 commit between snapshots, so that reuse does not hide the scan.";
-  if (has_line("67"))
+  if (has_line({"6", "7"}))
     description +=
         " Lines 6 and 7 are one client of pgbench, beside idle connections and beside open "
         "transactions.";
-  if (has_line("8"))
+  if (has_line({"8"}))
     description += " In line 8 readers take snapshots, while as many writers commit.";
-  if (has_line("9"))
+  if (has_line({"9"}))
     description +=
         " Line 9 sets two backends on the simulator, calibrated to this host, beside the same on "
         "two of its cores.";
+  if (has_line({"10", "11"}))
+    description += " A partition is dropped with its three indexes and its TOAST table.";
+  if (has_line({"12"}))
+    description += " Line 12 is a standby's time to replay the drop of a plain table.";
+  if (has_line({"13"}))
+    description +=
+        " Line 13 is what an open transaction's 65th subtransaction adds to the test of a row, "
+        "among rows that so many xids wrote.";
+  if (has_line({"14"}))
+    description +=
+        " In line 14 the primary has one long transaction and 5000 commits a second, and a slot is "
+        "one of max_connections.";
   if (!is_known)
     description += " The emulator knows no " + release + ", and runs as " + emulated + ".";
 
@@ -184,7 +236,7 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
   for (const CheckedCase& each : wanted) {
     cases.push_back({each.name, {each.sets, each.sweep.empty() ? Strings() : Strings{each.sweep}}});
     for (const std::string& group : each.groups)
-      checks.push_back({each.name, each.tolerance, group});
+      checks.push_back({each.name, each.tolerance, group, each.slope_group, each.negligible});
   }
   Scenario scenario = build_scenario(schema(), "validate", base, cases, overrides);
   scenario.checks = checks;

@@ -77,7 +77,10 @@ Profile profile_trial(EventLoop& loop, Trial& trial, const std::string& mode, co
   perf.wait();
 
   Profile profile{.mode = mode};
-  for (const Measurement& measurement : trial.finish().measurements) profile.ops += measurement.ops;
+  for (const Measurement& measurement : trial.finish().measurements) {
+    if (measurement.primary_ns == 0)
+      profile.ops += measurement.ops;  // a replayed one is not another
+  }
   if (mode == "stat") {
     read_perf_stat(read_if_there(output), profile);
   } else {

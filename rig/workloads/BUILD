@@ -35,6 +35,7 @@ rig_library(
         ],
     ),
     hdrs = [
+        "drop.h",
         "recent_rows.h",
         "worker.h",
         "workloads.h",
@@ -46,6 +47,7 @@ rig_library(
         ":sql_plan",
         ":sql_text",
         "//procarray:access/session",
+        "//procarray:catalog/table_operations",
         "//procarray:child_list",
         "//rig/base:cpus",
         "//rig/base:process",

@@ -15,7 +15,7 @@ SqlPlan plan(const Group& /*group*/, const SqlContext& /*context*/) {
   return {.phases = {{.sql = [](auto, auto) { return ""; }}}};
 }
 
-Needs needs(const Group& /*group*/) { return {.reconnects = true}; }
+Needs needs(const Group& /*group*/) { return {.reconnects = true, .needs_a_primary = true}; }
 
 }  // namespace
 

@@ -45,7 +45,9 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
   return plan;
 }
 
-Needs needs(const Group& group) { return {.subxids = group.integer(kSubtransactions)}; }
+Needs needs(const Group& group) {
+  return {.subxids = group.integer(kSubtransactions), .writes = Needs::kAlways};
+}
 
 }  // namespace
 

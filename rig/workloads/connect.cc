@@ -74,7 +74,10 @@ SqlPlan plan(const Group& group, const SqlContext& /*context*/) {
 }
 
 Needs needs(const Group& group) {
-  return {.operations = group.integer(kStarts), .reconnects = true, .forks = true};
+  return {.operations = group.integer(kStarts),
+          .reconnects = true,
+          .forks = true,
+          .needs_a_primary = true};
 }
 
 }  // namespace

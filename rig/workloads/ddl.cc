@@ -63,7 +63,8 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
 Needs needs(const Group& group) {
   return {.objects = group.integer(kObjects),
           .operations = 2 * group.integer(kObjects),
-          .sends_messages = true};
+          .sends_messages = true,
+          .writes = Needs::kAlways};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include "rig/workloads/drop.h"
 
 #include <algorithm>
 
@@ -13,8 +13,15 @@ const Key kRelations{.name = "relations", .kind = Kind::kCount, .help = "tables 
 const Key kBlocks = blocks_key("the size of each", "10");
 const Key kBatch{.name = "batch", .kind = Kind::kCount, .help = "tables per transaction",
     .default_value = "1", .min = 1, .max = 1e7, .values_are_variants = true};
-const Key kStatement{.name = "statement", .kind = Kind::kChoice, .help = "what it runs",
-    .default_value = "drop", .choices = {"drop", "truncate"}};
+const Key kStatement{.name = "statement", .kind = Kind::kChoice, 
+    .help = "what it runs; truncate_new is TRUNCATE in the transaction that made the tables, and "
+            "vacuum is of tables whose rows are all dead",
+    .default_value = "drop", .choices = {"drop", "truncate", "truncate_new", "vacuum"}};  // as TableStatement
+const Key kIndexes{.name = "indexes", .kind = Kind::kCount, .help = "of each table",
+    .default_value = "0", .max = 100, .unit = "index"};
+const Key kToast{"toast", Kind::kFlag, "each has a TOAST table, which is empty", "false"};
+const Key kPartitioned{"partitioned", Kind::kFlag,
+    "they are partitions of one table, which a drop locks", "false"};
 const Key kSample{.name = "sample", .kind = Kind::kCountOrAll,
     .help = "transactions to time; the total is then extrapolated", .default_value = "all",
     .max = 1e7, .values_are_variants = true};
@@ -24,143 +31,186 @@ const Key kForks{.name = "forks", .kind = Kind::kCount,
             "not cached", .min = 1, .max = procarray::kForks, .unit = "fork",
     .scope = Key::kNotOnAServer};
 const Key kSizesKnown{.name = "sizes_known", .kind = Kind::kFlag,
-    .help = "false makes the lookup design scan", .default_value = "true",
+    .help = "false makes the lookup design scan, and a standby forget the sizes as at a checkpoint", .default_value = "true",
     .scope = Key::kNotOnAServer};
 // clang-format on
 
 using procarray::BlockNumber;
+using procarray::TableStatement;
 
 constexpr int kMessagesPerDrop = 25;
 constexpr int kMessagesPerTruncate = 4;
 constexpr BlockNumber kBlocksPerExtraFork = 1;
 constexpr BlockNumber kBlocksPerFreeSpaceMap = 3;
 
-struct Drops {
-  explicit Drops(const Group& group)
-      : relations(group.integer(kRelations)),
-        blocks(group.integer(kBlocks)),
-        batch(std::min(group.integer(kBatch), relations)),
-        timed(group.integer(kSample) == 0 ? relations
-                                          : std::min(relations, group.integer(kSample) * batch)),
-        truncates(group[kStatement].text == "truncate") {}
+// A table's relations, without their names.
+std::vector<procarray::Relation> relations_of(const Group& group, const Drops& drops) {
+  std::vector<procarray::Relation> all(drops.shape.relations(),
+                                       {.sizes_known = group.flag(kSizesKnown)});
+  std::fill_n(all.front().blocks.begin(), group.integer(kForks), kBlocksPerExtraFork);
+  all.front().blocks[0] = drops.blocks;
+  for (int index = 1; index <= drops.shape.indexes; ++index)
+    all[index].blocks[0] = drops.blocks_per_index();
+  return all;
+}
 
-  Quota quota() const {
-    return {.total = timed,
-            .planned = relations,
-            .per_step = batch,
-            .period = queue_period(truncates ? kMessagesPerTruncate : kMessagesPerDrop)};
+class Dropper {
+ public:
+  explicit Dropper(Worker& worker)
+      : worker_(worker),
+        backend_(worker.backend),
+        drops_(worker.group),
+        relations_(relations_of(worker.group, drops_)),
+        operations_(table_operations(worker.cluster.config(), drops_.shape, drops_.statement)) {}
+
+  void run() {
+    load();
+    // A table gets a free space map as its first page fills, and vacuum adds a visibility map. Some
+    // releases scan the pool for each.
+    auto& blocks = relations_.front().blocks;
+    if (!worker_.group.has(kForks) && drops_.blocks > 1) blocks[1] = kBlocksPerFreeSpaceMap;
+    if (drops_.statement == TableStatement::kVacuum) blocks[2] = kBlocksPerExtraFork;
+    if (backend_.wal() != nullptr && !worker_.group.flag(kSizesKnown)) backend_.wal()->checkpoint();
+    procarray::Operation whole{};
+    for (const procarray::Operation& each : operations_) {
+      whole.strong_locks += each.strong_locks;
+      whole.commands.insert(whole.commands.end(), each.commands.begin(), each.commands.end());
+    }
+    backend_.reserve(whole, drops_.batch);
+    worker_.meter->count_as_it_is(drops_.quota(), [&](std::int64_t first, std::int64_t count) {
+      run_transaction(first, count);
+    });
   }
 
-  std::int64_t relations;
-  std::int64_t blocks;
-  std::int64_t batch;
-  std::int64_t timed;
-  bool truncates;
-};
+ private:
+  procarray::RelFileLocator locator(std::int64_t table, std::size_t relation) const {
+    return procarray::locator_of(worker_.first_oid + table * relations_.size() + relation);
+  }
 
-// One block of every relation in turn. Where they overflow the pool, each keeps an equal share,
-// so that no slice of the run is cheaper than another for want of pages.
-void load(Worker& worker, const Drops& drops, const procarray::Relation& shape) {
-  for (int fork = 0; fork < procarray::kForks; ++fork) {
-    for (BlockNumber block = 0; block < shape.blocks[fork]; ++block) {
-      for (procarray::Oid i = 0; i < drops.relations; ++i) {
-        worker.backend.read({procarray::locator_of(worker.first_oid + i), fork, block}, true);
-        worker.meter->show_progress();
+  // One block of every table in turn. Where they overflow the pool, each keeps an equal share,
+  // so that no slice of the run is cheaper than another for want of pages.
+  void load() {
+    for (std::size_t relation = 0; relation < relations_.size(); ++relation) {
+      for (int fork = 0; fork < procarray::kForks; ++fork) {
+        for (BlockNumber block = 0; block < relations_[relation].blocks[fork]; ++block) {
+          for (std::int64_t table = 0; table < drops_.tables; ++table) {
+            backend_.read({locator(table, relation), fork, block}, true);
+            worker_.meter->show_progress();
+          }
+        }
       }
     }
   }
-}
 
-void emulate(Worker& worker) {
-  procarray::Backend& backend = worker.backend;
-  const Drops drops(worker.group);
-  const procarray::Operations& all = worker.cluster.operations();
-  const procarray::Operation& statement = drops.truncates ? all.truncate : all.drop_table;
-  procarray::Relation relation{.sizes_known = worker.group.flag(kSizesKnown)};
-  const bool has_forks_given = worker.group.has(kForks);
-  if (has_forks_given)
-    std::fill_n(relation.blocks.begin(), worker.group.integer(kForks), kBlocksPerExtraFork);
-  relation.blocks[0] = drops.blocks;
-  load(worker, drops, relation);
-  // A table gets a free space map as its first page fills. 9.1 scans the pool for that too.
-  if (!has_forks_given && drops.blocks > 1) relation.blocks[1] = kBlocksPerFreeSpaceMap;
-  backend.reserve(statement, drops.batch);
-
-  worker.meter->count(drops.quota(), [&](std::int64_t first, std::int64_t count) {
-    backend.laps().start();
-    backend.begin();
-    for (std::int64_t i = first; i < first + count; ++i) {
-      relation.locator = procarray::locator_of(worker.first_oid + i);
-      backend.take_snapshot();
-      backend.drop(statement, relation, worker.recent_xid);
-      worker.meter->show_progress();
+  // Most of a server's own work is on the catalogs, and so with the parent locked.
+  void run_transaction(std::int64_t first, std::int64_t count) {
+    backend_.laps().start();
+    backend_.begin();
+    if (drops_.locks_parent()) backend_.lock_parent(worker_.group_oid);
+    if (const Work& work = worker_.meter->work(); !work.is_none()) {
+      work.times(count).run();
+      backend_.laps().start();
     }
-    backend.commit();
-  });
-}
-
-SqlPlan plan(const Group& group, const SqlContext& context) {
-  const Drops drops(group);
-  const std::string prefix = context.backend_prefix + "t";
-  SqlPlan plan;
-  // A few tables per transaction, which the lock table holds and which takes moments.
-  const auto for_each_table = [&](const std::string& before, const std::string& after,
-                                  std::int64_t blocks) {
-    const std::int64_t at_once = std::clamp<std::int64_t>(16384 / (blocks + 1), 1, 100);
-    for (std::int64_t first = 0; first < drops.relations; first += at_once) {
-      plan.setup.push_back(
-          sql_loop(first, std::min(first + at_once, drops.relations) - 1,
-                   fmt::format("EXECUTE '{} {}' || i || ' {}'", before, prefix, after)));
+    for (std::int64_t table = first; table < first + count; ++table) {
+      backend_.take_snapshot();
+      if (drops_.statement == TableStatement::kVacuum) prune(table);
+      for (std::size_t i = 0; i < operations_.size(); ++i) {
+        relations_[i].locator = locator(table, i);
+        drops_.is_in_place() ? backend_.truncate(operations_[i], relations_[i], worker_.recent_xid)
+                             : backend_.drop(operations_[i], relations_[i], worker_.recent_xid);
+      }
+      worker_.meter->show_progress();
     }
-  };
-  for_each_table("CREATE TABLE", sql_one_row_per_block(), 0);
-  // Each table's share of the pool is written last, for the reason that load() gives.
-  const std::int64_t share = std::min(drops.blocks, context.pool_pages / drops.relations + 1);
-  for (const std::int64_t blocks : {drops.blocks - share, share}) {
-    if (blocks == 0) continue;
-    for_each_table("INSERT INTO", fmt::format("SELECT '''' FROM generate_series(1, {})", blocks),
-                   blocks);
+    backend_.commit();
   }
 
-  const auto sql = [=](std::int64_t first, std::int64_t count) {
-    std::string statements;  // one string is one transaction
-    for (std::int64_t i = first; i < first + count; ++i) {
-      statements += fmt::format("{} TABLE {}{};", drops.truncates ? "TRUNCATE" : "DROP", prefix, i);
-    }
-    return statements;
-  };
-  plan.phases = {{sql, drops.quota()}};
-  return plan;
-}
+  void prune(std::int64_t table) {
+    keep(backend_.oldest_xmin());
+    for (BlockNumber block = 0; block < drops_.blocks; ++block)
+      backend_.read({locator(table, 0), 0, block}, true);
+    backend_.laps().lap(procarray::Phase::kOther);
+  }
+
+  Worker& worker_;
+  procarray::Backend& backend_;
+  const Drops drops_;
+  std::vector<procarray::Relation> relations_;
+  const std::vector<procarray::Operation> operations_;
+};
+
+void emulate(Worker& worker) { Dropper(worker).run(); }
 
 Needs needs(const Group& group) {
+  constexpr int kFirstWithPartitionedIndexes = 110000;
   const Drops drops(group);
-  return {.locks = drops.batch,
-          .objects = 3 * drops.batch,  // a table has two types
-          .relations = drops.relations,
-          .blocks = drops.relations * drops.blocks,
-          .operations = drops.timed,
-          .pool_scans = drops.timed / drops.batch,
-          .sends_messages = true};
+  const procarray::TableShape& shape = drops.shape;
+  const bool holds_all = drops.statement == TableStatement::kTruncateNew;
+  // A table has two types, and up to 13 a TOAST table has one.
+  const int types = drops.statement == TableStatement::kDrop ? 2 + shape.toast : 0;
+  return {
+      .locks = (holds_all ? drops.tables : drops.batch) * shape.relations() + drops.locks_parent(),
+      .objects = types * drops.batch,
+      .relations = drops.tables * shape.relations(),
+      .blocks = drops.tables * (drops.blocks + shape.indexes * drops.blocks_per_index()),
+      .operations = drops.timed,
+      .pool_scans = drops.timed / drops.batch * (holds_all ? shape.relations() : 1),
+      .sends_messages = true,
+      .writes = Needs::kAlways,
+      .locks_key = holds_all ? kRelations.name : kBatch.name,
+      .least_version = shape.partitioned ? kFirstWithPartitionedIndexes : 0,
+      .least_version_key = kPartitioned.name};
 }
 
 Problem check(const Group& group) {
-  if (group.integer(kRelations) * group.count <= 50'000'000) return {};
-  return {kRelations.name, "the group would have over 50 million; lower it, or count"};
+  const Drops drops(group);
+  const std::string& statement = group[kStatement].text;
+  if (group.needs.relations * group.count > 50'000'000)
+    return {kRelations.name,
+            "with their indexes, the group would have over 50 million; lower it, or count"};
+  if (drops.is_in_place() && drops.batch > 1)
+    return {kBatch.name,
+            statement + " scans the pool at once, so nothing is batched; leave it at 1"};
+  if (drops.statement == TableStatement::kVacuum && drops.blocks == 0)
+    return {kBlocks.name, "vacuum would have nothing to truncate; use 1 or more"};
+  if (drops.statement == TableStatement::kTruncateNew && drops.shape.partitioned)
+    return {kPartitioned.name,
+            "truncate_new would keep the parent locked from start to end; use plain tables"};
+  return {};
 }
 
 }  // namespace
+
+Drops::Drops(const Group& group)
+    : tables(group.integer(kRelations)),
+      blocks(group.integer(kBlocks)),
+      batch(std::min(group.integer(kBatch), tables)),
+      timed(group.integer(kSample) == 0 ? tables
+                                        : std::min(tables, group.integer(kSample) * batch)),
+      shape{static_cast<int>(group.integer(kIndexes)), group.flag(kToast),
+            group.flag(kPartitioned)},
+      statement(static_cast<TableStatement>(
+          std::ranges::find(kStatement.choices, group[kStatement].text) -
+          kStatement.choices.begin())) {}
+
+Quota Drops::quota() const {
+  return {.total = timed,
+          .planned = tables,
+          .per_step = batch,
+          .period = queue_period(statement == TableStatement::kDrop ? kMessagesPerDrop
+                                                                    : kMessagesPerTruncate)};
+}
 
 Workload drop_workload() {
   const WorkloadFacts facts{.name = "drop",
                             .summary = "drops or truncates tables whose pages it has loaded",
                             .operations = {{"drop"}}};
   return {{facts,
-           {kRelations, kBlocks, kBatch, kStatement, kSample, kForks, kSizesKnown},
+           {kRelations, kBlocks, kBatch, kStatement, kIndexes, kToast, kPartitioned, kSample,
+            kForks, kSizesKnown},
            needs,
            check},
           emulate,
-          plan};
+          plan_drops};
 }
 
 }  // namespace rig

@@ -7,6 +7,8 @@ void emulate(Worker& worker) {
   worker.meter->repeat(1, [&] { keep(worker.backend.oldest_xmin()); });
 }
 
+Needs needs(const Group& /*group*/) { return {.needs_a_primary = true}; }
+
 }  // namespace
 
 // No SQL does this and little else, so it has no plan for a server.
@@ -14,7 +16,7 @@ Workload horizon_workload() {
   const WorkloadFacts facts{.name = "horizon",
                             .summary = "finds the oldest xmin, as vacuum and pruning do",
                             .operations = {{"horizon"}}};
-  return {{facts}, emulate};
+  return {{facts, {}, needs}, emulate};
 }
 
 }  // namespace rig

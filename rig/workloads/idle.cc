@@ -47,7 +47,8 @@ Needs needs(const Group& group) {
           .subxids = group.integer(kSubtransactions),
           .keeps_xid = group[kHolds].text == "xid",
           .keeps_snapshot = group[kHolds].text == "snapshot",
-          .keeps_locks = keeps_locks};
+          .keeps_locks = keeps_locks,
+          .writes = group[kHolds].text == "xid" ? Needs::kAlways : Needs::kNever};
 }
 
 Problem check(const Group& group) {

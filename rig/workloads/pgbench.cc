@@ -37,7 +37,8 @@ Needs needs(const Group& group) {
           .scale = group.integer(kScale),
           .partitions = group.integer(kPartitions),
           .runs_pgbench = true,
-          .cannot_pause = !group[kScript].content.empty()};
+          .cannot_pause = !group[kScript].content.empty(),
+          .writes = group[kScript].text == "select-only" ? Needs::kNever : Needs::kPerhaps};
 }
 
 std::string name_at_start(std::string_view text) {

@@ -14,10 +14,20 @@ inline Key span_key() {
           "each row was written by a random one of this many of the newest xids; by default one "
           "xid wrote them all",
       .min = 1,
-      .max = 1e6,
-      .unit = "xid",
-      .scope = Key::kNotOnAServer};
+      .max = 1e7,
+      .unit = "xid"};
 }
+
+inline Needs needs_of_recent_rows(const Group& group) {
+  if (!group.has(span_key())) return {};
+  return {.span = group.integer(span_key()),
+          .least_version = kFirstWithCommitInBlocks,
+          .least_version_key = "span"};
+}
+
+// The statements that make such a table on a server.
+std::vector<std::string> sql_recent_rows(const Group& group, const std::string& table,
+                                         std::int64_t rows);
 
 // Calls measure(writer), where writer(snapshot) gives the next row's xid.
 template <typename Measure>
@@ -25,7 +35,9 @@ void with_recent_rows(Worker& worker, Measure measure) {
   if (!worker.group.has(span_key()))
     return measure([&](const procarray::Snapshot&) { return worker.recent_xid; });
   const std::int64_t span = worker.group.integer(span_key());
-  for (std::int64_t done = 0; done < span; done += worker.group.count) {
+  // A standby's were written on the primary, before it connected.
+  for (std::int64_t done = 0; done < span && !worker.group.is_on_standby;
+       done += worker.group.count) {
     worker.backend.xid();
     worker.backend.commit();
     worker.meter->show_progress();

@@ -38,9 +38,7 @@ SqlPlan plan(const Group& group, const SqlContext& context) {
   auto& sql = plan.phases.front().sql;
   const std::string table = context.group_prefix + "rows";
   const std::int64_t checks = group.integer(kChecks);
-  if (checks > 0)
-    plan.group_setup = {
-        fmt::format("CREATE TABLE {} AS SELECT generate_series(1, {})", table, checks)};
+  if (checks > 0) plan.group_setup = sql_recent_rows(group, table, checks);
   const std::string result = checks > 0 ? "count(*) FROM " + table : "1";
 
   if (!context.is_busy) {
@@ -73,7 +71,7 @@ Workload snapshot_workload() {
                             .operations = {{"snapshot"}},
                             .may_rest_on_reuse = true,
                             .usual_sql_form = "a plain loop"};
-  return {{facts, {kChecks, span_key()}}, emulate, plan};
+  return {{facts, {kChecks, span_key()}, needs_of_recent_rows}, emulate, plan};
 }
 
 }  // namespace rig

@@ -23,6 +23,8 @@ SqlPlan plan(const Group& group, const SqlContext& /*context*/) {
   return plan;
 }
 
+Needs needs(const Group& /*group*/) { return {.writes = Needs::kPerhaps}; }
+
 Problem check_sql(const Group& group, const Key& key) {
   const std::vector<Script> scripts = scripts_in(group[key]);
   if (scripts.size() != 1 || scripts[0].is_built_in()) {
@@ -68,6 +70,7 @@ Workload sql_workload() {
       .may_rest_on_reuse = true};
   return {.description = {.facts = facts,
                           .keys = {kScript, kSetup, kConnectionSetup, threads_key()},
+                          .needs = needs,
                           .check = check},
           .plan = plan};
 }

@@ -40,8 +40,9 @@ std::string plpgsql_subtransactions(std::int64_t count, const std::string& table
       count, table);
 }
 
-// Two rows pass a tenth of a block, and one is too short to need a TOAST table.
-std::string sql_one_row_per_block() { return "(a char(450)) WITH (fillfactor = 10)"; }
+std::string sql_one_row_per_block(const std::string& more) {
+  return fmt::format("({}{}) {}", kWideColumn, more, kSparsePages);
+}
 
 void add_blocks(std::vector<std::string>& statements, const std::string& table,
                 std::int64_t blocks) {

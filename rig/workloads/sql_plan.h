@@ -23,6 +23,7 @@ struct SqlContext {
   std::string group_prefix;    // for names that the group shares
   std::string backend_prefix;  // for names of this backend's own
   bool is_busy;                // see Point::is_busy
+  int index;                   // of the backend, in its group
 };
 
 // The timed part of one operation.
@@ -30,8 +31,9 @@ struct SqlPhase {
   // The SQL for `count` operations, of which `first` is the first.
   std::function<std::string(std::int64_t first, std::int64_t count)> sql;
   Quota quota;
-  bool loops_in_server = false;      // steps may grow, until a round trip no longer matters
-  std::vector<std::string> earlier;  // requests that each step sends before its SQL
+  bool loops_in_server = false;        // steps may grow, until a round trip no longer matters
+  std::vector<std::string> earlier;    // requests that each step sends before its SQL
+  bool returns_parent_locked = false;  // the SQL's one row is for how many seconds that was
 };
 
 struct SqlPlan {
@@ -59,8 +61,11 @@ std::string sql_transactions(int version, std::int64_t count, const std::string&
 std::string add_locked_tables(SqlPlan& plan, const SqlContext& context, std::int64_t count);
 // PL/pgSQL statements for subtransactions that each take an xid, by adding a row to `table`.
 std::string plpgsql_subtransactions(std::int64_t count, const std::string& table);
-// The columns and options of a table that holds one row in each block.
-std::string sql_one_row_per_block();
+// Two rows with this column pass a tenth of a block, and one is too short to need a TOAST table.
+inline constexpr char kWideColumn[] = "a char(450)";
+inline constexpr char kSparsePages[] = "WITH (fillfactor = 10)";
+// So these columns and options give a table one row in each block. `more` starts with a comma.
+std::string sql_one_row_per_block(const std::string& more = "");
 // Adds blocks to such a table, a few thousand per statement. They stay in the pool.
 void add_blocks(std::vector<std::string>& statements, const std::string& table,
                 std::int64_t blocks);

@@ -91,11 +91,15 @@ std::vector<Statement> statements_of(const Group& group, int pages_per_lookup) {
 
 Needs needs(const Group& group) {
   const std::int64_t relations = group.has(kLocks) ? group.integer(kLocks) : is_tpcb(group) ? 7 : 2;
+  const bool writes = (group.has(kWrites) ? group.integer(kWrites) > 0 : is_tpcb(group)) ||
+                      group.integer(kSubtransactions) > 0;
   return {.locks = relations + 3,  // its virtual xid, its xid, and a subxid or another's xid
           .subxids = group.integer(kSubtransactions),
           .scale = group.integer(kScale),
           .runs_pgbench = true,
-          .stated_work = is_tpcb(group) ? kStatedTpcb : kStatedSelect};
+          .stated_work = is_tpcb(group) ? kStatedTpcb : kStatedSelect,
+          .writes = writes ? Needs::kAlways : Needs::kNever,
+          .needs_a_primary = group.has(kRootChangeEvery)};
 }
 
 // The work is shared evenly among the round trips, of which BEGIN and END are two. A statement's

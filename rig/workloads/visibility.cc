@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "rig/workloads/recent_rows.h"
 
 namespace rig {
@@ -14,11 +12,10 @@ void emulate(Worker& worker) {
   });
 }
 
-SqlPlan plan(const Group& /*group*/, const SqlContext& context) {
+SqlPlan plan(const Group& group, const SqlContext& context) {
   const std::string table = context.group_prefix + "rows";
   return {
-      .group_setup = {fmt::format("CREATE TABLE {} AS SELECT generate_series(1, {})", table,
-                                  kRows)},
+      .group_setup = sql_recent_rows(group, table, kRows),
       .phases = {{.sql =
                       [=](auto, auto count) {
                         return sql_loop(1, count / kRows, "PERFORM count(*) FROM " + table);
@@ -28,13 +25,19 @@ SqlPlan plan(const Group& /*group*/, const SqlContext& context) {
   };
 }
 
+Needs needs(const Group& group) {
+  Needs all = needs_of_recent_rows(group);
+  all.keeps_one_snapshot = true;
+  return all;
+}
+
 }  // namespace
 
 Workload visibility_workload() {
   const WorkloadFacts facts{.name = "visibility",
                             .summary = "tests a recently written row against one snapshot",
                             .operations = {{"visibility", "visibility tests"}}};
-  return {{facts, {span_key()}}, emulate, plan};
+  return {{facts, {span_key()}, needs}, emulate, plan};
 }
 
 }  // namespace rig

@@ -40,7 +40,10 @@ inline constexpr procarray::Oid kFirstOwnOid = 32768;
 inline void run_active(Worker& worker, const Point& point, int index, ControlBlock& control,
                        WorkerResults& results, Work work) {
   const Group& group = worker.group;
-  worker.recent_xid = worker.backend.xid();
+  // A standby has replayed one that was written for it.
+  worker.recent_xid = group.is_on_standby
+                          ? procarray::xid_before(worker.backend.take_snapshot().xmax)
+                          : worker.backend.xid();
   worker.backend.commit();
   Meter meter(control, results, worker.backend,
               Pacer(group, index, point.measure.duration, worker.seed), work,

@@ -9,8 +9,19 @@ rig_library(
 )
 
 rig_library(
+    name = "standby",
+    deps = [
+        "//procarray:backend",
+        "//procarray:standby/startup",
+        "//rig/engines:emulated_config",
+        "//rig/measure:join_results",
+    ],
+)
+
+rig_library(
     name = "worker_pool",
     deps = [
+        ":standby",
         ":watchdog",
         "//rig/engines:emulated_config",
         "//rig/engines:ramp_up",

@@ -20,6 +20,7 @@ namespace rig {
 namespace {
 
 constexpr double kBytesPerWorker = 200 * 1024;  // ./dev bench measures it
+constexpr double kMostXidsPerSecond = 4e7;
 
 class EmulatedTrial final : public Interleavable {
  public:
@@ -85,13 +86,16 @@ double guess_seconds(const Point& point, const procarray::Config& config) {
   if (point.runs_pgbench()) nanoseconds += 5e7 + 1e6 * active / cpus;
   const bool scans_per_table =
       procarray::Designs(config).buffer_drop.traits.pool_scans >= procarray::Traits::kPerRelation;
+  const double pool = std::max<double>(
+      config.nbuffers, point.has_standby ? point.standby().server.shared_buffers : 0);
+  if (point.has_standby) nanoseconds += 5e7 + 70 * pool;
   double longest = 0;
   for (const Group& group : point.groups) {
     const Needs& needs = group.needs;
     const double each = group.needs.forks ? 3e5 + 40 * backends : 500 + 8 * backends;
     const double scans =
         scans_per_table ? std::min(needs.relations, needs.operations) : needs.pool_scans;
-    double time = needs.operations * each + scans * config.nbuffers * 4;
+    double time = needs.operations * each + scans * pool * 4;
     if (needs.relations > 0) nanoseconds += needs.blocks * 100.0 * group.count;
     if (needs.operations == 0 && !group.is_idle()) time = point.measure.duration;
     if (needs.operations > 0)
@@ -113,19 +117,28 @@ class Emulator final : public Engine {
       return "groups." + group.name +
              ".workload: the emulator runs no SQL; set engine = \"postgres\"";
     }
+    if (std::string why = unsupported_standby(point); !why.empty()) return why;
     return unsupported_on_this_cpu(config_for(point));
   }
 
   Resources resources(const Point& point) override {
     const procarray::Config config = config_for(point);
-    const double shared = procarray::Cluster::shared_memory_size(config);
+    std::vector<procarray::Config> servers = {config};
+    if (point.has_standby) servers.push_back(standby_config_for(point));
     Resources resources{
-        .processes = 1.0 + point.backends() + point.active_backends(),
+        .processes = 2.0 * servers.size() - 1 + point.backends() + point.active_backends(),
         .descriptors = 4,
-        .memory = shared + point.backends() * kBytesPerWorker,
-        .address_space = procarray::Cluster::address_space(config) + 64.0 * (1 << 20),
-        .huge_pages = config.huge_pages ? shared : 0,
+        .memory = point.backends() * kBytesPerWorker,
+        .address_space = 64.0 * (1 << 20),
         .seconds = guess_seconds(point, config)};
+    double shared = 0;
+    for (const procarray::Config& server : servers) {
+      const double bytes = procarray::Cluster::shared_memory_size(server);
+      shared += bytes;
+      resources.memory += bytes + subtrans_bytes(point, kMostXidsPerSecond);
+      resources.address_space += procarray::Cluster::address_space(server);
+      if (server.huge_pages) resources.huge_pages += bytes;
+    }
     for (const Group& group : point.groups) {
       const Needs& needs = group.needs;
       // Its xids and pending messages. An active one also has results, and maps the whole segment.

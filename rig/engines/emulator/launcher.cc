@@ -10,7 +10,9 @@
 #include <csignal>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
+#include "rig/base/errors.h"
 #include "rig/base/process.h"
 #include "rig/engines/emulator/worker_pool.h"
 #include "rig/engines/protocol.h"
@@ -46,7 +48,7 @@ class Launcher {
   Launcher(const Point& point, std::uint32_t seed)
       : pool_(point, seed),
         heartbeat_ms_(std::clamp<int>(point.measure.timeout / kMillisecond / 4, 1, kHeartbeatMs)),
-        duration_(point.measure.duration),
+        measure_(point.measure),
         has_active_(point.active_backends() > 0) {
     sigset_t signals;
     sigemptyset(&signals);
@@ -109,14 +111,37 @@ class Launcher {
     }
   }
 
+  void await_replay() {
+    const Standby* const standby = pool_.standby();
+    std::uint64_t progress = 0;
+    for (Nanos moved = now(); standby != nullptr && !standby->catch_up(); say("alive")) {
+      keep_watch(1);
+      if (const std::uint64_t before = std::exchange(progress, standby->progress());
+          before != progress)
+        moved = now();
+      if (now() - moved > measure_.timeout) {
+        throw PointFailure("the standby's replay is stuck: no progress for " +
+                           measure_.timeout_text +
+                           "; if the point is only slow, raise measure.timeout");
+      }
+    }
+  }
+
   void start() {
+    if (pool_.standby() != nullptr) pool_.fork_startup();
     for (const bool idle : {true, false}) {
+      if (!idle && pool_.standby() != nullptr) {
+        pool_.fork_writer();
+        await_workers();
+        await_replay();
+      }
       pool_.fork_groups(idle, [&] {
         keep_watch(0);
         say("alive");
       });
       await_workers();
     }
+    await_replay();
     pool_.check_attached();
     std::string line = "ready";
     for (const pid_t pid : pool_.active_pids()) line += " " + std::to_string(pid);
@@ -126,8 +151,9 @@ class Launcher {
   void take_turn(Nanos length, bool runs_on) {
     pool_.begin_turn(length, runs_on);
     await_workers();
+    await_replay();
     // With nothing to time, the crowd just stays for the duration.
-    for (const Nanos end = now() + duration_; !has_active_ && now() < end; say("alive")) {
+    for (const Nanos end = now() + measure_.duration; !has_active_ && now() < end; say("alive")) {
       keep_watch(std::min<Nanos>(heartbeat_ms_, (end - now()) / kMillisecond + 1));
     }
     say((pool_.has_finished() ? "finished " : "paused ") +
@@ -136,7 +162,7 @@ class Launcher {
 
   WorkerPool pool_;
   int heartbeat_ms_;
-  Nanos duration_;
+  const MeasureKeys& measure_;
   bool has_active_;
   Fd signals_;
 };

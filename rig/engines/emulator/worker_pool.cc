@@ -21,8 +21,16 @@ namespace rig {
 namespace {
 
 constexpr int kForksBetweenChecks = 256;
+constexpr int kMostHelpers = 2;
 constexpr std::size_t kResultsOffset =
     (sizeof(ControlBlock) / alignof(WorkerResults) + 1) * alignof(WorkerResults);
+
+int idle_backends(const Point& point, bool on_standby) {
+  int sum = 0;
+  for (const Group& group : point.groups)
+    sum += group.is_idle() && group.is_on_standby == on_standby ? group.count : 0;
+  return sum;
+}
 
 }  // namespace
 
@@ -32,9 +40,9 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
       backends_(point.backends()),
       groups_(point.groups),
       cluster_(config_for(point)),
+      standby_(point.has_standby ? std::make_unique<Standby>(point, cluster_) : nullptr),
       backend_(cluster_),
-      idle_start_backwards_(
-          reverse_slots_if_quadratic(cluster_, point.backends() - point.active_backends())),
+      idle_start_backwards_(reverse_slots_if_quadratic(cluster_, idle_backends(point, false))),
       xid_order_(groups_, seed),
       control_memory_(kResultsOffset + point.active_backends() * sizeof(WorkerResults)),
       control_(*reinterpret_cast<ControlBlock*>(control_memory_.data())),
@@ -42,16 +50,21 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
                point.active_backends()),
       all_arrived_(eventfd(0, EFD_NONBLOCK)),
       launcher_(getpid()),
-      member_memory_(point.backends() * sizeof(Member)),
+      member_memory_((point.backends() + kMostHelpers) * sizeof(Member)),
       members_(reinterpret_cast<Member*>(member_memory_.data()), 0),
       watchdog_(control_, point.measure) {
   if (!all_arrived_) throw_errno("cannot open an eventfd (raise ulimit -n)");
   for (const Group& group : groups_) work_.emplace_back(group.work);
   cluster_.fill(point.server.fill);
+  if (standby_) {
+    standby_backend_.emplace(standby_->cluster());
+    reverse_slots_if_quadratic(standby_->cluster(),
+                               idle_backends(point, true) + 1);  // and the startup process
+  }
   control_.all_arrived_eventfd = all_arrived_.get();
   control_.timetable.prepare(point);
   control_.timetable.may_spin =
-      results_.size() <= allowed_cpus().size() && !point.pins_two_to_one_cpu();
+      results_.size() + point.has_standby <= allowed_cpus().size() && !point.pins_two_to_one_cpu();
   madvise(member_memory_.data(), member_memory_.size(), MADV_DONTFORK);
 }
 
@@ -63,6 +76,49 @@ WorkerPool::~WorkerPool() {
   for (const Member& member : members_) {
     if (member.pid != 0) waitpid(member.pid, nullptr, 0);
   }
+}
+
+pid_t WorkerPool::fork_member(int group, const char* name) {
+  const pid_t pid = fork();
+  if (pid < 0) {
+    throw_errno("cannot fork worker " + std::to_string(members_.size() + 1) + " of " +
+                std::to_string(point_.backends()) + " (raise ulimit -u, or free memory)");
+  }
+  if (pid > 0) {
+    members_ = {members_.data(), members_.size() + 1};
+    members_.back() = {pid, group};
+    return pid;
+  }
+  die_with_parent(launcher_, SIGKILL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  // Or else the orchestrator would not see the end of a killed launcher's output.
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  prctl(PR_SET_NAME, name);
+  return 0;
+}
+
+void WorkerPool::fork_startup() {
+  if (fork_member(kHelper, "connrig-startup") != 0) return;
+  try {
+    standby_->replay();
+  } catch (const std::exception& error) {
+    control_.fail(error.what());
+  }
+}
+
+void WorkerPool::fork_writer() {
+  control_.awaited = 1;
+  if (fork_member(kHelper, "connrig-idle") != 0) return;
+  try {
+    standby_->write_rows(backend_);
+  } catch (const std::exception& error) {
+    control_.fail(error.what());
+  }
+  control_.arrive();
+  for (;;) pause();
 }
 
 void WorkerPool::fork_groups(bool idle, const std::function<void()>& between) {
@@ -77,14 +133,8 @@ void WorkerPool::fork_groups(bool idle, const std::function<void()>& between) {
     const Needs& needs = group.needs;
     const int count = group.count;
     for (int index = 0; index < count; ++index, first_oid += needs.relations) {
-      const pid_t pid = fork();
+      const pid_t pid = fork_member(number, idle ? "connrig-idle" : "connrig-active");
       if (pid == 0) work(number, index, idle ? nullptr : results, first_oid);
-      if (pid < 0) {
-        throw_errno("cannot fork worker " + std::to_string(members_.size() + 1) + " of " +
-                    std::to_string(point_.backends()) + " (raise ulimit -u, or free memory)");
-      }
-      members_ = {members_.data(), members_.size() + 1};
-      members_.back() = {pid, number};
       if (!idle) watchdog_.watch(group, pid, *results++);
       if (members_.size() % kForksBetweenChecks == 0) between();
     }
@@ -93,29 +143,25 @@ void WorkerPool::fork_groups(bool idle, const std::function<void()>& between) {
 
 // An idle worker writes to as few pages as it can: each is one more copy, times thousands.
 void WorkerPool::work(int number, int index, WorkerResults* results, procarray::Oid first_oid) try {
-  die_with_parent(launcher_, SIGKILL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  // Or else the orchestrator would not see the end of a killed launcher's output.
-  close(STDIN_FILENO);
-  close(STDOUT_FILENO);
-  prctl(PR_SET_NAME, results == nullptr ? "connrig-idle" : "connrig-active");
   const Group& group = groups_[number];
   if (!group.cpus.empty()) pin_to_cpu(0, group.cpus[index % group.cpus.size()]);
 
-  backend_.attach();
-  Worker worker{cluster_,  backend_, group, nullptr, seed_, kFirstGroupOid + number,
+  const procarray::Cluster& cluster = group.is_on_standby ? standby_->cluster() : cluster_;
+  procarray::Backend& backend =
+      group.is_on_standby && standby_backend_ ? *standby_backend_ : backend_;
+  backend.attach();
+  Worker worker{cluster,   backend,  group, nullptr, seed_, kFirstGroupOid + number,
                 first_oid, backends_};
   if (results == nullptr) {
     xid_order_.in_turn(number, index, [&] { workload_of(group).emulate(worker); });
     control_.arrive();
   } else {
-    cluster_.segment().touch();
+    cluster.segment().touch();
+    if (cluster.standby() != nullptr) cluster.standby()->segment().touch();  // for the WAL
     worker.seed = procarray::hash_words(seed_, results - results_.data());
     run_active(worker, point_, index, control_, *new (results) WorkerResults(), work_[number]);
   }
-  for (;;) backend_.sleep();
+  for (;;) backend.sleep();
 } catch (const std::exception& error) {
   control_.fail(error.what());
 }
@@ -124,6 +170,7 @@ void WorkerPool::begin_turn(Nanos length, bool runs_on) {
   if (control_.turns == 0) {
     idle_cpu_at_start_ = idle_cpu_time();
     watchdog_.begin_measuring();
+    if (standby_) standby_->begin_measuring();
   }
   control_.awaited = results_.size();
   control_.timetable.begin_turn(now(), length, runs_on);
@@ -139,8 +186,9 @@ Nanos WorkerPool::best_reference_ns() const {
 }
 
 void WorkerPool::keep_idle_to(const std::vector<int>& cpus) const {
-  for (const Member& member : members_.first(members_.size() - results_.size()))
-    try_to_allow_cpus(member.pid, cpus);
+  for (const Member& member : members_) {
+    if (is_idle(member)) try_to_allow_cpus(member.pid, cpus);
+  }
 }
 
 bool WorkerPool::has_finished() const {
@@ -154,7 +202,9 @@ void WorkerPool::check_workers() {
   if (pid <= 0) return;
   Member& member = *std::ranges::find(members_, pid, &Member::pid);
   if (!WIFSTOPPED(status)) member.pid = 0;
-  std::string cause = "a worker of group " + groups_[member.group].name + " ";
+  std::string cause = member.group == kHelper
+                          ? "a process of the standby "
+                          : "a worker of group " + groups_[member.group].name + " ";
   if (WIFEXITED(status) && control_.has_failed)
     throw PointFailure(cause + "failed: " + control_.failure);
   cause += describe_status(status);
@@ -166,7 +216,8 @@ void WorkerPool::check_workers() {
 
 void WorkerPool::check_attached() {
   check_workers();
-  const int attached = cluster_->proc_array->size();
+  const int attached =
+      cluster_->proc_array->size() + (standby_ ? standby_->cluster()->proc_array->size() : 0);
   if (attached != point_.backends()) {
     throw PointFailure(std::to_string(attached) + " of " + std::to_string(point_.backends()) +
                        " backends are attached; this is a bug in a workload or a design");
@@ -176,13 +227,13 @@ void WorkerPool::check_attached() {
 std::vector<pid_t> WorkerPool::active_pids() const {
   std::vector<pid_t> pids;
   for (const Member& member : members_.last(results_.size())) pids.push_back(member.pid);
+  if (point_.replay()) pids.push_back(members_.front().pid);
   return pids;
 }
 
 Nanos WorkerPool::idle_cpu_time() const {
   Nanos sum = 0;
-  for (const Member& member : members_.first(members_.size() - results_.size()))
-    sum += cpu_time(member.pid);
+  for (const Member& member : members_) sum += is_idle(member) ? cpu_time(member.pid) : 0;
   return sum;
 }
 
@@ -195,6 +246,20 @@ Repetition WorkerPool::result() const {
   result.measurements =
       join_results(point_, cluster_, control_.timetable, results_,
                    [&](const Group& group) { return watchdog_.cpu_time_of(group); });
+  if (!standby_) return result;
+  result.usage[kSharedBytes] += standby_->cluster()->bytes;
+  result.usage[kCacheResets] += standby_->cluster()->queue->resets();
+  Nanos ended = 0;
+  auto worker = results_.begin();
+  for (const Group& group : groups_) {
+    for (int i = 0; i < group.count && !group.is_idle(); ++i, ++worker) {
+      if (group.is_replayed())
+        ended = std::max(ended, worker->operations[group.workload.operations.size() - 1].log.ended);
+    }
+  }
+  if (point_.replay())
+    result.measurements.push_back(
+        standby_->measurement(result.measurements, control_.timetable.turn_start, ended));
   return result;
 }
 

@@ -4,10 +4,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "procarray/backend.h"
 #include "rig/base/files.h"
+#include "rig/engines/emulator/standby.h"
 #include "rig/engines/emulator/watchdog.h"
 #include "rig/engines/ramp_up.h"
 #include "rig/measure/control_block.h"
@@ -24,6 +27,11 @@ class WorkerPool {
   // Forks the idle or the active groups, calling `between` now and then. Each worker arrives once
   // it is ready. The idle ones must be ready first: see Worker::recent_xid.
   void fork_groups(bool idle, const std::function<void()>& between);
+  // With a standby: the first before any group, and the second between the idle and the active
+  // ones. That one arrives once it has run Standby::write_rows().
+  void fork_startup();
+  void fork_writer();
+  Standby* standby() const { return standby_.get(); }
   // Each active worker arrives when its turn is over. See Interleavable.
   void begin_turn(Nanos length, bool runs_on);
   // Only between turns.
@@ -47,8 +55,15 @@ class WorkerPool {
  private:
   struct Member {
     pid_t pid;  // 0 once it is reaped
-    int group;
+    int group;  // or kHelper
   };
+  static constexpr int kHelper = -1;  // of the standby
+
+  // Returns 0 in the child.
+  pid_t fork_member(int group, const char* name);
+  bool is_idle(const Member& member) const {
+    return member.group != kHelper && groups_[member.group].is_idle();
+  }
 
   [[noreturn]] void work(int group, int index, WorkerResults* results, procarray::Oid first_oid);
   Nanos idle_cpu_time() const;
@@ -58,7 +73,9 @@ class WorkerPool {
   int backends_;
   const std::vector<Group>& groups_;
   procarray::Cluster cluster_;
+  std::unique_ptr<Standby> standby_;
   procarray::Backend backend_;  // never attached here: each child has its own copy
+  std::optional<procarray::Backend> standby_backend_;
   bool idle_start_backwards_;
   XidOrder xid_order_;
   procarray::Segment control_memory_;

@@ -52,6 +52,7 @@ rig_library(
     deps = [
         ":connection",
         "//procarray:releases",
+        "//rig/scenario:sizes",
         "//rig/workloads",
         "//third_party:fmt",
     ],
@@ -146,10 +147,20 @@ rig_library(
 )
 
 rig_library(
+    name = "replay_watch",
+    deps = [
+        ":admin",
+        "//rig/base:cpus",
+        "//rig/measure:operation_log",
+    ],
+)
+
+rig_library(
     name = "real_trial",
     deps = [
         ":crowd",
         ":pgbench_group",
+        ":replay_watch",
         ":wait_sampler",
         "//rig/engines:interleavable",
     ],
@@ -160,6 +171,7 @@ rig_library(
     deps = [
         ":tables",
         "//rig/base:cpus",
+        "//rig/engines:emulated_config",
         "//rig/engines:engine",
     ],
 )

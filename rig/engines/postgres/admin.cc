@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "rig/base/errors.h"
 #include "rig/workloads/sql_plan.h"
@@ -17,7 +18,7 @@ constexpr char kRecordedSettings[] =
     "synchronous_commit,full_page_writes,autovacuum,jit,wal_level,max_wal_size,checkpoint_timeout,"
     "debug_assertions,data_checksums,block_size,default_transaction_isolation,"
     "old_snapshot_threshold,statement_timeout,lock_timeout,idle_in_transaction_session_timeout,"
-    "idle_session_timeout,transaction_timeout";
+    "idle_session_timeout,transaction_timeout,subtransaction_buffers";
 
 std::vector<pid_t> pids_in(const Connection::Rows& rows) {
   std::vector<pid_t> pids;
@@ -27,12 +28,18 @@ std::vector<pid_t> pids_in(const Connection::Rows& rows) {
 
 }  // namespace
 
-Admin::Admin(EventLoop& loop, const Server& server, const Point& point)
+Admin::Admin(EventLoop& loop, const Server& server, const Point& point, Admin* primary)
     : loop_(loop),
       server_(server),
       timeout_(point.measure.timeout),
-      session_(loop, address_for("admin"), timeout_) {
+      session_(loop, address_for("admin"), timeout_),
+      primary_(primary) {
   check_schema();
+  if (primary != nullptr) {
+    Address elsewhere = address_for("watcher");
+    elsewhere["dbname"] = "template1";
+    watcher_.emplace(loop, elsewhere, timeout_);
+  }
   pool_pages_ = std::stoll(
       session_.query("SELECT setting FROM pg_settings WHERE name = 'shared_buffers'")[0][0]);
 }
@@ -64,6 +71,10 @@ void Admin::fill_pool(double share) {
 }
 
 void Admin::set_up(const Strings& requests, const std::string& key) {
+  if (primary_ != nullptr) {
+    primary_->set_up(requests, key);
+    return catch_up();
+  }
   session_.run_sql_of(key);
   for (const std::string& request : requests) session_.query(request);
   if (key.empty() || requests.empty()) return session_.run_sql_of("");
@@ -71,6 +82,31 @@ void Admin::set_up(const Strings& requests, const std::string& key) {
   session_.run_sql_of("");
   session_.query("DISCARD ALL");  // it may have changed the search path, or the role
   check_schema();
+}
+
+// A commit that waits for its flush has all before it sent too. It needs a record beside its own.
+void Admin::catch_up() {
+  if (!watcher_) return;
+  const std::string target = primary_->session_.query(
+      "SET LOCAL synchronous_commit = local; SELECT pg_logical_emit_message(true, 'connrig', '')")
+                                 [0][0];
+  std::string position;
+  for (Nanos began = now(), moved = began;;) {
+    const Strings row =
+        watcher_->query("SELECT at >= $1, at FROM pg_last_wal_replay_lsn() AS at", {target})[0];
+    if (row[0] == "t") return;
+    if (std::exchange(position, row[1]) != row[1]) moved = now();
+    if (now() - moved > timeout_)
+      throw PointFailure(
+          "the standby's replay is stuck; if the point is only slow, raise measure.timeout");
+    loop_.run_until([] { return false; },
+                    now() + std::max(200 * kMicrosecond, (now() - began) / 100));
+  }
+}
+
+pid_t Admin::startup_pid() {
+  return pids_in(session_.query("SELECT pid FROM pg_stat_activity WHERE backend_type = 'startup'"))
+      .at(0);
 }
 
 std::int64_t Admin::xmax() {

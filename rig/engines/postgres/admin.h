@@ -12,8 +12,8 @@ namespace rig {
 // the application_name of one group's sessions, and starts the names of their objects.
 class Admin {
  public:
-  // Connects.
-  Admin(EventLoop& loop, const Server& server, const Point& point);
+  // Connects. A standby's has the primary's make all that it needs.
+  Admin(EventLoop& loop, const Server& server, const Point& point, Admin* primary = nullptr);
 
   Connection& session() { return session_; }
   const Server& server() const { return server_; }
@@ -24,6 +24,10 @@ class Admin {
   void fill_pool(double share);
   // `key` names them in errors if they are the user's, and is otherwise empty.
   void set_up(const Strings& requests, const std::string& key);
+
+  // On a standby: waits until it has replayed all that the primary has written so far.
+  void catch_up();
+  pid_t startup_pid();
 
   // While it stands still, servers from 14 on reuse their snapshots.
   std::int64_t xmax();
@@ -42,6 +46,9 @@ class Admin {
   Nanos timeout_;
   Connection session_;
   std::int64_t pool_pages_ = 0;
+  Admin* primary_;
+  // In another database, where its snapshots cannot conflict with replay and so delay it.
+  std::optional<Connection> watcher_;
 };
 
 }  // namespace rig

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rig/base/cpus.h"
+#include "rig/engines/emulated_config.h"
 #include "rig/engines/postgres/tables.h"
 #include "rig/scenario/limits.h"
 
@@ -10,11 +11,12 @@ namespace rig {
 namespace {
 
 constexpr double kMegabyte = 1 << 20;
+constexpr double kMostXidsPerSecond = 1e6;
+constexpr double kWalPerXid = 48;
 
 // Only for the time that a user is told to expect. No result comes from these.
-double guess_seconds(const Point& point, double pages, double tables) {
+double guess_seconds(const Point& point, double pool, double pages, double tables) {
   const double backends = point.backends();
-  const double pool = point.server.shared_buffers;
   const double crowding = std::max(1.0, 1.0 * point.active_backends() / allowed_cpus().size());
   double set_up = 0.2 + backends * (2e-3 + 5e-7 * backends) + pool * 4e-7 + pages * 2e-5 +
                   tables * (5e-4 + 1e-6 * backends);
@@ -30,6 +32,7 @@ double guess_seconds(const Point& point, double pages, double tables) {
     time += 1.0 * needs.operations * group.think_time / kSecond;
     if (group.rate > 0) time = std::max(time, 1.0 * needs.operations * group.count / group.rate);
     longest = std::max(longest, time);
+    set_up += 3e-6 * needs.span;
     if (needs.runs_pgbench) {
       set_up += 0.2 + (group.rate > 0 ? group.count / group.rate : 0);
     } else if (group.is_timed() && group.workload.is_uniform && !group.is_paced()) {
@@ -39,21 +42,22 @@ double guess_seconds(const Point& point, double pages, double tables) {
   return set_up + longest + scale_of(point) * (point.server.is_existing() ? 0.15 : 0.03);
 }
 
-}  // namespace
-
-Resources appetite_of(const Point& point) {
-  const double backends = point.backends() + spare_slots(point);
-  const double pool = point.server.shared_buffers;
-  double pages = point.server.fill * pool;
+// One of its servers, which has all the tables but only its own groups.
+Resources appetite_of_one(const Point& point, const Point& side) {
+  const double backends = side.backends() + spare_slots(side);
+  const double pool = side.server.shared_buffers;
+  double pages = point.server.fill * point.server.shared_buffers;
   double tables = 0;
   double threads = 0;
+  double xids = 0;
   for (const Group& group : point.groups) {
     pages += 1.0 * group.needs.blocks * group.count;
+    xids += group.needs.span;
     tables += 1.0 * group.needs.relations * group.count;
     if (!group.workload.is_uniform) threads += std::min<double>(group.count, allowed_cpus().size());
   }
   Resources resources{.descriptors = backends + 8 + 3 * threads,
-                      .seconds = guess_seconds(point, pages, tables)};
+                      .seconds = guess_seconds(point, pool, pages, tables)};
   if (point.server.is_existing()) return resources;
   const double copied = scale_of(point) * kPagesPerScale;
   resources.processes = backends + 12 + threads;
@@ -61,11 +65,26 @@ Resources appetite_of(const Point& point) {
                      kPageBytes * std::min(pages + copied, pool) + 16384 * tables;
   resources.address_space = resources.promised =
       pool * (kPageBytes + 200) + backends * 50'000 + 32 * kMegabyte;
-  resources.huge_pages = point.server.huge_pages ? resources.promised : 0;
+  resources.huge_pages = side.server.huge_pages ? resources.promised : 0;
   resources.scratch = 128 * kMegabyte + pages * (kPageBytes + 600) +  // with WAL
                       (tables + 2 * copied) * kPageBytes;             // and the template
+  resources.scratch += subtrans_bytes(point, kMostXidsPerSecond) + kWalPerXid * xids;
   resources.scratch_folder = scratch_root();
   return resources;
+}
+
+}  // namespace
+
+Resources appetite_of(const Point& point) {
+  Resources all = appetite_of_one(point, point.primary());
+  if (!point.has_standby) return all;
+  const Resources standby = appetite_of_one(point, point.standby());
+  for (const auto amount : {&Resources::processes, &Resources::descriptors, &Resources::memory,
+                            &Resources::huge_pages, &Resources::scratch})
+    all.*amount += standby.*amount;
+  all.address_space = all.promised = std::max(all.promised, standby.promised);
+  all.seconds = 1 + std::max(all.seconds, standby.seconds);
+  return all;
 }
 
 double seconds_to_make_template(const Point& point) {

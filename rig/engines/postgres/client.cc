@@ -122,6 +122,13 @@ void Client::run_batch() {
   if (plan_.removes_init_file) server_.remove_init_file();
   started_ = now();
   if (plan_.is_users) return run_script(0);
+  if (plan_.phases[phase_].returns_parent_locked) {
+    return connection_->fetch(sql_, [this](const Connection::Rows& rows) {
+      logs_[phase_].parent_locked_ns += std::stod(rows.at(0).at(0)) * kSecond;
+      ++logs_[phase_].parent_locks;
+      end_batch();
+    });
+  }
   if (!reconnects()) return connection_->send(sql_, [this] { end_batch(); });
   connection_.emplace(loop_, address_, [this] {
     if (sql_.empty()) return end_batch();

@@ -105,7 +105,8 @@ class ClientGroup final : public RealGroup {
                              admin.pool_pages(),
                              place_.role + "_",
                              fmt::format("{}_b{}_", place_.role, index),
-                             place_.point.is_busy};
+                             place_.point.is_busy,
+                             index};
     SqlPlan its_plan = workload_of(group()).plan(group(), context);
     const Strings group_setup = std::exchange(its_plan.group_setup, {});
     if (index == 0)

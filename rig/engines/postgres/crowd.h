@@ -14,13 +14,13 @@ namespace rig {
 // Several trials may share one.
 class Crowd {
  public:
-  // `prepare` runs before any group connects.
-  Crowd(EventLoop& loop, std::unique_ptr<Server> server, const Point& point, std::uint32_t seed,
-        const std::function<void(Admin&)>& prepare);
+  // `prepare` runs on each server before any group connects. `standby` may be null.
+  Crowd(EventLoop& loop, std::unique_ptr<Server> server, std::unique_ptr<Server> standby,
+        const Point& point, std::uint32_t seed, const std::function<void(Admin&)>& prepare);
   Crowd(const Crowd&) = delete;
   ~Crowd();
 
-  Admin& admin();
+  Admin& admin(bool of_standby = false);
   const std::vector<std::unique_ptr<RealGroup>>& groups() const { return groups_; }
   // For a trial's groups, so that their roles differ from those of any other's.
   std::string new_prefix();
@@ -30,7 +30,9 @@ class Crowd {
 
  private:
   std::unique_ptr<Server> server_;  // outlives the connections
+  std::unique_ptr<Server> standby_;
   std::optional<Admin> admin_;
+  std::optional<Admin> standby_admin_;
   Timetable timetable_{};
   std::vector<std::unique_ptr<RealGroup>> groups_;
   int trials_ = 0;

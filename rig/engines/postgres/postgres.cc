@@ -27,8 +27,8 @@ Strings template_of(const Point& point) {
 
 // The same for points that are to share a crowd, and empty for one that has its own.
 std::string crowd_of(const Point& point) {
-  if (point.together.empty() || point.server.is_existing() || point.server.max_connections > 0 ||
-      point.backends() == point.active_backends())
+  if (point.together.empty() || point.server.is_existing() || point.has_standby ||
+      point.server.max_connections > 0 || point.backends() == point.active_backends())
     return "";
   Strings all = template_of(point);
   all.push_back(point.together);
@@ -120,7 +120,7 @@ class Postgres final : public Engine {
   std::shared_ptr<Crowd> gather(const Point& point, const Point& sizes, std::uint32_t seed) {
     const bool has_tables = !tables_of(point).empty();
     if (point.server.is_existing()) {
-      return std::make_shared<Crowd>(loop_, use_existing(loop_, point), point, seed,
+      return std::make_shared<Crowd>(loop_, use_existing(loop_, point), nullptr, point, seed,
                                      [&](Admin& admin) {
                                        if (has_tables) make_tables(pgbench(), admin, point);
                                      });
@@ -128,8 +128,11 @@ class Postgres final : public Engine {
     Installation& binaries = installation(point);
     const Path data = has_tables ? templates_.data_for(binaries, pgbench(), point)
                                  : binaries.pristine_data(point.measure.timeout);
-    return std::make_shared<Crowd>(loop_, start_throwaway(loop_, binaries, sizes, data), point,
-                                   seed, [&](Admin& admin) {
+    std::unique_ptr<Server> server = start_throwaway(loop_, binaries, sizes, data);
+    std::unique_ptr<Server> standby =
+        point.has_standby ? start_standby(loop_, binaries, point, *server) : nullptr;
+    return std::make_shared<Crowd>(loop_, std::move(server), std::move(standby), point, seed,
+                                   [&](Admin& admin) {
                                      if (has_tables) warm_tables(admin, point);
                                    });
   }
@@ -152,16 +155,27 @@ class Postgres final : public Engine {
     const Installation& binaries = installation(point);
     if (std::string why = unsupported_on_any_server(point, binaries.version()); !why.empty())
       return why;
+    if (!point.has_standby) return check_own_server(point, "server");
+    if (!is_file(binaries.bindir() / "pg_basebackup"))
+      return "standby.enabled: there is no pg_basebackup in " + binaries.bindir().string() +
+             "; install it there";
+    const std::string why = check_own_server(point.primary(), "server");
+    return why.empty() ? check_own_server(point.standby(), "standby") : why;
+  }
+
+  // For a point with one server, whose keys are in that table.
+  std::string check_own_server(const Point& point, const std::string& table) {
+    const Installation& binaries = installation(point);
     const std::int64_t needed = point.backends() + spare_slots(point);
     if (point.server.max_connections > 0 && point.server.max_connections < needed) {
-      return fmt::format(
-          "server.max_connections: with the rig's own checks, a real server needs {}", needed);
+      return fmt::format("{}.max_connections: with the rig's own checks, a real server needs {}",
+                         table, needed);
     }
     for (const auto& [name, value] : point.server.settings) {
-      const std::string key = "server.settings." + name;
+      const std::string key = table + ".settings." + name;
       if (is_reserved_setting(name)) return key + ": the rig sets this, to keep the server private";
       if (point.settings.given("server." + lower(name)))
-        return key + ": server." + lower(name) + " is set too; keep one";
+        return key + ": " + table + "." + lower(name) + " is set too; keep one";
       const auto [verdict, is_new] =
           objections_.try_emplace({binaries.postgres(), name, value.content});
       if (is_new) verdict->second = binaries.objection_to(name, value.content);

@@ -1,12 +1,14 @@
 #include "rig/engines/postgres/real_trial.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/engines/interleavable.h"
 #include "rig/engines/postgres/client_group.h"
 #include "rig/engines/postgres/pgbench_group.h"
+#include "rig/engines/postgres/replay_watch.h"
 #include "rig/engines/postgres/wait_sampler.h"
 
 namespace rig {
@@ -19,7 +21,8 @@ class RealTrial final : public Interleavable {
   RealTrial(EventLoop& loop, std::shared_ptr<Crowd> crowd, const Point& point)
       : loop_(loop), point_(point), crowd_(std::move(crowd)) {
     timetable_.prepare(point);
-    timetable_.may_spin = point.active_backends() == 1;  // one thread may drive all the clients
+    timetable_.may_spin =
+        point.active_backends() == 1 && !point.has_standby;  // one thread may drive all the clients
   }
 
   // pgbench comes last, since it cannot wait at a barrier.
@@ -29,19 +32,23 @@ class RealTrial final : public Interleavable {
       for (const bool by_pgbench : {false, true}) {
         for (const Group& group : point_.groups) {
           if (group.is_idle() || group.needs.runs_pgbench != by_pgbench) continue;
-          const Placement place =
-              place_group(loop_, admin, point_, group, prefix, timetable_, seed);
+          const Placement place = place_group(loop_, crowd_->admin(group.is_on_standby), point_,
+                                              group, prefix, timetable_, seed);
           groups_.push_back(by_pgbench ? start_pgbench(*pgbench, place) : connect_clients(place));
         }
       }
       await([&] { return std::ranges::all_of(groups_, &RealGroup::is_warm); });
-      sampler_.emplace(loop_, admin.session(), prefix, seed);
+      samplers_.emplace_back(loop_, admin.session(), prefix, seed);
+      if (point_.has_standby) {
+        samplers_.emplace_back(loop_, crowd_->admin(true).session(), prefix, seed);
+        replay_.emplace(crowd_->admin(true));
+      }
       for (const auto& group : groups_) {
         group->get_set();
         // A lone backend that does one small thing has nobody to wait for.
         const WorkloadFacts& workload = group->group().workload;
         if ((point_.is_busy || !workload.is_uniform) && workload.operations.size() == 1)
-          sampler_->watch(*group);
+          samplers_[group->group().is_on_standby].watch(*group);
       }
       first_xmax_ = admin.xmax();
     });
@@ -50,17 +57,22 @@ class RealTrial final : public Interleavable {
   bool take_turn(Nanos length, bool runs_on) override {
     explained([&](Admin& admin) {
       const Confinement confinement(clients_cpus_);
+      if (replay_) replay_->begin();
       timetable_.begin_turn(now(), length, runs_on);
       if (groups_.empty()) loop_.run_until([] { return false; }, now() + timetable_.duration);
       std::ranges::for_each(groups_, &RealGroup::begin_turn);
-      sampler_->begin_turn(point_.is_busy && !timetable_.has_counted_groups ? timetable_.deadline()
+      for (WaitSampler& sampler : samplers_)
+        sampler.begin_turn(point_.is_busy && !timetable_.has_counted_groups ? timetable_.deadline()
                                                                             : kForever);
       await(
           [&] { return groups_.empty() || !std::ranges::all_of(groups_, &RealGroup::is_running); });
-      sampler_->end_turn();
+      std::ranges::for_each(samplers_, &WaitSampler::end_turn);
       await([&] { return std::ranges::none_of(groups_, &RealGroup::is_running); });
       std::ranges::for_each(groups_, &RealGroup::end_turn);
       admin.session().wait_here();
+      if (!replay_) return;
+      crowd_->admin(true).session().wait_here();
+      replay_->end();
     });
     return std::ranges::all_of(groups_, &RealGroup::has_finished);
   }
@@ -75,13 +87,25 @@ class RealTrial final : public Interleavable {
     Repetition result;
     explained([&](Admin& admin) {
       result.server = admin.read_settings(point_.server.settings);
+      if (point_.has_standby) {
+        const Point standby = point_.standby();
+        for (const auto& [name, value] :
+             crowd_->admin(true).read_settings(standby.server.settings)) {
+          if (name == "shared_buffers" || !result.server.contains(name) ||
+              result.server.at(name) != value)
+            result.server["standby." + name] = value;
+        }
+      }
       result.usage[kXidsCompleted] = admin.xmax() - first_xmax_;
       for (const auto& group : groups_) group->stop(result);
       for (const auto& group : groups_) group->finish(result);
       for (const auto& group : crowd_->groups()) group->stop(result);
     });
-    for (Measurement& measurement : result.measurements) sampler_->add_to(measurement);
+    for (Measurement& measurement : result.measurements)
+      samplers_[point_.read_group(measurement.group).is_on_standby].add_to(measurement);
     std::ranges::stable_sort(result.measurements, {}, &Measurement::group);
+    if (replay_ && point_.replay())
+      result.measurements.push_back(replay_->measurement(point_, result.measurements));
     return result;
   }
 
@@ -92,6 +116,7 @@ class RealTrial final : public Interleavable {
         if (std::ranges::count(pids, pid) == 0) pids.push_back(pid);
       }
     }
+    if (replay_ && point_.replay()) pids.push_back(replay_->startup());
     return pids;
   }
 
@@ -115,7 +140,7 @@ class RealTrial final : public Interleavable {
     try {
       step(admin);
     } catch (const PointFailure& failure) {
-      sampler_.reset();
+      samplers_.clear();
       groups_.clear();
       crowd_->explain(failure);
     }
@@ -134,7 +159,8 @@ class RealTrial final : public Interleavable {
   std::shared_ptr<Crowd> crowd_;  // outlives the groups
   Timetable timetable_{};
   std::vector<std::unique_ptr<RealGroup>> groups_;  // the active ones
-  std::optional<WaitSampler> sampler_;
+  std::deque<WaitSampler> samplers_;                // the primary's, and the standby's
+  std::optional<ReplayWatch> replay_;
   std::int64_t first_xmax_ = 0;
   std::vector<int> clients_cpus_ = allowed_cpus();
 };

@@ -45,6 +45,9 @@ class Server {
 // On a copy of `data`.
 std::unique_ptr<Server> start_throwaway(EventLoop& loop, const Installation& installation,
                                         const Point& point, const Path& data);
+// A streaming standby of that, from a base backup.
+std::unique_ptr<Server> start_standby(EventLoop& loop, const Installation& installation,
+                                      const Point& point, const Server& primary);
 // Whether the rig needs a throwaway server's setting to stay as it is.
 bool is_reserved_setting(const std::string& name);
 

@@ -47,9 +47,11 @@ bool has_setup(const Point& point) {
 // may need the user's settings.
 Point builder_for(const Point& point) {
   Point builder = point;
+  builder.has_standby = false;
   std::erase_if(builder.groups, [](const Group& group) { return !group.needs.runs_pgbench; });
   for (Group& group : builder.groups) {
     group.count = 1;
+    group.is_on_standby = false;
     group.needs.locks = 1000 + 8 * group.needs.partitions;
   }
   builder.server = {.shared_buffers = 16384,

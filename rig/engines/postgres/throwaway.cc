@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kLocksForSetUp = 1000;
 
-// Later ones win. Nothing here needs to survive a crash, and nothing should run in the background.
+// For a point with one server. Later ones win. Nothing here needs to survive a crash, and nothing
+// should run in the background.
 StringMap settings_for(const Point& point, int version) {
   const std::int64_t slots = point.server.max_connections > 0
                                  ? point.server.max_connections
@@ -49,6 +50,13 @@ StringMap settings_for(const Point& point, int version) {
   };
   if (const std::int64_t given = point.server.max_locks_per_transaction; given > 0)
     settings["max_locks_per_transaction"] = std::to_string(given);
+  if (point.server.subtransaction_buffers >= 0 && version >= 170000)
+    settings["subtransaction_buffers"] = std::to_string(point.server.subtransaction_buffers);
+  if (point.has_standby) {
+    settings["max_wal_senders"] = "2";
+    // Only flushed WAL is sent, and these commits do not wait for that.
+    settings["wal_writer_delay"] = "1ms";
+  }
   if (version >= 90600) settings["max_parallel_workers_per_gather"] = "0";
   if (version >= 110000) settings["jit"] = "off";
   for (const auto& [name, value] : point.server.settings) settings[lower(name)] = value.content;
@@ -57,12 +65,14 @@ StringMap settings_for(const Point& point, int version) {
 
 class Throwaway final : public Server {
  public:
-  Throwaway(EventLoop& loop, const Installation& installation, const Point& point, const Path& data)
+  // `make_data` runs as the server's user, and makes the folder `data`.
+  Throwaway(EventLoop& loop, const Installation& installation, const StringMap& settings,
+            Nanos timeout, const std::function<void()>& make_data)
       : guardian_(loop, [&](const Path& folder) {
-          fs::copy(data, "data", fs::copy_options::recursive);
+          make_data();
           Strings command = {
               installation.postgres(), "-D", folder / "data", "-h", "", "-p", "5432", "-k", folder};
-          for (const auto& [name, value] : settings_for(point, installation.version())) {
+          for (const auto& [name, value] : settings) {
             command.insert(command.end(), {"-c", name + "=" + value});
           }
           execute(command);
@@ -74,7 +84,6 @@ class Throwaway final : public Server {
                      {"sslmode", "disable"},
                      {"gssencmode", "disable"},
                      {"channel_binding", "disable"}});
-    const Nanos timeout = point.measure.timeout;
     for (const Nanos deadline = now() + timeout; !address_.accepts_connections();) {
       if (guardian_.wait(now() + 5 * kMillisecond)) {
         throw PointFailure("the server did not start: " + trouble_in(guardian_.log()) +
@@ -120,7 +129,7 @@ class Throwaway final : public Server {
 
 std::int64_t spare_slots(const Point& point) {
   constexpr int kExitingPerClient = 4;
-  std::int64_t spare = 1;
+  std::int64_t spare = 1 + point.has_standby;
   for (const Group& group : point.groups) {
     if (group.needs.reconnects) spare += kExitingPerClient * group.count + 4;
     if (group.needs.runs_pgbench) ++spare;  // it looks at its tables first
@@ -137,7 +146,28 @@ bool is_reserved_setting(const std::string& name) {
 
 std::unique_ptr<Server> start_throwaway(EventLoop& loop, const Installation& installation,
                                         const Point& point, const Path& data) {
-  return std::make_unique<Throwaway>(loop, installation, point, data);
+  return std::make_unique<Throwaway>(
+      loop, installation, settings_for(point.primary(), installation.version()),
+      point.measure.timeout, [&] { fs::copy(data, "data", fs::copy_options::recursive); });
+}
+
+std::unique_ptr<Server> start_standby(EventLoop& loop, const Installation& installation,
+                                      const Point& point, const Server& primary) {
+  StringMap settings = settings_for(point.standby(), installation.version());
+  const StringMap least = settings_for(point.primary(), installation.version());
+  for (const char* name : {"max_connections", "max_locks_per_transaction"}) {
+    if (std::atoll(settings[name].c_str()) < std::atoll(least.at(name).c_str()))
+      settings[name] = least.at(name);
+  }
+  return std::make_unique<Throwaway>(loop, installation, settings, point.measure.timeout, [&] {
+    const Address& source = primary.address();
+    const Output backup =
+        run_command({installation.bindir() / "pg_basebackup", "-h", source.at("host"), "-p",
+                     source.at("port"), "-U", source.at("user"), "-D", "data", "--checkpoint=fast",
+                     "--wal-method=fetch", "--no-sync", "--write-recovery-conf"});
+    if (backup.status != 0)
+      throw std::runtime_error("no base backup for the standby: " + backup.err);
+  });
 }
 
 }  // namespace rig

@@ -5,6 +5,7 @@
 #include "procarray/option_values.h"
 #include "procarray/releases.h"
 #include "rig/base/errors.h"
+#include "rig/scenario/sizes.h"
 #include "rig/workloads/workloads.h"
 
 namespace rig {
@@ -14,14 +15,15 @@ constexpr char kServerDecides[] = ": a real server decides this itself; leave it
 constexpr char kUseOurOwn[] = "; leave it out, or use server.bindir";
 
 // An option is honoured if the server has that value anyway.
-std::string check_options(const Point& point, int version) {
+std::string check_options(const Point& point, const std::string& table, int version) {
   const std::string release = procarray::release_of(version);
   if (const std::string& wanted = point.server.release; !wanted.empty() && wanted != release)
     return fmt::format("server.release: the server is {}, not {}; name another server", release,
                        wanted);
-  const std::optional<procarray::Config> config = procarray::version_preset(version);
+  std::optional<procarray::Config> config = procarray::version_preset(version);
+  if (config && table == "standby.") config = procarray::standby_config(*config);
   for (const procarray::Option& option : procarray::kOptions) {
-    const std::string key = "server." + std::string(option.name);
+    const std::string key = table + std::string(option.name);
     const Value* wanted = point.settings.given(key);
     if (wanted == nullptr || !option.is_scenario_key()) continue;
     if (option.is_emulator_only()) return key + kServerDecides;
@@ -32,6 +34,11 @@ std::string check_options(const Point& point, int version) {
       return fmt::format("{}: PostgreSQL {} has only {}, not {}", key, release, actual,
                          wanted->text);
   }
+  const std::string buffers = table + "subtransaction_buffers";
+  if (version < 170000 && point.settings.given(buffers) != nullptr &&
+      point.settings.number(buffers) != 32)
+    return fmt::format("{}: PostgreSQL {} always has 32; leave it out, or use 17 or later", buffers,
+                       release);
   return "";
 }
 
@@ -49,7 +56,11 @@ std::string key_with_scope(const Point& point, Key::Scope scope) {
 }  // namespace
 
 std::string unsupported_on_any_server(const Point& point, int version) {
-  if (std::string why = check_options(point, version); !why.empty()) return why;
+  for (const char* table : {"server.", "standby."}) {
+    if (std::string why = check_options(point, table, version); !why.empty()) return why;
+  }
+  if (point.has_standby && version < 100000)
+    return "standby.enabled: a real standby needs PostgreSQL 10 or later; use the emulator";
   if (const std::string key = key_with_scope(point, Key::kNotOnAServer); !key.empty())
     return key + kServerDecides;
   for (const auto& [name, value] : point.server.settings) {
@@ -61,6 +72,12 @@ std::string unsupported_on_any_server(const Point& point, int version) {
     if (const Workload& workload = workload_of(group); !workload.plan && !workload.pgbench)
       return "groups." + group.name +
              ".workload: no SQL does this by itself; use the emulator or the simulator";
+    if (version < group.needs.least_version) {
+      return fmt::format(
+          "groups.{}.{}: it needs PostgreSQL {} or later; leave it out, or use the emulator",
+          group.name, group.needs.least_version_key,
+          procarray::release_of(group.needs.least_version));
+    }
     if (!group.cpus.empty() && group.needs.reconnects)
       return "groups." + group.name + ".cpus: a backend cannot be pinned before it starts";
   }
@@ -70,13 +87,28 @@ std::string unsupported_on_any_server(const Point& point, int version) {
 std::string unsupported_on_existing(Connection& connection, const Point& point) {
   if (std::string why = unsupported_on_any_server(point, connection.version()); !why.empty())
     return why;
+  if (point.has_standby)
+    return "standby.enabled: the rig makes a standby only of its own server" +
+           std::string(kUseOurOwn);
+  const Strings limits = connection
+                             .query(
+                                 "SELECT current_setting('max_locks_per_transaction'), "
+                                 "current_setting('max_connections')")
+                             .at(0);
+  // A full lock table fails other sessions too.
+  if (const Problem problem = check_lock_table(point, std::stoll(limits[0]), std::stoll(limits[1]));
+      !problem.key.empty())
+    return problem.key + ": " + problem.text;
   const std::pair<std::string, std::string> sizes[] = {
+      {"subtransaction_buffers", std::to_string(point.server.subtransaction_buffers)},
       {"shared_buffers", std::to_string(point.server.shared_buffers)},
       {"max_connections", std::to_string(point.server.max_connections)},
       {"max_locks_per_transaction", std::to_string(point.server.max_locks_per_transaction)},
       {"huge_pages", point.server.huge_pages ? "on" : "off"}};
   for (const auto& [name, wanted] : sizes) {
     if (point.settings.given("server." + name) == nullptr) continue;
+    if (name == "subtransaction_buffers" && connection.version() < 170000)
+      continue;  // checked above
     const Strings actual =
         connection
             .query("SELECT setting, current_setting(name) FROM pg_settings WHERE name = $1", {name})

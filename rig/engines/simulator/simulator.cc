@@ -158,6 +158,8 @@ class Simulator final : public Engine {
                "the simulator has no model of a fork; use the workload attach, or engine = "
                "\"emulator\"";
     }
+    if (point.has_standby)
+      return "standby.enabled: the simulator models one server; use engine = \"emulator\"";
     if (point.server.huge_pages)
       return "server.huge_pages: the simulator has no model of pages; leave it out";
     if (point.measure.duration > sim::Stopwatch::kLongest)
@@ -171,10 +173,12 @@ class Simulator final : public Engine {
 
   Resources resources(const Point& point) override {
     constexpr double kBytesPerBackend = 32 << 10;
+    constexpr double kMostXidsPerSecond = 1e6;  // far fewer than the emulator, for its time
     const procarray::Config config = sim::simulated_config(point);
     const double shared = procarray::Cluster::shared_memory_size(config);
     const double backends = point.backends();
-    const double each_run = (64 << 20) + 2 * shared + backends * kBytesPerBackend +
+    const double each_run = (64 << 20) + 2 * (shared + subtrans_bytes(point, kMostXidsPerSecond)) +
+                            backends * kBytesPerBackend +
                             point.active_backends() * (sizeof(WorkerResults) + 8.0 * backends);
     return {.processes = 1.0 * runs_at_once(),
             .descriptors = 2 * kRuns,

@@ -9,6 +9,7 @@
 
 #include "procarray/shm/host.h"
 #include "procarray/shm/segment.h"
+#include "procarray/slru/page_file.h"
 #include "rig/engines/simulator/model/computer.h"
 #include "rig/measure/reference_loop.h"
 #include "rig/measure/work.h"
@@ -18,6 +19,8 @@ using rig::sim::kNanosecond;
 using rig::sim::running;
 
 extern "C" {
+
+void* traced_memcpy(void*, const void*, std::size_t);
 
 int traced_clock_gettime(int /*clock*/, timespec* time) {
   *time = {running.now / kNanosecond / rig::kSecond, running.now / kNanosecond % rig::kSecond};
@@ -71,6 +74,32 @@ void Segment::touch() const {}
 
 void Segment::discard(std::size_t offset, std::size_t length) const {
   madvise(data_ + offset, length, MADV_DONTNEED);
+}
+
+PageFile::PageFile(std::size_t size)
+    : modelled_(std::make_unique<Segment>(size, Segment::Backing::kSparse,
+                                          Label{"pg_subtrans file"}, 8192)) {}
+
+PageFile::~PageFile() = default;
+
+// To open, to copy and to close. What the kernel does in each, apart from the copy, is left out.
+static void make_three_system_calls() {
+  Computer::current->scheduler.stall_until(running.now +
+                                           3 * Computer::current->hardware.system_call);
+}
+
+void PageFile::read(std::size_t offset, std::span<std::byte> page) const {
+  make_three_system_calls();
+  traced_memcpy(page.data(), modelled_->data() + offset, page.size());
+}
+
+void PageFile::write(std::size_t offset, std::span<const std::byte> page) const {
+  make_three_system_calls();
+  traced_memcpy(modelled_->data() + offset, page.data(), page.size());
+}
+
+void PageFile::discard(std::size_t offset, std::size_t length) const {
+  modelled_->discard(offset, length);
 }
 
 }  // namespace procarray

@@ -6,6 +6,7 @@
 
 #include "procarray/shm/host.h"
 #include "procarray/shm/segment.h"
+#include "procarray/slru/page_file.h"
 #include "tests/procarray/schedules/execution.h"
 
 // The linker marks the bounds of UNCHECKED_RACES.
@@ -113,6 +114,22 @@ void Segment::touch() const {}
 
 void Segment::discard(std::size_t offset, std::size_t length) const {
   traced_memset(data_ + offset, 0, length);
+}
+
+PageFile::PageFile(std::size_t size) : modelled_(std::make_unique<Segment>(size)) {}
+
+PageFile::~PageFile() = default;
+
+void PageFile::read(std::size_t offset, std::span<std::byte> page) const {
+  traced_memcpy(page.data(), modelled_->data() + offset, page.size());
+}
+
+void PageFile::write(std::size_t offset, std::span<const std::byte> page) const {
+  traced_memcpy(modelled_->data() + offset, page.data(), page.size());
+}
+
+void PageFile::discard(std::size_t offset, std::size_t length) const {
+  modelled_->discard(offset, length);
 }
 
 }  // namespace procarray

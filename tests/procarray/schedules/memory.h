@@ -51,7 +51,7 @@ class Memory {
   void fence(int member, int order);
 
  private:
-  static constexpr std::size_t kWindow = std::size_t{1} << 35;  // pg_subtrans takes half
+  static constexpr std::size_t kWindow = std::size_t{1} << 36;  // each pg_subtrans takes a quarter
   static constexpr std::size_t kCell = sizeof(std::uint64_t);
 
   using Clock = std::array<std::uint32_t, Script::kMostMembers>;

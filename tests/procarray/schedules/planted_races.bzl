@@ -43,8 +43,8 @@ def planted_races():
         name = "xmin_after_the_lock",
         source = "snapshots/scanning.cc",
         edits = {
-            "  ++me.counters.snapshots;": "  ++me.counters.snapshots; {",
-            "  TransactionId& xmin = xmin_of(": "} TransactionId& xmin = xmin_of(",
+            "  take_snapshot_with(me, snapshot, [&] {": "const bool is_first = xmin_of(me.procno) == kInvalidXid; take_snapshot_with(me, snapshot, [&] { if (is_first) store_relaxed(xmin_of(me.procno), snapshot.xmax);",
+            "    scan(me, snapshot);\n  });": "scan(me, snapshot); }); if (is_first) store_relaxed(xmin_of(me.procno), snapshot.xmin);",
         },
         design = "procarray=dense",
         breaks = "the oldest xmin passed a live snapshot",

@@ -1,0 +1,42 @@
+#include "procarray/standby/wal_log.h"
+
+#include <algorithm>
+
+namespace procarray {
+
+void WalLog::new_xid(std::span<const TransactionId> xids) const {
+  if (xids.size() > 1 && (xids.size() - 1) % kMaxCachedSubxids == 0) {
+    std::array<TransactionId, kMaxCachedSubxids> subxids;
+    std::ranges::copy(xids.last(subxids.size()), subxids.begin());
+    write(WalRecord::kAssignment, xids.front(), subxids);
+  }
+  write(WalRecord::kXid, xids.back());
+}
+
+void WalLog::truncation(const RelFileLocator& locator) const {
+  write(WalRecord::kTruncate, locator);
+  stream_.wake_reader();
+}
+
+PROCARRAY_HOT WalStream::Position WalLog::end(
+    std::span<const TransactionId> xids, std::initializer_list<std::span<const Message>> messages,
+    std::span<const Relation> dropped) const {
+  EndOfTransaction counts{std::uint32_t(xids.size()), 0, std::uint32_t(dropped.size())};
+  for (const std::span<const Message> some : messages) counts.messages += some.size();
+  const std::size_t words = WalStream::kWords<EndOfTransaction> + counts.xids +
+                            counts.messages * WalStream::kWords<Message> +
+                            counts.relations * WalStream::kWords<RelFileLocator>;
+  const WalStream::Position position = stream_.insert(
+      static_cast<WalStream::Word>(WalRecord::kEnd), words, [&](WalStream::Cursor& cursor) {
+        cursor.put(counts);
+        for (const TransactionId xid : xids) cursor.put(xid);
+        for (const std::span<const Message> some : messages) {
+          for (const Message& message : some) cursor.put(message);
+        }
+        for (const Relation& relation : dropped) cursor.put(relation.locator);
+      });
+  stream_.wake_reader();
+  return position;
+}
+
+}  // namespace procarray

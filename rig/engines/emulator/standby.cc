@@ -1,0 +1,75 @@
+#include "rig/engines/emulator/standby.h"
+
+#include <algorithm>
+
+#include "procarray/standby/startup.h"
+#include "rig/engines/emulated_config.h"
+#include "rig/measure/join_results.h"
+
+namespace rig {
+
+Standby::Standby(const Point& point, procarray::Cluster& primary)
+    : point_(point),
+      cluster_(primary.add_standby(standby_config_for(point))),
+      memory_(sizeof(Shared)),
+      shared_(*reinterpret_cast<Shared*>(memory_.data())) {
+  // It has replayed the pages that fill the primary's pool.
+  cluster_.fill(
+      std::min(1.0, point.server.fill * primary.config().nbuffers / cluster_.config().nbuffers));
+}
+
+void Standby::replay() const {
+  cluster_.segment().touch();
+  procarray::Startup startup(cluster_);
+  for (;; startup.wait_for_wal()) {
+    const Nanos start = now();
+    startup.laps().start();
+    if (!startup.replay_one()) continue;
+    while (startup.replay_one()) {
+    }
+    const Nanos end = now();
+    shared_.replayed = {
+        {startup.counters(), startup.laps().totals()}, shared_.replayed.busy + end - start, end};
+    shared_.position = cluster_->wal->replayed();
+  }
+}
+
+void Standby::write_rows(procarray::Backend& on_primary) const {
+  std::int64_t xids = 1;
+  for (const Group& group : point_.groups) xids += group.is_on_standby ? group.needs.span : 0;
+  on_primary.attach();
+  while (xids-- > 0) {
+    on_primary.xid();
+    on_primary.commit();
+  }
+  on_primary.detach();
+}
+
+bool Standby::catch_up() const {
+  if (shared_.position == cluster_->wal->end()) return true;
+  cluster_->wal->wake_reader();
+  return false;
+}
+
+void Standby::begin_measuring() {
+  before_ = shared_.replayed;
+  waits_before_ = cluster_->wal->waits_for_room();
+}
+
+Measurement Standby::measurement(const std::vector<Measurement>& others, Nanos began,
+                                 Nanos ended) const {
+  const Replayed& after = shared_.replayed;
+  Measurement all = replay_of(point_, others, after.busy - before_.busy);
+  Counts counts;
+  counts.counters.add(after.counts.counters, before_.counts.counters);
+  std::ranges::transform(after.counts.split, before_.counts.split, counts.split.begin(),
+                         std::minus());
+  add_counts(counts, cluster_, all);
+  for (auto& share : all.wait_shares) share.second /= all.window_ns;
+  all.lag_ns = std::max<Nanos>(after.until - ended, 0);
+  all.primary_ns = ended - began;
+  all.held_primary_back = cluster_->wal->waits_for_room() > waits_before_;
+  return all;
+}
+
+}  // namespace rig
