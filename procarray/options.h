@@ -98,6 +98,8 @@ struct Config {
   bool index_drop_takes_snapshot = true;
   bool index_build_updates_rows = false;  // of the catalogs, once more than it needs to
 
+  bool bsearch_is_inlined = true;
+
   // For a standby. See standby_config().
   bool is_standby = false;
   std::string recovery_snapshots = "known_assigned";
@@ -182,6 +184,9 @@ inline constexpr Option kOptions[] = {
              "back-patched to 12.18, 13.14, 14.11 and 15.6",
      .choices = "linear constant", .needs = "lwlock=atomic"},
 
+    {.name = "bsearch_is_inlined", .field = &Config::bsearch_is_inlined,
+     .help = "false has a drop of over 20 relations call the C library for each buffer, as "
+             "conda-forge's builds do and Debian's do not"},
     scan_count("scans.start", &ScanCounts::start, "catalog scans per backend start"),
     scan_count("scans.start_without_init_file", &ScanCounts::start_without_init_file,
                "catalog scans per start without the file"),

@@ -3,6 +3,7 @@
 #include "procarray/buffers/batched.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace procarray {
 namespace {
@@ -16,28 +17,52 @@ const Relation* search_in_turn(const BufferDesc& buffer, std::span<const Relatio
   return nullptr;
 }
 
-const Relation* search_sorted(const BufferDesc& buffer, std::span<const Relation> relations) {
+RelFileLocator seen_in(const BufferDesc& buffer) {
   const RelFileLocator& held = buffer.tag.locator;
-  const RelFileLocator seen{load_relaxed(held.tablespace), load_relaxed(held.database),
-                            load_relaxed(held.relation)};
+  return {load_relaxed(held.tablespace), load_relaxed(held.database), load_relaxed(held.relation)};
+}
+
+const Relation* search_sorted(const BufferDesc& buffer, std::span<const Relation> relations) {
+  const RelFileLocator seen = seen_in(buffer);
   const auto found = std::ranges::lower_bound(relations, seen, std::less(), &Relation::locator);
   return found != relations.end() && found->locator == seen ? &*found : nullptr;
 }
 
+int compare(const void* locator, const void* relation) {
+  const auto& first = *static_cast<const RelFileLocator*>(locator);
+  const auto& second = static_cast<const Relation*>(relation)->locator;
+  return first < second ? -1 : second < first ? 1 : 0;
+}
+
+// Newer headers of glibc have a bsearch() to inline, which the volatile keeps the compiler from.
+const Relation* search_in_library(const BufferDesc& buffer, std::span<const Relation> relations) {
+  static decltype(&std::bsearch) volatile const kSearch = std::bsearch;
+  const RelFileLocator seen = seen_in(buffer);
+  return static_cast<const Relation*>(
+      kSearch(&seen, relations.data(), relations.size(), sizeof(Relation), compare));
+}
+
 class BatchedDrop final : public BufferDrop {
+ public:
+  explicit BatchedDrop(const Parts& parts) : bsearch_is_inlined_(parts.config.bsearch_is_inlined) {}
+
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
-    pool_scan(me, pool, relations);
+    pool_scan(me, pool, relations, bsearch_is_inlined_);
   }
   void truncate(Process& me, BufferPool& pool, Relation relation, bool per_fork) override {
     pool_scan_to_truncate(me, pool, relation, per_fork);
   }
+
+ private:
+  bool bsearch_is_inlined_;
 };
 
 }  // namespace
 
 // As in a server, the search is chosen for each buffer, and one relation gets no shortcut. The work
 // per buffer decides how many cache misses overlap, and so what a large pool costs.
-PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> relations) {
+PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> relations,
+                             bool bsearch_is_inlined) {
   const std::size_t buffers = begin_pool_scan(me, pool).size();
   const bool is_sorted = relations.size() > kMaxComparedInTurn;
   if (is_sorted) {
@@ -46,8 +71,9 @@ PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> 
   }
   for (int id = 0; id < std::ssize(pool.descriptors()); ++id) {
     BufferDesc& buffer = pool.descriptors()[id];
-    const Relation* found =
-        is_sorted ? search_sorted(buffer, relations) : search_in_turn(buffer, relations);
+    const Relation* found = !is_sorted           ? search_in_turn(buffer, relations)
+                            : bsearch_is_inlined ? search_sorted(buffer, relations)
+                                                 : search_in_library(buffer, relations);
     if (found != nullptr) pool.invalidate_if_holds(me, buffer, found->locator);
   }
 }
@@ -70,7 +96,9 @@ Design<BufferDrop> batched_design() {
   return {"batched",
           "a pool scan per transaction",
           make_design<BatchedDrop>,
-          {.pool_scans = Traits::kPerTransaction, .in_recovery = "lookup"}};
+          {.pool_scans = Traits::kPerTransaction,
+           .options = {"bsearch_is_inlined"},
+           .in_recovery = "lookup"}};
 }
 
 }  // namespace procarray

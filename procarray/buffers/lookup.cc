@@ -29,14 +29,20 @@ bool can_look_up(const BufferPool& pool, std::span<const Relation> relations) {
 }
 
 class LookupDrop final : public BufferDrop {
+ public:
+  explicit LookupDrop(const Parts& parts) : bsearch_is_inlined_(parts.config.bsearch_is_inlined) {}
+
   void drop(Process& me, BufferPool& pool, std::span<Relation> relations) override {
-    if (!can_look_up(pool, relations)) return pool_scan(me, pool, relations);
+    if (!can_look_up(pool, relations)) return pool_scan(me, pool, relations, bsearch_is_inlined_);
     for (const Relation& relation : relations) drop_by_lookup(me, pool, relation);
   }
   void truncate(Process& me, BufferPool& pool, Relation relation, bool per_fork) override {
     if (can_look_up(pool, {&relation, 1})) return drop_by_lookup(me, pool, relation);
     pool_scan_to_truncate(me, pool, relation, per_fork);
   }
+
+ private:
+  bool bsearch_is_inlined_;
 };
 
 }  // namespace
@@ -45,7 +51,8 @@ Design<BufferDrop> lookup_design() {
   return {"lookup",
           "looks up the blocks of small relations, as recovery does",
           make_design<LookupDrop>,
-          {.pool_scans = Traits::kPerLargeTransaction, .options = {"sizes_known"}}};
+          {.pool_scans = Traits::kPerLargeTransaction,
+           .options = {"sizes_known", "bsearch_is_inlined"}}};
 }
 
 }  // namespace procarray

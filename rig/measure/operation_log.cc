@@ -71,6 +71,7 @@ Measurement replay_of(const Point& point, const std::vector<Measurement>& measur
     all.ops += each.ops;
     all.samples += each.samples;
   }
+  if (all.ops == 0) return all;
   all.latency_ns = all.window_ns = std::max<Nanos>(busy, 1);
   all.min_ns = all.max_ns = all.latency_ns / all.ops;
   all.slices = {{all.ops, all.window_ns, 0}};

@@ -25,7 +25,7 @@ struct OperationLog {
 Measurement join_logs(const Group& group, std::size_t operation,
                       const std::vector<const OperationLog*>& logs, const Timetable& timetable);
 
-// The measurement of kReplay, which was busy for so long with all that the point's groups did.
+// The measurement of kReplay, which used so much CPU time on all that the point's groups did.
 Measurement replay_of(const Point& point, const std::vector<Measurement>& measured, Nanos busy);
 
 }  // namespace rig

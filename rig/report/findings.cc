@@ -101,7 +101,13 @@ void add_findings(const Summary& summary, Document& document) {
   }
   document.add_section("Findings", items);
   if (operations.empty()) return;
-  document.add(Paragraph{bases_in_words(operations) + " Ranges in brackets are 95% intervals."});
+  const std::string replay =
+      std::ranges::any_of(summary.rows, &Row::is_replay)
+          ? " But `replay` is the CPU time of the standby's startup process, for each of the "
+            "primary's operations. Its waits show only in the lag."
+          : "";
+  document.add(
+      Paragraph{bases_in_words(operations) + replay + " Ranges in brackets are 95% intervals."});
   add_build_tables(summary, document);
   for (const OperationRows& operation : operations)
     add_headline_charts(summary, operation, document);

@@ -78,7 +78,8 @@ std::string resets(const Summary& summary, const Row& row) {
 std::string parent(const Summary& /*summary*/, const Row& row) {
   if (row.parent_locked.empty()) return "";
   return "Each transaction kept the parent locked for " +
-         format_time(median(values_of(row.parent_locked))) + "{}.";
+         format_time(median(values_of(row.parent_locked))) +
+         (row.work_ns() == 0 ? "{}, but a server's own work makes that far longer." : "{}.");
 }
 
 std::string lag(const Summary& /*summary*/, const Row& row) {

@@ -129,10 +129,8 @@ class LineInWords {
 // rate.
 std::string lag_in_words(const Summary& summary, const Fit& fit) {
   const Row& busiest = summary.rows[fit.series.rows.back()];
-  std::string text =
-      fmt::format("each takes {}, so lag grows without bound from about {}{} a second",
-                  format_time(busiest.cost.value), rate_in_words(busiest.rate.value),
-                  range(busiest.rate, 1, " to "));
+  std::string text = fmt::format("each takes {}, so lag grows without bound from about {} a second",
+                                 time_in_words(busiest.cost), rate_in_words(busiest.rate.value));
   const auto fell_behind = [&](int row) { return summary.rows[row].fell_behind(); };
   const auto first_behind = std::ranges::find_if(fit.series.rows, fell_behind);
   const auto rate = [&](int row) { return rate_in_words(summary.rows[row].primary_rate()); };

@@ -82,9 +82,10 @@ struct Row {
   double lag_ns() const { return median(values_of(lags)); }
   double primary_rate() const { return ops / median(values_of(primary_times)) * kSecond; }
   // Whether the lag is more than that of a standby that keeps up: it had not caught up after two
-  // more transactions, and a tenth of the run's length.
+  // more transactions, 5 ms for waking and shipping, and a tenth of the run's length.
   bool fell_behind() const {
-    return lag_ns() > 2 * ops_per_sample * cost.value + median(values_of(primary_times)) / 10;
+    return lag_ns() > 5 * kMillisecond + 2 * ops_per_sample * cost.value +
+                          median(values_of(primary_times)) / 10;
   }
   double work_ns() const { return median(values_of(works)); }
   // With work standing in for the rest of a server, its figures are meant as a server's.

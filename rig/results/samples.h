@@ -80,7 +80,7 @@ struct Measurement {
   double transfer_ns = 0;  // spent waiting for them
   std::vector<Rerun> reruns;
   double parent_locked_ns = 0;  // the mean, over transactions that drop partitions
-  // Of kReplay only, whose window is the time that it was busy.
+  // Of kReplay only, whose window is its CPU time.
   Nanos lag_ns = 0;      // from the end of the primary's work until it had all been replayed
   Nanos primary_ns = 0;  // how long that work took
   bool held_primary_back = false;  // the emulator had no more room for WAL

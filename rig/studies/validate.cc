@@ -78,7 +78,7 @@ void add_partition_cases(const Value& backends, const Value& pool, std::vector<C
     return sets;
   };
   for (const int batch : {1, 10}) {
-    cases.push_back({.name = fmt::format("10. partition, per buffer, batch {}", batch), .tolerance = 1.25,
+    cases.push_back({.name = fmt::format("10. partition, batch {}", batch), .tolerance = 1.25,
         .sets = partitions(batch == 1 ? 100 : 300, batch), .sweep = "server.shared_buffers=128MB," + pool.text,
         .together = fmt::format("partitions {}", batch)});
   }
@@ -89,18 +89,18 @@ void add_partition_cases(const Value& backends, const Value& pool, std::vector<C
 void add_standby_and_overflow_cases(const Value& backends, const Value& pool, std::vector<CheckedCase>& cases) {
   const std::string probe = "groups.probe.";
   for (const bool has_rows : {true, false}) {
-    cases.push_back({.name = has_rows ? "12. replay, per buffer, rows" : "12. replay, per buffer, empty", .tolerance = 1.25,
+    cases.push_back({.name = has_rows ? "12. replay, rows" : "12. replay, empty", .tolerance = 1.25,
         .sets = {"standby.enabled=true", "groups.crowd.count=0", probe + "workload=drop", probe + "relations=200",
                  probe + (has_rows ? "blocks=1" : "blocks=0")},
         .sweep = "standby.shared_buffers=128MB," + pool.text, .slope_group = kReplay, .negligible = 0.1});
   }
   for (const std::string span : {"400k", "20k"}) {
-    cases.push_back({.name = "13. overflow, per row, " + span + " xids", .tolerance = 2,
+    cases.push_back({.name = "13. overflow, " + span + " xids", .tolerance = 2,
         .sets = {"groups.crowd.holds=xid", probe + "workload=visibility", probe + "span=" + span},
         .sweep = "groups.crowd.subtransactions=64,65", .together = "overflow " + span, .negligible = 100});
   }
   // The list of xids must grow to four times the slots, and be compressed, a few times.
-  cases.push_back({.name = "14. standby snapshot, per slot", .tolerance = 2,
+  cases.push_back({.name = "14. standby snapshot", .tolerance = 2,
       .sets = {"standby.enabled=true", "groups.crowd.holds=xid", "groups.writer.workload=commit", "groups.writer.rate=5000",
                probe + "workload=snapshot", probe + "on=standby", "measure.repeats=5",
                fmt::format("measure.duration={:.0f}ms", std::max(1.6 * backends.number, 300.0))},
@@ -209,17 +209,23 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
         " Line 9 sets two backends on the simulator, calibrated to this host, beside the same on "
         "two of its cores.";
   if (has_line({"10", "11"}))
-    description += " A partition is dropped with its three indexes and its TOAST table.";
+    description +=
+        " A partition is dropped with its three indexes and its TOAST table; line 10 is per "
+        "buffer.";
   if (has_line({"12"}))
-    description += " Line 12 is a standby's time to replay the drop of a plain table.";
+    description += " Line 12 is a standby's time to replay the drop of a plain table, per buffer.";
   if (has_line({"13"}))
     description +=
         " Line 13 is what an open transaction's 65th subtransaction adds to the test of a row, "
         "among rows that so many xids wrote.";
   if (has_line({"14"}))
     description +=
-        " In line 14 the primary has one long transaction and 5000 commits a second, and a slot is "
-        "one of max_connections.";
+        " In line 14 the primary has one long transaction and 5000 commits a second, and the slope "
+        "is per slot of max_connections.";
+  const Strings details = has_a_server ? build_details_in(settings.bindir) : Strings();
+  if (!details.empty())
+    description +=
+        " To be like this build, the emulator has " + list_in_words(details, "and") + ".";
   if (!is_known)
     description += " The emulator knows no " + release + ", and runs as " + emulated + ".";
 
@@ -243,6 +249,11 @@ Scenario validate_scenario(ValidateSettings& settings, Overrides overrides) {
   for (Point& point : scenario.points) {
     point.together = std::ranges::find(wanted, point.case_name, &CheckedCase::name)->together;
     if (point.origin == kSimulated) follow_the_host(point);
+    if (point.origin != kEmulated || point.case_name.starts_with("9.")) continue;
+    for (const std::string& detail : details) {
+      const Strings parts = split(detail, '=');
+      point.settings.try_emplace(parts[0], parse_value(schema().find_key(parts[0]), parts[1]));
+    }
   }
   return scenario;
 }

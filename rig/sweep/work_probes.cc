@@ -159,6 +159,7 @@ Point WorkProbes::with_work(const Point& point) const {
 
 void WorkProbes::name_sources(const Point& point, Repetition& repetition) const {
   for (Measurement& measurement : repetition.measurements) {
+    if (point.has_standby && measurement.group == kReplay) continue;
     const Group& group = *std::ranges::find(point.groups, measurement.group, &Group::name);
     if (point.origin == kSimulated && group.keys.value("work").is_default)
       measurement.work_source = kStated;

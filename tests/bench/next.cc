@@ -82,9 +82,11 @@ void worst() {
   judge_cases("designs", {});
   for (const std::string scenario :
        {"demo", "drop-backends", "drop-gc", "fast-path-locks", "freund-2020", "idle-connections",
-        "layout", "many-cores", "pool-size"}) {
+        "layout", "many-cores", "pool-size", "drop-partitions", "standby-drops",
+        "subtransactions"}) {
     judge_cases(scenario, {"--sweep", "server.release=18,next"});
   }
+  judge_cases("standby-snapshots", {"--case", "releases", "--sweep", "server.release=18,next"});
   judge_cases("mvcc-catalog",
               {"--sweep", "server.release=18,next", "--set", "server.catalog_snapshots=cached"});
 }

@@ -19,8 +19,10 @@ load("//tools:rules.bzl", "rig_library", "rig_test")
         "checkers/concurrency_test",
         "options_test",
         "shm/lwlock_test",
+        "slru/subtrans_test",
         "snapshots/model_test",
         "snapshots/proc_array_test",
+        "standby/standby_test",
     ]
 ]
 
@@ -53,6 +55,7 @@ filegroup(
         "checkers/pool.cc",
         "checkers/queue.cc",
         "checkers/snapshots.cc",
+        "checkers/standby.cc",
     ],
     visibility = ["//tests/procarray/schedules:__pkg__"],
 )

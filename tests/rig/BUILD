@@ -110,6 +110,12 @@ rig_test(
 )
 
 rig_test(
+    name = "cli/drops_test",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = ["//tests/support:connrig"],
+)
+
+rig_test(
     name = "cli/faults_test",
     timeout = "long",
     tags = OUTSIDE_THE_SANDBOX,
@@ -171,6 +177,7 @@ rig_library(
         "engines/pgbench_test",
         "engines/postgres_test",
         "engines/sql_test",
+        "engines/standby_test",
     ]
 ]
 

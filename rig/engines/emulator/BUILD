@@ -13,6 +13,7 @@ rig_library(
     deps = [
         "//procarray:backend",
         "//procarray:standby/startup",
+        "//rig/base:cpus",
         "//rig/engines:emulated_config",
         "//rig/measure:join_results",
     ],

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "procarray/standby/startup.h"
+#include "rig/base/cpus.h"
 #include "rig/engines/emulated_config.h"
 #include "rig/measure/join_results.h"
 
@@ -22,14 +23,11 @@ void Standby::replay() const {
   cluster_.segment().touch();
   procarray::Startup startup(cluster_);
   for (;; startup.wait_for_wal()) {
-    const Nanos start = now();
     startup.laps().start();
     if (!startup.replay_one()) continue;
     while (startup.replay_one()) {
     }
-    const Nanos end = now();
-    shared_.replayed = {
-        {startup.counters(), startup.laps().totals()}, shared_.replayed.busy + end - start, end};
+    shared_.replayed = {{startup.counters(), startup.laps().totals()}, now()};
     shared_.position = cluster_->wal->replayed();
   }
 }
@@ -51,7 +49,9 @@ bool Standby::catch_up() const {
   return false;
 }
 
-void Standby::begin_measuring() {
+void Standby::begin_measuring(pid_t startup) {
+  startup_ = startup;
+  cpu_before_ = cpu_time(startup);
   before_ = shared_.replayed;
   waits_before_ = cluster_->wal->waits_for_room();
 }
@@ -59,15 +59,15 @@ void Standby::begin_measuring() {
 Measurement Standby::measurement(const std::vector<Measurement>& others, Nanos began,
                                  Nanos ended) const {
   const Replayed& after = shared_.replayed;
-  Measurement all = replay_of(point_, others, after.busy - before_.busy);
+  Measurement all = replay_of(point_, others, cpu_time(startup_) - cpu_before_);
   Counts counts;
   counts.counters.add(after.counts.counters, before_.counts.counters);
   std::ranges::transform(after.counts.split, before_.counts.split, counts.split.begin(),
                          std::minus());
   add_counts(counts, cluster_, all);
-  for (auto& share : all.wait_shares) share.second /= all.window_ns;
   all.lag_ns = std::max<Nanos>(after.until - ended, 0);
   all.primary_ns = ended - began;
+  for (auto& share : all.wait_shares) share.second /= all.primary_ns + all.lag_ns;
   all.held_primary_back = cluster_->wal->waits_for_room() > waits_before_;
   return all;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <vector>
 
@@ -24,14 +26,13 @@ class Standby {
   bool catch_up() const;
   std::uint64_t progress() const { return cluster_->wal->replayed(); }
   // These two once it has caught up. The primary's work began and ended at those times.
-  void begin_measuring();
+  void begin_measuring(pid_t startup);
   Measurement measurement(const std::vector<Measurement>& others, Nanos began, Nanos ended) const;
 
  private:
   // Sums since the start. The startup process writes them, and then `position`.
   struct Replayed {
     Counts counts;
-    Nanos busy;
     Nanos until;
   };
   struct Shared {
@@ -44,6 +45,8 @@ class Standby {
   procarray::Segment memory_;
   Shared& shared_;
   Replayed before_{};
+  pid_t startup_ = 0;
+  Nanos cpu_before_ = 0;
   std::uint64_t waits_before_ = 0;
 };
 

@@ -170,7 +170,7 @@ void WorkerPool::begin_turn(Nanos length, bool runs_on) {
   if (control_.turns == 0) {
     idle_cpu_at_start_ = idle_cpu_time();
     watchdog_.begin_measuring();
-    if (standby_) standby_->begin_measuring();
+    if (standby_) standby_->begin_measuring(members_.front().pid);
   }
   control_.awaited = results_.size();
   control_.timetable.begin_turn(now(), length, runs_on);

@@ -6,9 +6,11 @@
 #include <map>
 #include <set>
 
+#include "procarray/option_values.h"
 #include "procarray/releases.h"
 #include "rig/base/checksums.h"
 #include "rig/base/errors.h"
+#include "rig/base/process.h"
 #include "rig/engines/postgres/appetite.h"
 #include "rig/engines/postgres/real_trial.h"
 #include "rig/engines/postgres/tables.h"
@@ -206,6 +208,28 @@ std::string nearest_release(const std::string& release) {
 }
 
 Path default_bindir() { return Installation::default_bindir(); }
+
+Strings build_details_in(const Path& bindir) {
+  EventLoop loop;
+  const Installation installation(loop, bindir);
+  Strings details;
+  // The dynamic loader lists what the program takes from libraries.
+  const Output bindings = run_command(
+      {"env", "LD_BIND_NOW=1", "LD_DEBUG=bindings", installation.postgres(), "--version"});
+  if (std::ranges::any_of(split(bindings.err, '\n'), [&](const std::string& line) {
+        return line.find(installation.postgres().string() + " [0] to ") != line.npos &&
+               line.find("`bsearch'") != line.npos;
+      }))
+    details.emplace_back("server.bsearch_is_inlined=false");
+  const std::optional<procarray::Config> minor = procarray::version_preset(installation.version());
+  for (const procarray::Option& option : procarray::kOptions) {
+    if (minor && value_of(option, *minor) !=
+                     value_of(option, procarray::release_preset(
+                                          procarray::release_of(installation.version()))))
+      details.push_back(fmt::format("server.{}={}", option.name, value_of(option, *minor)));
+  }
+  return details;
+}
 
 std::string release_in(const Path& bindir) {
   EventLoop loop;

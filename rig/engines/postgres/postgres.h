@@ -5,6 +5,7 @@
 
 #include "rig/base/event_loop.h"
 #include "rig/base/files.h"
+#include "rig/base/text.h"
 #include "rig/engines/engine.h"
 
 namespace rig {
@@ -18,5 +19,7 @@ std::string release_in(const Path& bindir);
 // The same if the emulator knows it. A server that is newer than every preset, as a build of master
 // is, stands beside the newest.
 std::string nearest_release(const std::string& release);
+// Its emulated twin's settings, where the build differs from its release's preset: KEY=VALUE.
+Strings build_details_in(const Path& bindir);
 
 }  // namespace rig

@@ -12,5 +12,6 @@ namespace tests {
 using MakeChecker = std::unique_ptr<Checker>(const procarray::Cluster&, const Script&);
 
 MakeChecker snapshot_checker, pool_checker, queue_checker, lock_checker, lwlock_checker;
+MakeChecker standby_checker;  // for a cluster that has one
 
 }  // namespace tests

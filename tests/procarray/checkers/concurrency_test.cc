@@ -15,6 +15,17 @@ SUITE_OVER(Snapshots, every_design("procarray") + every_release());
 SUITE_OVER(Pool, every_design("buffer_drop") + every_release());
 SUITE_OVER(Queue, every_design("invalidation") + every_release());
 SUITE_OVER(Locks, every_design("relation_locks") + every_release());
+SUITE_OVER(Standby, every_design("recovery_snapshots") + every_release());
+
+TEST_P(Standby, SeesAPrefixOfThePrimarysCommits) {
+  config.max_subxids = kCheckedSubxids;
+  config.ring_slots = 512;
+  config.first_xid = UINT32_MAX - 3000;
+  config.wal_bytes = 4096;
+  Cluster cluster(config);
+  cluster.add_standby(procarray::standby_config(config));
+  EXPECT_EQ(check_standby(cluster, 1), "");
+}
 
 TEST_P(Snapshots, KeepTheRules) {
   config.max_subxids = kCheckedSubxids;

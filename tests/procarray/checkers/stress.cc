@@ -44,6 +44,10 @@ std::string check_snapshots(const procarray::Cluster& cluster, std::uint32_t see
   return stress(snapshot_checker, "sssssssspppppxxxxxxxcccccwwwwwrihhuuUvj", cluster, seed);
 }
 
+std::string check_standby(const procarray::Cluster& cluster, std::uint32_t seed) {
+  return stress(standby_checker, "ssssssppppprxxxxccccwwwwwwuuU", cluster, seed);
+}
+
 std::string check_pool(const procarray::Cluster& cluster, std::uint32_t seed) {
   return stress(pool_checker, "01234567abcdefghpuxxkkm", cluster, seed);
 }

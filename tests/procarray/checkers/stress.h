@@ -14,5 +14,6 @@ std::string check_snapshots(const procarray::Cluster& cluster, std::uint32_t see
 std::string check_pool(const procarray::Cluster& cluster, std::uint32_t seed);
 std::string check_queue(const procarray::Cluster& cluster, std::uint32_t seed);
 std::string check_locks(const procarray::Cluster& cluster, std::uint32_t seed);
+std::string check_standby(const procarray::Cluster& cluster, std::uint32_t seed);
 
 }  // namespace tests

@@ -40,6 +40,7 @@ std::vector<Subject> subjects() {
   add("buffer_drop", "indexed", "15");
   add("buffer_drop", "batched", "19");
   add("invalidation", "flags", "16");
+  add("recovery_snapshots", "known_assigned", "10");
   add("lwlock", "spinlock", "9.4");
   add("lwlock", "atomic", "11");
   add("lwlock", "atomic", "18");

@@ -142,3 +142,36 @@ def planted_races():
         design = "buffer_drop=batched",
         breaks = "a copy of a page was out of date",
     )
+    planted_race(
+        name = "replay_moves_the_clock_first",
+        source = "standby/replayed_csn.cc",
+        edits = {"    for (const TransactionId xid : xids) map_.stamp_": "clock_->store(now); for (const TransactionId xid : xids) map_.stamp_"},
+        design = "recovery_snapshots=csn",
+        breaks = "a standby's snapshot",
+    )
+    planted_race(
+        name = "known_xids_head_is_relaxed",
+        source = "standby/known_assigned.cc",
+        edits = {"return store_release(header_->head, head)": "return store_relaxed(header_->head, head)"},
+        design = "recovery_snapshots=known_assigned",
+        breaks = "a data race",
+    )
+    planted_race(
+        name = "subxids_leave_before_their_parents_come",
+        source = "standby/known_assigned.cc",
+        edits = {
+            "    for (const TransactionId subxid : subxids) subtrans_.set_parent(me, subxid, top);": "{",
+            "last = subxids.back();": "last = subxids.back(); } for (const TransactionId subxid : subxids) subtrans_.set_parent(me, subxid, top);",
+        },
+        design = "recovery_snapshots=known_assigned",
+        breaks = "a standby's snapshot",
+        found_at_random = False,
+    )
+    planted_race(
+        name = "slru_reads_a_page_under_way",
+        source = "slru/slru.cc",
+        edits = {"slot != kNone && statuses_[slot] != Status::kBeingRead": "slot != kNone"},
+        design = "recovery_snapshots=known_assigned",
+        breaks = "",
+        found_at_random = False,
+    )

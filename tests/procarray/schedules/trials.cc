@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "procarray/releases.h"
 #include "tests/procarray/schedules/report.h"
 
 namespace tests::schedules {
@@ -58,6 +59,16 @@ const Suite kSuites[] = {
       {"| 1:a 2:a 3:A", 2},
       {"1:c | 2:AC", 3}},
      {{"aabbccABC.,", 3, 0, 4}, {"aaacccAC.,", 4, 0, 4}}},
+    {"recovery_snapshots", standby_checker,
+     {{"2:x 1:y 2:c | 1:y 3:sp", 3},
+      {"2:x 3:x 1:y 3:c 2:c 3:wwww | 1:y 2:sp", 2},
+      {"2:x 3:w 1:y 3:xc 3:x | 1:y 3:s", 3},
+      {"2:x 3:wwwwwwwwwwwwwww 1:y 3:ww | 1:y 2:sp", 2},
+      {"2:U 3:w 1:y 2:u | 1:y 3:sp", 2, {.ring_slots = 128, .max_subxids = 64}},
+      {"2:Uu 3:w 1:y | 2:s 3:s", 2, {.max_subxids = 64}},
+      {"| 1:y 2:ww 3:w", 1, {.wal_bytes = 64}}},
+     {{"ssppxcwwwr", 3, 2, 5}, {"ssppxuccwww", 4, 0, 4, {.max_subxids = 1, .wal_bytes = 64}}},
+     /*has_standby=*/true},
     {"lwlock", lwlock_checker,
      {{"| 1:xx 2:xs", 4},
       {"| 1:x 2:x 3:x", 3},
@@ -76,7 +87,7 @@ const Suite& suite_for(std::string_view option) {
   throw std::invalid_argument("no scripts are written for " + std::string(option));
 }
 
-Verdict run_trial(const Suite& suite, procarray::Config config, const procarray::Designs& designs,
+Verdict run_trial(const Suite& suite, procarray::Config config, procarray::Designs designs,
                   std::uint32_t seed) {
   const bool is_fixed = seed < kFirstRandomSeed;
   const Suite::Random& shape = suite.random[seed % suite.random.size()];
@@ -93,7 +104,15 @@ Verdict run_trial(const Suite& suite, procarray::Config config, const procarray:
   config.first_xid = UINT32_MAX - seed % 8;  // so that they wrap too
 
   Execution execution;
-  const procarray::Cluster cluster(config, designs);
+  config.wal_bytes = sizes.wal_bytes;
+  if (suite.has_standby)
+    designs.procarray = procarray::Designs(procarray::Config()).procarray;  // it skips no xid
+  procarray::Cluster cluster(config, designs);
+  std::vector<procarray::Region> regions = cluster->regions;
+  if (suite.has_standby) {
+    const procarray::Cluster& standby = cluster.add_standby(procarray::standby_config(config));
+    regions.insert(regions.end(), standby->regions.begin(), standby->regions.end());
+  }
   execution.memory.seal();
   Search search(execution, [&](const Script& each) { return suite.checker(cluster, each); });
   const std::optional<Failure> failure =
@@ -101,7 +120,7 @@ Verdict run_trial(const Suite& suite, procarray::Config config, const procarray:
                : search.random_schedules(script, seed, kSchedulesPerRandomScript);
   const std::uint64_t runs = search.runs();
   if (!failure) return {runs};
-  return {runs, describe(search.shrink(*failure), cluster->regions) +
+  return {runs, describe(search.shrink(*failure), regions) +
                     "To replay it, add --test_env=CONNRIG_SCHEDULE_SEED=" + std::to_string(seed) +
                     "\n"};
 }

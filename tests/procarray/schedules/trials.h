@@ -17,6 +17,7 @@ struct Sizes {
   int ring_slots = 4;
   int max_subxids = 0;
   int nbuffers = 2;
+  int wal_bytes = 8192;
 };
 
 struct Suite {
@@ -37,6 +38,7 @@ struct Suite {
   MakeChecker* checker;
   std::vector<Fixed> fixed;
   std::vector<Random> random;
+  bool has_standby = false;
 };
 
 const Suite& suite_for(std::string_view option);
@@ -50,7 +52,7 @@ struct Verdict {
 // random script, and tries random schedules of it.
 inline constexpr std::uint32_t kFirstRandomSeed = 1000;
 
-Verdict run_trial(const Suite& suite, procarray::Config config, const procarray::Designs& designs,
+Verdict run_trial(const Suite& suite, procarray::Config config, procarray::Designs designs,
                   std::uint32_t seed);
 
 }  // namespace tests::schedules

@@ -91,6 +91,17 @@ TEST_F(ExistingTest, PgbenchKeepsToTheRigsSchemaAndThePasswordOffItsCommandLine)
               testing::AllOf(HasSubstr("user='guest'"), Not(HasSubstr("secret"))));
 }
 
+TEST_F(ExistingTest, ItsLockTableIsNeverFilledAndItGetsNoStandby) {
+  const Ended many = connrig(
+      "run s.toml --set groups.probe.workload=drop --set groups.probe.relations=1M --set "
+      "groups.probe.batch=1M",
+      dsn_of(host()));
+  EXPECT_EQ(many.status, 2);
+  EXPECT_THAT(many.err, HasSubstr("locks at once"));
+  EXPECT_THAT(connrig("run s.toml --set standby.enabled=true", dsn_of(host())).err,
+              HasSubstr("standby.enabled: "));
+}
+
 TEST_F(ExistingTest, ItIsUsedOnlyByNameAndLeftAsItWas) {
   const Strings dsn = dsn_of(host());
   const std::size_t operations = write_every_workload();

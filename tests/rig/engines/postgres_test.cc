@@ -291,7 +291,7 @@ TEST_F(PostgresTest, ValidateTakesEveryReleaseThatAServerMayName) {
   for (const std::string version : {"19beta1", "19.0", "20devel"}) {
     write("bin/postgres", "#!/bin/sh\necho 'postgres (PostgreSQL) " + version + "'\n");
     const Ended ended = shell(
-        "chmod +x bin/postgres; ln -sf postgres bin/initdb; "
+        "chmod +x bin/postgres; ln -sf postgres bin/initdb; touch bin/pg_basebackup; "
         "$CONNRIG validate --bindir bin --backends 5 --pool 256MB --dry-run --format csv");
     EXPECT_EQ(ended.status, 0) << ended.err;
     EXPECT_EQ(column(ended.rows(), "unsupported"), Strings(ended.rows().size(), "")) << version;
@@ -336,7 +336,7 @@ TEST_F(PostgresTest, ValidateRunsOneLineAloneAndJudgesItsRates) {
               1e-3);
   EXPECT_GT(row.number("work_ns"), 0);
   EXPECT_EQ(row.at("real_ns"), "") << "a rate is no slope";
-  EXPECT_EQ(line("10").status, 2);
+  EXPECT_EQ(line("15").status, 2);
 }
 
 TEST_F(PostgresTest, PointsThatShareACrowdHaveOneServerForAsLongAsEitherLives) {

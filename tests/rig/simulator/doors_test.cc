@@ -17,7 +17,7 @@ TEST(TracedCode, CallsNoLibraryFunctionThatCouldHideAnAccessOrAWait) {
       // For whole structs, after the compiler has called a hook for them.
       "memcpy", "memset",
       // On private text and numbers.
-      "expm1", "free", "isalnum", "isspace", "llround", "log", "lround", "memchr", "strlen", "strncpy", "strtod",
+      "bsearch", "expm1", "free", "isalnum", "isspace", "llround", "log", "lround", "memchr", "strlen", "strncpy", "strtod",
       // The simulator's own, and what only the emulator's processes come to.
       "munmap", "ontop_fcontext", "getpid", "prctl", "eventfd_write", "fork", "wait4", "_exit"};
   // clang-format on

@@ -172,6 +172,7 @@ TEST(TheDoors, OfMemcpyAndOfPgSubtransAreWatched) {
       EXPECT_FALSE(backend.sees(last));
     });
     EXPECT_EQ(lines["PGPROC"], subxids == 64 ? 1 + 5 : 1) << "256 bytes, from byte 400";
+    EXPECT_EQ(lines["SubtransSLRULock"], subxids == 64 ? 0 : 1);
     EXPECT_EQ(lines["pg_subtrans"], subxids == 64 ? 0 : 2)
         << "the subxid's entry, and its parent's";
   }
