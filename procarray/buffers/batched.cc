@@ -17,30 +17,25 @@ const Relation* search_in_turn(const BufferDesc& buffer, std::span<const Relatio
   return nullptr;
 }
 
-RelFileLocator seen_in(const BufferDesc& buffer) {
-  const RelFileLocator& held = buffer.tag.locator;
-  return {load_relaxed(held.tablespace), load_relaxed(held.database), load_relaxed(held.relation)};
-}
-
-const Relation* search_sorted(const BufferDesc& buffer, std::span<const Relation> relations) {
-  const RelFileLocator seen = seen_in(buffer);
-  const auto found = std::ranges::lower_bound(relations, seen, std::less(), &Relation::locator);
-  return found != relations.end() && found->locator == seen ? &*found : nullptr;
-}
-
 int compare(const void* locator, const void* relation) {
   const auto& first = *static_cast<const RelFileLocator*>(locator);
   const auto& second = static_cast<const Relation*>(relation)->locator;
   return first < second ? -1 : second < first ? 1 : 0;
 }
 
-// Newer headers of glibc have a bsearch() to inline, which the volatile keeps the compiler from.
-const Relation* search_in_library(const BufferDesc& buffer, std::span<const Relation> relations) {
-  static decltype(&std::bsearch) volatile const kSearch = std::bsearch;
-  const RelFileLocator seen = seen_in(buffer);
+template <typename Search>
+const Relation* search_sorted(const BufferDesc& buffer, std::span<const Relation> relations,
+                              Search search) {
+  const RelFileLocator& held = buffer.tag.locator;
+  const RelFileLocator seen{load_relaxed(held.tablespace), load_relaxed(held.database),
+                            load_relaxed(held.relation)};
   return static_cast<const Relation*>(
-      kSearch(&seen, relations.data(), relations.size(), sizeof(Relation), compare));
+      search(&seen, relations.data(), relations.size(), sizeof(Relation), compare));
 }
+
+// Newer headers of glibc have a bsearch() to inline, which the volatile keeps the compiler from.
+constexpr auto kInlined = [](auto... arguments) { return std::bsearch(arguments...); };
+decltype(&std::bsearch) volatile const kInLibrary = std::bsearch;
 
 class BatchedDrop final : public BufferDrop {
  public:
@@ -72,8 +67,8 @@ PROCARRAY_HOT void pool_scan(Process& me, BufferPool& pool, std::span<Relation> 
   for (int id = 0; id < std::ssize(pool.descriptors()); ++id) {
     BufferDesc& buffer = pool.descriptors()[id];
     const Relation* found = !is_sorted           ? search_in_turn(buffer, relations)
-                            : bsearch_is_inlined ? search_sorted(buffer, relations)
-                                                 : search_in_library(buffer, relations);
+                            : bsearch_is_inlined ? search_sorted(buffer, relations, kInlined)
+                                                 : search_sorted(buffer, relations, kInLibrary);
     if (found != nullptr) pool.invalidate_if_holds(me, buffer, found->locator);
   }
 }

@@ -175,6 +175,8 @@ class KnownAssignedXids final : public DenseArray, public XidReplay {
   void forget_the_past(Process& me) {
     transam_->next_check = header_->latest_observed + xids_between_checks(max_age_);
     const TransactionId oldest = truncate_subtrans(me);
+    check_xid_age(header_->latest_observed, oldest,
+                  max_age_);  // the primary sees none of our snapshots
     const LWLockGuard guard(transam_.proc_array_lock(), me, LockMode::kExclusive);
     if (precedes(header_->last_overflowed, oldest)) header_->last_overflowed = kInvalidXid;
   }

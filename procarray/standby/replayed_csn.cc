@@ -118,6 +118,9 @@ class ReplayedCsns final : public SnapshotDesign, public XidReplay {
       }
     }
     std::sort(surveyed_, last, is_taken_before);
+    // The primary sees none of these snapshots.
+    if (last != surveyed_)
+      check_xid_age(clock_->load(std::memory_order_relaxed).xid, surveyed_->xid, max_age_);
     map_.empty_ring({csn, {surveyed_, last}});
   }
 

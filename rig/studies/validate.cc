@@ -71,15 +71,17 @@ std::vector<CheckedCase> cases_for(const std::string& snapshots, const Value& ba
 
 void add_partition_cases(const Value& backends, const Value& pool, std::vector<CheckedCase>& cases) {
   const auto partitions = [](int count, int batch) {
-    Strings sets = {"groups.crowd.count=0"};
+    Strings sets;
     for (const std::string key : {"workload=drop", "partitioned=true", "indexes=3", "toast=true", "blocks=0"})
       sets.push_back("groups.probe." + key);
     sets.insert(sets.end(), {fmt::format("groups.probe.relations={}", count), fmt::format("groups.probe.batch={}", batch)});
     return sets;
   };
   for (const int batch : {1, 10}) {
+    Strings sets = partitions(batch == 1 ? 100 : 300, batch);
+    sets.emplace_back("groups.crowd.count=0");
     cases.push_back({.name = fmt::format("10. partition, batch {}", batch), .tolerance = 1.25,
-        .sets = partitions(batch == 1 ? 100 : 300, batch), .sweep = "server.shared_buffers=128MB," + pool.text,
+        .sets = sets, .sweep = "server.shared_buffers=128MB," + pool.text,
         .together = fmt::format("partitions {}", batch)});
   }
   cases.push_back({.name = "11. partition, per backend", .tolerance = 2, .sets = partitions(300, 1),

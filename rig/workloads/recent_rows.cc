@@ -5,7 +5,8 @@
 namespace rig {
 
 // Transaction i of the span writes its even share of the rows, which may be none. CLUSTER then
-// shuffles them, and keeps their xids.
+// shuffles them, and keeps their xids, except that it freezes those that are older than every open
+// transaction.
 std::vector<std::string> sql_recent_rows(const Group& group, const std::string& table,
                                          std::int64_t rows) {
   constexpr std::int64_t kXidsPerStatement = 100'000;

@@ -29,9 +29,9 @@ inline Needs needs_of_recent_rows(const Group& group) {
 std::vector<std::string> sql_recent_rows(const Group& group, const std::string& table,
                                          std::int64_t rows);
 
-// Calls measure(writer), where writer(snapshot) gives the next row's xid.
+// Calls measure(writer), where writer(snapshot) gives the xid of a random one of `rows`.
 template <typename Measure>
-void with_recent_rows(Worker& worker, Measure measure) {
+void with_recent_rows(Worker& worker, std::int64_t rows, Measure measure) {
   if (!worker.group.has(span_key()))
     return measure([&](const procarray::Snapshot&) { return worker.recent_xid; });
   const std::int64_t span = worker.group.integer(span_key());
@@ -42,9 +42,12 @@ void with_recent_rows(Worker& worker, Measure measure) {
     worker.backend.commit();
     worker.meter->show_progress();
   }
+  // As on a server, a few rows have only a few xids, and so only a few pages of pg_subtrans.
+  const std::int64_t apart = std::max<std::int64_t>(span / std::max<std::int64_t>(rows, 1), 1);
+  const std::int64_t writers = span / apart;
   Random random(worker.seed);
   measure([&](const procarray::Snapshot& snapshot) -> procarray::TransactionId {
-    return snapshot.xmax - 1 - random.below(span);
+    return snapshot.xmax - 1 - apart * random.below(writers);
   });
 }
 

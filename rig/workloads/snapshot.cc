@@ -14,7 +14,7 @@ const Key kChecks{.name = "checks", .kind = Kind::kCount, .help = "visibility te
 void emulate(Worker& worker) {
   procarray::Backend& backend = worker.backend;
   const std::int64_t checks = worker.group.integer(kChecks);
-  with_recent_rows(worker, [&](auto writer) {
+  with_recent_rows(worker, checks, [&](auto writer) {
     worker.meter->repeat(1, [&] {
       const procarray::Snapshot& snapshot = backend.take_snapshot();
       for (std::int64_t i = 0; i < checks; ++i) keep(backend.sees(writer(snapshot)));

@@ -4,11 +4,27 @@ namespace rig {
 namespace {
 
 constexpr std::int64_t kRows = 10'000;
+constexpr std::int64_t kBatchesPerSnapshot = 64;
+
+// Whether a standby's snapshot has overflowed turns on what had been replayed when it was taken.
+void renew_uncounted(procarray::Backend& backend) {
+  const procarray::Counters before = backend.counters();
+  backend.release_snapshots();
+  backend.take_snapshot();
+  backend.process().counters = before;
+}
 
 void emulate(Worker& worker) {
-  with_recent_rows(worker, [&](auto writer) {
+  with_recent_rows(worker, kRows, [&](auto writer) {
     const procarray::Snapshot& snapshot = worker.backend.take_snapshot();
-    worker.meter->repeat(1, [&] { keep(worker.backend.sees(writer(snapshot))); });
+    std::int64_t batches = 0;
+    worker.meter->repeat(
+        1, [&] { keep(worker.backend.sees(writer(snapshot))); },
+        [&] {
+          worker.backend.begin();
+          if (worker.group.is_on_standby && ++batches % kBatchesPerSnapshot == 0)
+            renew_uncounted(worker.backend);
+        });
   });
 }
 

@@ -53,6 +53,7 @@ void clients();
 void simulator();
 void freund();
 void cores();
+void standby();
 void worst();
 
 }  // namespace bench

@@ -101,4 +101,33 @@ void next() {
                 1.5);
 }
 
+void standby() {
+  const Measured measured(R"(
+    server.release = "next"
+    standby.enabled = true
+    measure.repeats = 7
+    [[cases]]
+    name = "drop"
+    groups.probe = { workload = "drop", relations = 5000, blocks = 1, indexes = 3, toast = true, partitioned = true }
+    sweep."standby.shared_buffers" = ["256MB", "8GB"]
+    [[cases]]
+    name = "snapshot"
+    groups.open = { workload = "idle", holds = "xid" }
+    groups.probe = { workload = "snapshot", on = "standby" }
+    sweep."groups.open.count" = [10, 2000]
+    [[cases]]
+    name = "overflow"
+    groups.open = { workload = "idle", holds = "xid" }
+    groups.probe = { workload = "visibility", span = 400_000, on = "standby" }
+    sweep."groups.open.subtransactions" = [0, 70])");
+  const auto replay = [&](const char* pool) { return *(&measured.row({"drop", pool}) + 1); };
+  at_most("a replayed partition's drop under next, 8GB / 256MB",
+          Difference(replay("256MB"), replay("8GB"), Difference::kByRound, kRisk).ratio, 1.5,
+          format_time(replay("8GB").cost.value));
+  ratio_at_most("a standby's snapshot under next, 2000 / 10 open transactions", measured,
+                {"snapshot", "2000"}, {"snapshot", "10"}, 1.5);
+  ratio_at_most("a standby's visibility test under next, 70 / 0 subtransactions", measured,
+                {"overflow", "70"}, {"overflow", "0"}, 1.5);
+}
+
 }  // namespace bench

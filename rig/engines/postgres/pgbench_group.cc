@@ -65,7 +65,7 @@ class PgbenchGroup final : public RealGroup {
   bool is_warm() const override { return now() >= connected_at_ + kPgbenchWarmUp; }
 
   void get_set() override {
-    if (place_.point.can_take_turns()) pause();
+    if (pauses()) pause();
     set_pids(check_activity());
   }
 
@@ -89,7 +89,7 @@ class PgbenchGroup final : public RealGroup {
   }
 
   void end_turn() override {
-    if (place_.point.can_take_turns()) pause();
+    if (pauses()) pause();
     used_ += now() - place_.timetable.turn_start;
     attend();
   }
@@ -187,6 +187,13 @@ class PgbenchGroup final : public RealGroup {
       attend();
       throw;
     }
+  }
+
+  // A standby must not be left with WAL from outside the turn. At a rate, a pause would be made up
+  // for.
+  bool pauses() const {
+    return place_.point.can_take_turns() ||
+           (place_.point.has_standby && group().is_replayed() && group().rate == 0);
   }
 
   void pause() {

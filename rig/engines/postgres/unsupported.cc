@@ -72,6 +72,12 @@ std::string unsupported_on_any_server(const Point& point, int version) {
     if (const Workload& workload = workload_of(group); !workload.plan && !workload.pgbench)
       return "groups." + group.name +
              ".workload: no SQL does this by itself; use the emulator or the simulator";
+    if (group.is_on_standby && group.needs.keeps_snapshot && point.replay() &&
+        !point.standby().server.settings.contains("hot_standby_feedback")) {
+      return "groups." + group.name +
+             ".holds: replay would stop for these snapshots, and then end them; set "
+             "standby.settings.hot_standby_feedback = \"on\"";
+    }
     if (version < group.needs.least_version) {
       return fmt::format(
           "groups.{}.{}: it needs PostgreSQL {} or later; leave it out, or use the emulator",

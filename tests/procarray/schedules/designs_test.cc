@@ -30,7 +30,8 @@ std::vector<Subject> subjects() {
     Config config = release_preset(release);
     set_value(find_option(option), config, value);
     std::ranges::replace(release, '.', '_');
-    all.push_back({std::string(value) + "_in_" + release, option, config});
+    all.push_back(
+        {std::string(option) + "_" + std::string(value) + "_in_" + release, option, config});
   };
   for (const DesignInfo& design : all_designs()) add(design.kind, design.name, "next");
   // What options change within a design.

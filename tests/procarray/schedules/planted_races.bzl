@@ -42,8 +42,9 @@ def planted_races():
     planted_race(
         name = "xmin_after_the_lock",
         source = "snapshots/scanning.cc",
+        # Under the lock it publishes an xmin so far ahead that it holds nothing back.
         edits = {
-            "  take_snapshot_with(me, snapshot, [&] {": "const bool is_first = xmin_of(me.procno) == kInvalidXid; take_snapshot_with(me, snapshot, [&] { if (is_first) store_relaxed(xmin_of(me.procno), snapshot.xmax);",
+            "  take_snapshot_with(me, snapshot, [&] {": "const bool is_first = xmin_of(me.procno) == kInvalidXid; take_snapshot_with(me, snapshot, [&] { if (is_first) store_relaxed(xmin_of(me.procno), snapshot.xmax + 1000);",
             "    scan(me, snapshot);\n  });": "scan(me, snapshot); }); if (is_first) store_relaxed(xmin_of(me.procno), snapshot.xmin);",
         },
         design = "procarray=dense",
@@ -172,6 +173,6 @@ def planted_races():
         source = "slru/slru.cc",
         edits = {"slot != kNone && statuses_[slot] != Status::kBeingRead": "slot != kNone"},
         design = "recovery_snapshots=known_assigned",
-        breaks = "",
+        breaks = "a data race",
         found_at_random = False,
     )

@@ -65,7 +65,7 @@ const Suite kSuites[] = {
       {"2:x 3:w 1:y 3:xc 3:x | 1:y 3:s", 3},
       {"2:x 3:wwwwwwwwwwwwwww 1:y 3:ww | 1:y 2:sp", 2},
       {"2:U 3:w 1:y 2:u | 1:y 3:sp", 2, {.ring_slots = 128, .max_subxids = 64}},
-      {"2:Uu 3:w 1:y | 2:s 3:s", 2, {.max_subxids = 64}},
+      {"2:Uu 3:w 1:y | 2:s 3:s", 1, {.max_subxids = 64}},
       {"| 1:y 2:ww 3:w", 1, {.wal_bytes = 64}}},
      {{"ssppxcwwwr", 3, 2, 5}, {"ssppxuccwww", 4, 0, 4, {.max_subxids = 1, .wal_bytes = 64}}},
      /*has_standby=*/true},

@@ -93,6 +93,14 @@ TEST_P(StandbyTest, KeepsALongTransactionAndAnOldSnapshotThroughWraparound) {
   EXPECT_TRUE(pair.reader.sees(old));
 }
 
+TEST_P(StandbyTest, StopsBeforeXidsLapOneOfItsSnapshots) {
+  config.max_xid_age = 4000;
+  Pair pair(config);
+  pair.commit(10'000);
+  pair.reader.take_snapshot();
+  EXPECT_THROW(pair.commit(10'000), std::runtime_error);
+}
+
 TEST_P(StandbyTest, OverflowsAtSixtyFourSubxidsUntilTheOldestTransactionEnds) {
   config.max_subxids = 64;
   const bool has_a_list = Designs(config).recovery_snapshots.traits.needs_every_xid;

@@ -115,6 +115,17 @@ TEST_F(DropsTest, EveryReaderRunsOnAStandbyBesideEveryWriter) {
       Strings(4, "ok"));
 }
 
+TEST_F(DropsTest, OverflowMissesOnlyIfTheRowsXidsLieOnMorePagesThanAreCached) {
+  write("rows.toml", R"(
+    groups.crowd = { workload = "idle", holds = "xid", subtransactions = 65 }
+    groups.probe = { workload = "snapshot", span = 400_000 }
+    measure = { repeats = 1, duration = "20ms", patience = "0s" }
+    sweep."groups.probe.checks" = [10, 1000])");
+  const std::vector<CsvRow> found = rows("rows.toml");
+  EXPECT_EQ(found.at(0).number("slru_misses_per_op"), 0);
+  EXPECT_NEAR(found.at(1).number("slru_misses_per_op"), 1000 * (1 - 32.0 / 196), 50);
+}
+
 TEST_F(DropsTest, TheShippedScenariosRunScaledDown) {
   const std::string brief =
       " --set measure.repeats=1 --set measure.duration=10ms --set measure.patience=0s";

@@ -65,6 +65,18 @@ TEST_F(RealStandbyTest, GroupsOnTheStandbyAreInRecoveryAndFindTheirTables) {
   EXPECT_EQ(column(ended.rows(), "status"), Strings(6, "ok")) << ended.err;
 }
 
+TEST_F(RealStandbyTest, PgbenchIsReplayedAndHeldSnapshotsNeedFeedback) {
+  const std::string words =
+      "s.toml --set standby.enabled=true --set groups.crowd.on=standby --set "
+      "groups.crowd.holds=snapshot --set "
+      "groups.probe.workload=transaction --set groups.probe.like=tpcb-like --set "
+      "groups.probe.count=2 --set measure.duration=200ms";
+  EXPECT_THAT(finish(words).err, HasSubstr("standby.settings.hot_standby_feedback"));
+  const Ended ended = finish(words + " --set groups.crowd.count=0");
+  ASSERT_THAT(column(ended.rows(), "status"), ElementsAre("ok", "ok")) << ended.err;
+  EXPECT_EQ(ended.rows()[0].at("ops"), ended.rows()[1].at("ops"));
+}
+
 TEST_F(RealStandbyTest, NeitherASignalNorACrashLeavesEitherServerBehind) {
   for (const int signal : {SIGINT, SIGKILL, 0}) {
     Running running(
