@@ -75,13 +75,6 @@ std::string resets(const Summary& summary, const Row& row) {
          " in backends that fell too far behind{}.";
 }
 
-std::string parent(const Summary& /*summary*/, const Row& row) {
-  if (row.parent_locked.empty()) return "";
-  return "Each transaction kept the parent locked for " +
-         format_time(median(values_of(row.parent_locked))) +
-         (row.work_ns() == 0 ? "{}, but a server's own work makes that far longer." : "{}.");
-}
-
 std::string lag(const Summary& /*summary*/, const Row& row) {
   if (!row.is_replay() || !row.fell_behind()) return "";
   return "The standby fell behind{}, by " + format_time(row.lag_ns()) + " at the end" +
@@ -155,13 +148,30 @@ std::string unasked_basis(const Summary& summary, const Row& row) {
          "of throughput.";
 }
 
+// It differs too much from row to row for one figure to stand for all.
+std::string parent_locked(const Summary& summary, const std::vector<int>& rows,
+                          const std::function<std::string(int row)>& name) {
+  Strings times;
+  bool is_bare = false;
+  for (const int index : rows.size() > 2 ? std::vector{rows.front(), rows.back()} : rows) {
+    const Row& row = summary.rows[index];
+    if (row.parent_locked.empty()) continue;
+    is_bare |= row.work_ns() == 0;
+    times.push_back(format_time(median(values_of(row.parent_locked))) +
+                    (rows.size() > 1 ? " (" + name(index) + ")" : ""));
+  }
+  if (times.empty()) return "";
+  return " Each transaction kept the parent locked for " + list_in_words(times, "and") +
+         (is_bare ? ", but a server's own work makes that far longer." : ".");
+}
+
 }  // namespace
 
 std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
                        const std::function<std::string(int row)>& name) {
-  std::string text;
+  std::string text = parent_locked(summary, rows, name);
   for (const auto qualifier :
-       {prediction, bare_replay, lag, parent, failures, resets, reuse, starvation, too_short,
+       {prediction, bare_replay, lag, failures, resets, reuse, starvation, too_short,
         few_operations, waiting_to_start, slow_spell, unasked_basis}) {
     std::string sentence;
     int last = 0;

@@ -129,8 +129,9 @@ class LineInWords {
 // rate.
 std::string lag_in_words(const Summary& summary, const Fit& fit) {
   const Row& busiest = summary.rows[fit.series.rows.back()];
-  std::string text = fmt::format("each takes {}, so lag grows without bound from about {} a second",
-                                 time_in_words(busiest.cost), rate_in_words(busiest.rate.value));
+  std::string text =
+      fmt::format("each takes {}, so lag grows without bound from about {} a second at the latest",
+                  time_in_words(busiest.cost), rate_in_words(busiest.rate.value));
   const auto fell_behind = [&](int row) { return summary.rows[row].fell_behind(); };
   const auto first_behind = std::ranges::find_if(fit.series.rows, fell_behind);
   const auto rate = [&](int row) { return rate_in_words(summary.rows[row].primary_rate()); };
@@ -213,7 +214,7 @@ std::string in_words(const Row& row) {
   if (row.is_replay()) {
     return fmt::format(
         "{} for each of the primary's operations, so lag grows without bound from about {} a "
-        "second. The primary did {}",
+        "second at the latest. The primary did {}",
         time_in_words(row.cost), rate_in_words(row.rate.value), rate_in_words(row.primary_rate()));
   }
   if (row.basis == Basis::kFastestSlice)

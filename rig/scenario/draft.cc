@@ -321,7 +321,10 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
       } else if (winner.second->spec->scope == Key::kOnTheSimulator && !has_a_simulator) {
         problem = "only the simulator has a machine; set engine = \"simulator\", or remove it";
         // Whoever names a machine and forgets the engine must not get this host's figures.
-        if (!winners.contains("engine")) throw refusal(*winner.second, problem);
+        // But a file's may be for a case that was not asked for.
+        if (!winners.contains("engine") &&
+            (has_every_case || winner.second->place.starts_with("--")))
+          throw refusal(*winner.second, problem);
       } else if (winner.second->spec->scope == Key::kStandsInForAServer && has_only_servers) {
         problem = "a real server does its own; remove it, or set engine = \"emulator\"";
       } else if (!group_of(key).empty() && key_in_group(key) != "think_time" &&

@@ -45,6 +45,10 @@ TEST_F(DropsTest, APartitionTakesSevenLocksAndItsBatchSharesTheParentsAndTheScan
     EXPECT_THAT(column(found, "parent_locked_ns"), Each(Not("")));
   }
   EXPECT_THAT(column(rows("s.toml"), "parent_locked_ns"), ElementsAre(""));
+  EXPECT_THAT(
+      unwrapped(
+          connrig("run " + (kPartitions + std::string("--sweep groups.probe.batch=1,10"))).out),
+      testing::ContainsRegex(R"(parent locked for [^(]*\(batch 1\) and [^(]*\(batch 10\), but)"));
 }
 
 TEST_F(DropsTest, EitherBsearchFindsEveryPage) {

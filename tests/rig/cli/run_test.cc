@@ -220,13 +220,18 @@ TEST_F(RunTest, TheOtherShippedScenariosRunScaledDown) {
       {"idle-connections --connections 0,10", 8},
       {"pool-size --sweep server.shared_buffers=1MB,8MB", 2},
       {"drop-backends --connections 0,10 --set groups.probe.relations=50", 30},
-      {"designs --connections 10 --set server.shared_buffers=8MB", 80},
+      {"designs --connections 10 --set server.shared_buffers=8MB", 82},
   };
   for (const auto& [words, count] : table) {
     const Strings statuses =
         column(rows(words + " --set measure.repeats=1 --set measure.duration=2ms"), "status");
     EXPECT_EQ(statuses, Strings(count, "ok")) << words;
   }
+}
+
+TEST_F(RunTest, AnEmulatedCaseRunsAloneThoughTheFileNamesAMachineForOthers) {
+  EXPECT_EQ(connrig("run designs --case pool --dry-run").status, 0);
+  EXPECT_EQ(connrig("run designs --case pool --dry-run --set machine.cores=4").status, 2);
 }
 
 TEST_F(RunTest, BadInputExitsWithTwoAndSavesNothing) {
