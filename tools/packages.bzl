@@ -22,9 +22,10 @@ _MAY_USE = {
     "rig/engines/table": _ENGINE + ["rig/engines/emulator", "rig/engines/postgres", "rig/engines/simulator"],
     "rig/sweep/noise": _COMMON + ["rig/measure", "rig/engines"],
     "rig/sweep": _COMMON + ["rig/engines", "rig/engines/postgres", "rig/engines/table", "rig/sweep/noise"],
-    "rig/studies": _COMMON + ["procarray", "rig/measure", "rig/engines/postgres", "rig/engines/table"],
+    "rig/studies": _COMMON + ["procarray", "rig/measure", "rig/workloads", "rig/engines/postgres", "rig/engines/table"],
     "rig/report": _COMMON,
-    "rig/cli": _COMMON + ["procarray", "rig/engines", "rig/engines/table", "rig/sweep", "rig/studies", "rig/report"],
+    "rig/report/advice": _COMMON + ["rig/report"],
+    "rig/cli": _COMMON + ["procarray", "rig/engines", "rig/engines/table", "rig/sweep", "rig/studies", "rig/report", "rig/report/advice"],
     "rig": ["rig/engines/emulator", "rig/engines/simulator", "rig/cli"],
 }
 

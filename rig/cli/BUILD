@@ -12,6 +12,7 @@ rig_library(
         "//rig/base:log",
         "//rig/report:formats",
         "//rig/report:run_workbook",
+        "//rig/report/advice:advice_report",
     ],
 )
 
@@ -39,6 +40,8 @@ rig_library(
     deps = [
         ":execution",
         "//rig/report:comparison_report",
+        "//rig/studies:advise",
+        "//rig/studies:ask",
         "//rig/studies:calibrate",
         "//rig/studies:validate",
         "//third_party:fmt",

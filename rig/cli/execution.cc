@@ -11,6 +11,7 @@
 #include "rig/base/version.h"
 #include "rig/cli/output.h"
 #include "rig/engines/emulated_config.h"
+#include "rig/report/advice/advice_report.h"
 #include "rig/report/formats.h"
 #include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
@@ -24,6 +25,17 @@ constexpr bool kOptimised = true;
 #else
 constexpr bool kOptimised = false;
 #endif
+
+Run write_page(const Store& store) {
+  Run run = load_run(store.folder());
+  const Summary summary(run);
+  replace_file(store.folder() / "report.html",
+               to_html(run.header.scenario.question ? advice_report(summary)
+                                                    : run_report(summary, Detail::kAll)));
+  return run;
+}
+
+}  // namespace
 
 void print_plan(const Scenario& scenario, const std::vector<PointPlan>& plans,
                 const std::string& format) {
@@ -62,22 +74,22 @@ void print_plan(const Scenario& scenario, const std::vector<PointPlan>& plans,
     if (!runs && std::ranges::count(unsupported, plan.unsupported) == 0)
       unsupported.push_back(plan.unsupported);
   }
-  if (is_for_programs(format)) return print(Workbook{.sheets = {{"rows", sheet}}}, format);
+  Workbook workbook{.sheets = {{"rows", sheet}}};
   Document document{scenario.name + " (dry run)", {table}};
+  if (scenario.question) {
+    if (format == "json") workbook.warnings = scenario.warnings;
+    add_settings(*scenario.question, workbook);
+    document.blocks.clear();
+    add_settings(*scenario.question, document);
+    document.add_section("Assumed", scenario.question->assumptions);
+  }
+  if (is_for_programs(format)) return print(workbook, format);
   document.add_bullets(unsupported, true);
   document.add(Paragraph{fmt::format(
       "{}. The largest needs about {} of memory. Expected time: about {}, which is a rough guess.",
       count_of(plans.size(), "point"), format_bytes(memory), format_time(seconds * kSecond))});
   print(document, format);
 }
-
-Run write_page(const Store& store) {
-  Run run = load_run(store.folder());
-  replace_file(store.folder() / "report.html", to_html(run_report(Summary(run), Detail::kAll)));
-  return run;
-}
-
-}  // namespace
 
 std::vector<Argument> ExecutionOptions::arguments_after(std::vector<Argument> own) {
   own.insert(own.end(), {{"--set", "KEY=VALUE", "set a key, or pin a swept one", &overrides.sets},
@@ -97,8 +109,8 @@ std::optional<Run> execute_scenario(Scenario scenario, Strings command,
                                     const ExecutionOptions& options) {
   if (options.resume && options.out.empty())
     throw Refusal("--resume needs the folder of the earlier run; add --out DIR");
-  for (std::string& warning : keys_without_effect(scenario))
-    scenario.warnings.push_back(std::move(warning));
+  if (!scenario.question)
+    std::ranges::move(keys_without_effect(scenario), std::back_inserter(scenario.warnings));
   for (const std::string& warning : scenario.warnings) log_warning(warning);
   for (std::string& word : options.overrides.words()) command.push_back(std::move(word));
   if (!options.perf.empty()) command.insert(command.end(), {"--perf", options.perf});
@@ -141,7 +153,9 @@ std::optional<Run> execute_scenario(Scenario scenario, Strings command,
     throw;
   }
   Run run = write_page(store);
-  log_info("the report with charts is " + shell_quoted((store.folder() / "report.html").native()));
+  log_info(
+      (run.header.scenario.question ? "the page to hand on is " : "the report with charts is ") +
+      shell_quoted((store.folder() / "report.html").native()));
   loop.poll();  // for a signal that came meanwhile
   return run;
 }

@@ -7,6 +7,7 @@
 #include "rig/cli/subcommand.h"
 #include "rig/results/samples.h"
 #include "rig/scenario/load.h"
+#include "rig/sweep/plan.h"
 
 namespace rig {
 
@@ -21,6 +22,9 @@ struct ExecutionOptions {
   // Adds those that set these fields.
   std::vector<Argument> arguments_after(std::vector<Argument> own);
 };
+
+void print_plan(const Scenario& scenario, const std::vector<PointPlan>& plans,
+                const std::string& format);
 
 // `command` is the start of the one that repeats the run. For --dry-run it prints the plan, and
 // returns nothing.

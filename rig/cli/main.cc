@@ -21,6 +21,7 @@ constexpr char kExamples[] = R"(Examples:
   connrig run demo
   connrig run idle-connections --connections 0..2000:500 --format csv
   connrig run demo --set server.release=15 --set engine=postgres
+  connrig advise --conf postgresql.conf --idle 2000 --drop 5000 --standby
   connrig report results/demo-20270101-120000 --format markdown
   connrig compare before after --fail-over 10
   connrig validate --bindir /usr/lib/postgresql/15/bin
@@ -86,9 +87,9 @@ void refuse_extras(const CLI::App& app) {
 }
 
 int dispatch(int argc, char** argv) {
-  const Subcommand commands[] = {run_subcommand(),       report_subcommand(),
-                                 compare_subcommand(),   validate_subcommand(),
-                                 calibrate_subcommand(), list_subcommand()};
+  const Subcommand commands[] = {
+      run_subcommand(),      advise_subcommand(),    report_subcommand(), compare_subcommand(),
+      validate_subcommand(), calibrate_subcommand(), list_subcommand()};
   CLI::App app(
       "Measures how the cost of snapshots and of buffer invalidation grows with the\n"
       "number of backends, on an emulator of PostgreSQL or on a real server.",

@@ -21,7 +21,7 @@ bool is_for_programs(const std::string& format);
 
 // Text has only the main tables, unless `details` is set.
 void print_run(const Summary& summary, const std::string& format, bool details);
-// Of a run that a study saved with its checks.
+// What the study that saved this run printed: its checks' verdicts, or its advice.
 void print_verdicts(const Summary& summary, const std::string& format);
 
 }  // namespace rig

@@ -19,10 +19,15 @@ struct Options {
 int report(const Options& options) {
   const Run run = load_run(options.folder);
   const bool has_checks = !run.header.scenario.checks.empty();
-  if (options.verdicts && !has_checks)
-    throw Refusal("--verdicts: `connrig validate` did not make this folder; leave the option out");
+  const bool has_advice = run.header.scenario.question.has_value();
+  if (options.verdicts && !has_checks && !has_advice)
+    throw Refusal(
+        "--verdicts: neither `connrig validate` nor `advise` made this folder; leave the option "
+        "out");
   // Scripts read the rows of any run from CSV and JSON, so those keep their form unless asked.
-  if (options.verdicts || (has_checks && options.format == "text" && !options.details)) {
+  const bool is_usual =
+      has_advice ? !is_for_programs(options.format) : has_checks && options.format == "text";
+  if (options.verdicts || (is_usual && !options.details)) {
     print_verdicts(Summary(run), options.format);
   } else {
     print_run(Summary(run), options.format, options.details);
@@ -43,7 +48,7 @@ Subcommand report_subcommand() {
                          .is_required = true},
                         format_argument(options->format),
                         details_argument(options->details),
-                        {"--verdicts", "", "print just what `validate` did, in any format",
+                        {"--verdicts", "", "print just what `validate` or `advise` did",
                          &options->verdicts}},
           .run = [options] { return report(*options); }};
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "rig/base/errors.h"
 #include "rig/cli/execution.h"
 #include "rig/cli/output.h"
 #include "rig/engines/table/engines.h"
@@ -15,12 +16,28 @@ struct Options : ExecutionOptions {
   bool details = false;
 };
 
+// A scenario may have any name, so the name counts only if the file is none.
+Scenario load(const Options& options) {
+  try {
+    return load_scenario(schema(), options.scenario, options.overrides);
+  } catch (const Refusal&) {
+    const std::string name = lower(Path(options.scenario).filename().native());
+    const bool is_conf = name.ends_with(".conf") || name.starts_with("postgresql.conf");
+    if (!is_conf || (!name.starts_with("postgresql.") &&
+                     read_if_there(options.scenario).find("workload") != std::string::npos))
+      throw;
+    throw Refusal(
+        in_quotes(options.scenario) +
+        " is a server's configuration, and not a scenario; for that, run: connrig advise --conf " +
+        shell_quoted(options.scenario));
+  }
+}
+
 int run(Options& options) {
   for (const std::string& counts : options.connections)
     options.overrides.sweeps.push_back("groups.crowd.count=" + counts);
   const std::optional<Run> saved =
-      execute_scenario(load_scenario(schema(), options.scenario, options.overrides),
-                       {"connrig", "run", options.scenario}, options);
+      execute_scenario(load(options), {"connrig", "run", options.scenario}, options);
   if (!saved) return 0;
   const Summary summary(*saved);
   print_run(summary, options.format, options.details);

@@ -32,6 +32,7 @@ struct Subcommand {
 
 // Each is in the file of its name.
 Subcommand run_subcommand();
+Subcommand advise_subcommand();
 Subcommand report_subcommand();
 Subcommand compare_subcommand();
 Subcommand validate_subcommand();

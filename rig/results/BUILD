@@ -109,3 +109,18 @@ rig_library(
     exported = True,
     deps = [":summary"],
 )
+
+rig_library(
+    name = "ranges",
+    deps = [":statistics"],
+)
+
+rig_library(
+    name = "advice",
+    exported = True,
+    deps = [
+        ":ranges",
+        ":summary",
+        "//rig/scenario:limits",
+    ],
+)

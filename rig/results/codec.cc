@@ -88,8 +88,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, key, is_numeric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, operation, where, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contrast, title, kind, key, from, to, per)
 SAVED_AS_JSON(Published, FIELDS(credit, caveat, setup, figures, contrasts), FIELDS(source))
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, what_if, release, shared_buffers, max_connections,
+                                   max_locks_per_transaction, max_prepared_transactions, huge_pages,
+                                   idle, open, active, cores, bindir, measured_on, cases)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DropJob, tables, indexes, toast, partitioned, standby, locks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, origins, assumptions, setups, script, script_setup,
+                                   protocol, statements, writes, drop)
+
+void to_json(Json& json, const std::optional<Question>& question) {
+  json = question ? Json(*question) : Json();
+}
+
+void from_json(const Json& json, std::optional<Question>& question) {
+  question = json.get<Question>();
+}
+
 SAVED_AS_JSON(Scenario, FIELDS(name, description, axes, points, published),
-              FIELDS(baselines, warnings, units, checks))
+              FIELDS(baselines, warnings, units, checks, question))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, cpu, kernel, cores, cpu_quota, memory_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, revision, compiler, optimised)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, build)
@@ -142,6 +157,7 @@ std::string encode(const Header& header) {
 std::string encode(const Repetition& repetition) { return dump({{"repetition", repetition}}); }
 std::string encode(const Profile& profile) { return dump({{"profile", profile}}); }
 std::string encode(const Point& point) { return dump(point); }
+std::string encode(const Question& question) { return dump(question); }
 
 Header decode_header(std::string_view text) {
   return decode(text, [](const Json& json) {

@@ -18,6 +18,7 @@ std::string encode(const Header& header);
 std::string encode(const Repetition& repetition);
 std::string encode(const Profile& profile);
 std::string encode(const Point& point);
+std::string encode(const Question& question);
 
 using SavedLine = std::variant<Repetition, Profile>;
 

@@ -17,7 +17,23 @@ void require(bool holds, const char* otherwise) {
   if (!holds) throw Refusal(otherwise);
 }
 
+void check(const Question& question) {
+  const auto is_count = [](std::int64_t number) { return number >= 0 && number <= INT32_MAX; };
+  require(!question.setups.empty(), "its question has no server");
+  for (const Setup& setup : question.setups) {
+    for (const std::int64_t number :
+         {setup.shared_buffers, setup.max_connections, setup.max_locks_per_transaction,
+          setup.max_prepared_transactions, setup.idle, setup.open, setup.active, setup.cores})
+      require(is_count(number), "its question has an impossible server");
+  }
+  require(is_count(question.drop.tables), "its question has an impossible drop job");
+  for (const auto& [batch, locks] : question.drop.locks)
+    require(batch > 0 && is_count(batch) && is_count(locks),
+            "its question has an impossible batch");
+}
+
 void check(const Scenario& scenario) {
+  if (scenario.question) check(*scenario.question);
   require(!scenario.points.empty(), "it has no points");
   for (const Point& point : scenario.points) {
     require(point.coordinates.size() == scenario.axes.size(), "a point does not fit the axes");

@@ -42,6 +42,8 @@ std::string first_difference(const Run& run, const Scenario& given) {
       settled[repetition.point] += repetition.status == kOk ? 1 : kMaxRepeats;
   }
   if (given.seed && given.seed != saved.seed) return "measure.seed differs";
+  if (encode(saved.question.value_or(Question())) != encode(given.question.value_or(Question())))
+    return "`advise` was asked something else";
   if (saved.points.size() != given.points.size()) {
     return "it had " + std::to_string(saved.points.size()) + " points, and now has " +
            std::to_string(given.points.size());

@@ -2,6 +2,8 @@ load("//tools:rules.bzl", "rig_library")
 
 rig_library(name = "key")
 
+rig_library(name = "question")
+
 rig_library(
     name = "limits",
     exported = True,
@@ -22,6 +24,7 @@ rig_library(
 
 rig_library(
     name = "dsn",
+    exported = True,
     deps = [
         "//rig/base:errors",
         "//rig/base:text",
@@ -76,6 +79,7 @@ rig_library(
     deps = [
         ":point",
         ":published",
+        ":question",
     ],
 )
 

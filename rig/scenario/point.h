@@ -111,6 +111,9 @@ struct Point {
   // Not saved. Its machine is this host, with the distance between cores that the same point has
   // just had on the emulator.
   bool follows_host = false;
+  // Not saved. The keys of a group of pgbench's, which is timed in place of `transaction` to
+  // measure that workload's work.
+  Settings work_script;
 
   // Fills in the fields below from those above.
   void read_settings();

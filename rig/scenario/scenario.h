@@ -8,6 +8,7 @@
 
 #include "rig/scenario/point.h"
 #include "rig/scenario/published.h"
+#include "rig/scenario/question.h"
 
 namespace rig {
 
@@ -39,6 +40,7 @@ struct Scenario {
   std::map<std::string, std::string> baselines;  // for a case, the one that it is compared with
   std::map<std::string, KeyUnit> units;  // of the numeric axes, and of the contrasts' divisors
   std::vector<Check> checks;
+  std::optional<Question> question;
 };
 
 }  // namespace rig

@@ -43,3 +43,47 @@ rig_library(
         "//rig/scenario:machine_model",
     ],
 )
+
+rig_library(
+    name = "conf_line",
+    deps = [
+        "//rig/base:text",
+        "//rig/scenario:limits",
+    ],
+)
+
+rig_library(
+    name = "postgresql_conf",
+    deps = [
+        ":conf_line",
+        "//rig/base:errors",
+        "//rig/base:files",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "ask",
+    exported = True,
+    deps = [
+        ":postgresql_conf",
+        "//rig/base:units",
+        "//rig/engines/postgres:survey",
+        "//rig/engines/table:engines",
+        "//rig/scenario:draft",
+        "//rig/scenario:scripts",
+        "//rig/workloads:sql_text",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "advise",
+    exported = True,
+    deps = [
+        "//rig/base:units",
+        "//rig/engines/table:engines",
+        "//rig/scenario:load",
+        "//third_party:fmt",
+    ],
+)

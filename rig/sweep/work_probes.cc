@@ -34,6 +34,10 @@ Settings probe_settings(const Point& point, const Group& group) {
     if (group.has(key) && key.scope == Key::kEverywhere) settings[prefix + key.name] = group[key];
   }
   set(settings, prefix + "workload", group.workload.name);
+  if (group.needs.runs_pgbench && !point.work_script.empty()) {
+    std::erase_if(settings, [&](const auto& each) { return each.first.starts_with(prefix); });
+    for (const auto& [key, value] : point.work_script) settings[prefix + key] = value;
+  }
   set(settings, prefix + "work", "0s");
   if (settings.number(prefix + "scale") > kLargestScale) set(settings, prefix + "scale", "5");
   set(settings, "measure.duration",
@@ -60,6 +64,8 @@ Point emulated_twin(const Point& real) {
   const std::string& bindir = real.server.bindir.content;
   Settings settings = real.settings;
   set(settings, "engine", "emulator");
+  if (real.groups.front().workload.name == "pgbench")
+    set(settings, "groups.probe.workload", "transaction");
   set(settings, "server.release",
       nearest_release(release_in(bindir.empty() ? default_bindir() : Path(bindir))));
   set(settings, "measure.duration", "50ms");

@@ -21,6 +21,7 @@ rig_library(
 
 rig_library(
     name = "sql_text",
+    exported = True,
     deps = ["//rig/base:text"],
 )
 

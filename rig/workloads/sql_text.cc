@@ -42,6 +42,13 @@ std::size_t token_length(std::string_view sql) {
   return at;
 }
 
+// To the end of the line, unless a backslash carries it on.
+std::size_t command_length(std::string_view sql) {
+  std::size_t at = past(sql, "\n", 0);
+  while (at < sql.size() && trim(sql.substr(0, at)).ends_with('\\')) at = past(sql, "\n", at);
+  return at;
+}
+
 // What a token does to the nesting within which a semicolon ends nothing: brackets, and the body
 // of a function that is written BEGIN ATOMIC.
 int change_in_depth(const std::string& token, const SqlStatement& statement, int depth) {
@@ -79,7 +86,19 @@ bool SqlStatement::is_for_its_session() const {
          starts_with({"create", "temporary"});
 }
 
-SqlText::SqlText(std::string_view sql) {
+bool SqlStatement::takes_a_snapshot() const {
+  const Strings without = {"abort",     "begin",  "commit",  "end",   "listen",
+                           "lock",      "notify", "release", "reset", "rollback",
+                           "savepoint", "set",    "show",    "start", "unlisten"};
+  return words.empty() || std::ranges::count(without, words.front()) == 0;
+}
+
+bool SqlStatement::writes_rows() const {
+  const Strings verbs = {"delete", "insert", "merge", "update"};
+  return std::ranges::find_first_of(words, verbs) != words.end();
+}
+
+SqlText::SqlText(std::string_view sql, bool is_pgbench) {
   SqlStatement statement;
   int depth = 0;
   for (std::size_t at = 0, length = 0; at < sql.size(); at += length) {
@@ -91,7 +110,9 @@ SqlText::SqlText(std::string_view sql) {
     }
     length = token_length(rest);
     const std::string token = lower(rest.substr(0, length));
-    if (token == ";" && depth == 0) {
+    const bool is_command = is_pgbench && token == "\\" && !rest.starts_with("\\;");
+    if (is_command) length = command_length(rest);
+    if (is_command || (token == ";" && depth == 0)) {
       if (!statement.text.empty()) statements.push_back(statement);
       statement = {};
       continue;

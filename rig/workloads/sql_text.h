@@ -19,10 +19,14 @@ struct SqlStatement {
   bool must_run_alone() const;
   // Such as SET or PREPARE: what it does is gone with its connection.
   bool is_for_its_session() const;
+  // BEGIN, SET and the like do not.
+  bool takes_a_snapshot() const;
+  bool writes_rows() const;
 };
 
 struct SqlText {
-  explicit SqlText(std::string_view sql);
+  // With `is_pgbench`, its backslash commands are left out, and each ends a statement.
+  explicit SqlText(std::string_view sql, bool is_pgbench = false);
 
   std::vector<SqlStatement> statements;  // without any that is only comments
   int backslash_line = 0;                // of the first command of pgbench's or psql's, if any

@@ -187,3 +187,12 @@ rig_library(
         "//third_party:fmt",
     ],
 )
+
+rig_library(
+    name = "survey",
+    exported = True,
+    deps = [
+        ":connection",
+        "//rig/scenario:dsn",
+    ],
+)

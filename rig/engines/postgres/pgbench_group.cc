@@ -42,7 +42,7 @@ class PgbenchGroup final : public RealGroup {
   PgbenchGroup(const Pgbench& pgbench, const Placement& place, const PgbenchPlan& plan)
       : RealGroup(place),
         release_(pgbench.release()),
-        may_be_pinned_(plan.may_be_pinned),
+        may_be_pinned_(plan.may_be_pinned || place.point.is_work_probe),
         job_(job_for(pgbench, place, plan)),
         run_(pgbench.start(job_)),
         pipes_(plan.threads),

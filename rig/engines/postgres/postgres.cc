@@ -209,6 +209,18 @@ std::string nearest_release(const std::string& release) {
 
 Path default_bindir() { return Installation::default_bindir(); }
 
+std::vector<Path> installed_bindirs() {
+  std::vector<Path> all = Installation::usual_bindirs();
+  std::erase_if(all, [](const Path& bindir) {
+    try {
+      return release_in(bindir).empty();
+    } catch (const Refusal&) {
+      return true;
+    }
+  });
+  return all;
+}
+
 Strings build_details_in(const Path& bindir) {
   EventLoop loop;
   const Installation installation(loop, bindir);

@@ -16,8 +16,10 @@ std::unique_ptr<Engine> make_postgres(EventLoop& loop);
 Path default_bindir();
 // "9.6" or "13".
 std::string release_in(const Path& bindir);
-// The same if the emulator knows it. A server that is newer than every preset, as a build of master
-// is, stands beside the newest.
+// Every folder with a working server, where packages put them and on the PATH.
+std::vector<Path> installed_bindirs();
+// The same release if the emulator knows it. A server that is newer than every preset, as a build
+// of master is, stands beside the newest.
 std::string nearest_release(const std::string& release);
 // Its emulated twin's settings, where the build differs from its release's preset: KEY=VALUE.
 Strings build_details_in(const Path& bindir);

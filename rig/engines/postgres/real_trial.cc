@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
@@ -15,6 +16,17 @@ namespace rig {
 namespace {
 
 constexpr Nanos kForTheImpatient = 10 * kMillisecond;
+
+// The server's main segment is its largest shared mapping.
+void add_shared_bytes(pid_t postmaster, Repetition& result) {
+  for (const std::string& line :
+       split(read_if_there("/proc/" + std::to_string(postmaster) + "/maps"), '\n')) {
+    if (line.find(" rw-s ") == std::string::npos) continue;
+    const double bytes =
+        std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - std::stoull(line, nullptr, 16);
+    result.usage[kSharedBytes] = std::max(result.usage[kSharedBytes], bytes);
+  }
+}
 
 class RealTrial final : public Interleavable {
  public:
@@ -96,6 +108,7 @@ class RealTrial final : public Interleavable {
             result.server["standby." + name] = value;
         }
       }
+      add_shared_bytes(admin.server().postmaster(), result);
       result.usage[kXidsCompleted] = admin.xmax() - first_xmax_;
       for (const auto& group : groups_) group->stop(result);
       for (const auto& group : groups_) group->finish(result);
@@ -111,10 +124,10 @@ class RealTrial final : public Interleavable {
 
   std::vector<pid_t> active_pids() const override {
     std::vector<pid_t> pids;
+    std::set<pid_t> seen;
     for (const auto& group : groups_) {
-      for (const pid_t pid : group->pids()) {
-        if (std::ranges::count(pids, pid) == 0) pids.push_back(pid);
-      }
+      std::ranges::copy_if(group->pids(), std::back_inserter(pids),
+                           [&](pid_t pid) { return seen.insert(pid).second; });
     }
     if (replay_ && point_.replay()) pids.push_back(replay_->startup());
     return pids;

@@ -1,0 +1,69 @@
+#pragma once
+
+// The figures of `connrig advise`, from saved samples alone. docs/advise.md has the method. Each is
+// NaN if a case that it needs has not been measured.
+
+#include <optional>
+#include <vector>
+
+#include "rig/results/summary.h"
+
+namespace rig {
+
+// Real slopes over emulated ones have been within these, in the runs of `validate` that
+// docs/postgres.md lists. They widen a range, and move no figure.
+inline constexpr Estimate kEmulatorsError{1, 0.7, 1.6};
+// How far past the measured crowd its cost is carried on in a straight line.
+inline constexpr double kFurthest = 10;
+
+// What one kind of connection costs a client.
+struct CrowdCost {
+  bool is_open = false;        // in a transaction, and not merely idle
+  bool after_commits = false;  // somebody commits before each statement, so no snapshot is reused
+  double measured = 0;         // the crowd's size
+  Estimate each;               // the time that one adds, over a transaction's own
+
+  // Shares are of the throughput with no crowd.
+  Estimate share_lost(double connections) const;
+  // Infinite past kFurthest times the measured crowd.
+  Estimate connections_that_cost(double share) const;
+};
+
+struct BatchCost {
+  std::int64_t size = 0;
+  std::int64_t locks = 0;
+  bool fits = false;  // the lock table; or else it has no figures
+  Estimate job_ns;
+  double fixed_share = NAN;  // of that, which a small server needs too
+  Estimate parent_locked_ns;
+  Estimate replay_ns;  // of the whole job
+  Estimate lag_ns;     // when the job ends
+
+  // What a standby may be behind, and still be said to keep up.
+  double harmless_lag_ns() const { return std::max(1.0 * kSecond, job_ns.value / 10); }
+};
+
+struct Advice {
+  Advice(const Summary& summary, const Setup& server);
+
+  // The dearer, where the release reuses snapshots.
+  const CrowdCost& crowd(bool is_open) const;
+
+  const Setup& setup;
+  Estimate transaction_ns;  // with no crowd
+  std::vector<CrowdCost> crowds;
+  Estimate lost_on_many_cores;  // to the idle connections
+
+  Estimate bytes_per_connection;
+  double most_page_table_bytes = 0;  // of one connection that has read the whole pool
+
+  // Of all the unused slots.
+  Estimate slots_bytes;
+  Estimate slots_share_lost;
+  Estimate slots_job_ns;
+
+  std::vector<BatchCost> batches;  // smallest first
+  std::optional<BatchCost> best;
+};
+
+}  // namespace rig
