@@ -6,12 +6,17 @@ _connrig_items() { "$1" list "$2" 2>/dev/null | sed -n 's/^- \([^ :]*\):.*/\1/p'
 _connrig() {
   local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} words=
   if ((COMP_CWORD == 1)); then
-    words="run report compare validate calibrate list --help --version"
+    words="run advise report compare validate calibrate list --help --version"
   elif [[ $word == -* ]]; then
     words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(-h,\)\?\(--[a-z-]*\).*/\2/p')
   else
     case $previous in
       --format) words="text csv json markdown html" ;;
+      --protocol) words="simple extended prepared" ;;
+      --what-if)
+        words="release= shared_buffers= max_connections= max_locks_per_transaction= cores= idle= open= active="
+        compopt -o nospace 2>/dev/null
+        ;;
       --perf) words="stat record" ;;
       --set | --sweep)
         words="engine= $(_connrig_items "$program" keys | sed -n '/\./s/$/=/p')"

@@ -48,11 +48,14 @@ class TextWriter {
       wrapped(item, block.are_warnings ? styled("33", "! ") : "- ", "  ");
   }
 
-  // The lines can be pasted into a shell. A word is never broken, however long it is.
+  // The lines can be pasted into a shell. A word is never broken, however long it is, and an
+  // option stays with its value.
   void operator()(const ShellCommand& block) {
     std::string text = " ";
-    for (const std::string& word : block.words) {
-      const std::string piece = " " + shell_quoted(word);
+    for (auto word = block.words.begin(); word != block.words.end(); ++word) {
+      std::string piece = " " + shell_quoted(*word);
+      if (word->starts_with("--") && word + 1 != block.words.end() && !word[1].starts_with("--"))
+        piece += " " + shell_quoted(*++word);
       if (width_of(text + piece) > kWidth - 2 && text != " ") {
         line(text + " \\");
         text = "   ";

@@ -4,6 +4,7 @@ load("//tools:rules.bzl", "rig_binary")
 rig_binary(
     name = "bench",
     srcs = [
+        "advise.cc",
         "bench.cc",
         "bench.h",
         "busy.cc",
@@ -23,7 +24,10 @@ rig_binary(
         "//rig/base:cpus",
         "//rig/base:process",
         "//rig/base:units",
+        "//rig/engines/postgres",
         "//rig/engines/table:engines",
+        "//rig/report/advice:topics",
+        "//rig/results:ranges",
         "//rig/results:store",
         "//rig/results:summary",
         "//rig/scenario:load",

@@ -56,7 +56,7 @@ int run_sections(const Strings& wanted) {
       {"verdicts", verdicts, false}, {"slopes", slopes, false},   {"sooner", sooner, false},
       {"busy", busy, false},         {"clients", clients, false}, {"simulator", simulator, true},
       {"freund", freund, false},     {"cores", cores, true},      {"standby", standby, true},
-      {"worst", worst, false}};
+      {"worst", worst, false},       {"advise", advise, false}};
   Strings names = {"all"};
   for (const Section& section : sections) names.push_back(section.name);
   for (const std::string& name : wanted) {
@@ -97,6 +97,7 @@ Strings command_for(const std::string& scenario, const Strings& options) {
   static int count = 0;
   const Path folder = scratch() / std::to_string(++count);
   Strings command = {built("rig/connrig"), "run", scenario};
+  if (scenario == Measured::kAdvise) command = {command[0], "advise"};
   if (scenario.find('=') != std::string::npos)
     replace_file(command[2] = folder.string() + ".toml", scenario);
   command.insert(command.end(), options.begin(), options.end());

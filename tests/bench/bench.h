@@ -17,6 +17,8 @@ rig::Strings command_for(const std::string& scenario, const rig::Strings& option
 
 class Measured {
  public:
+  static constexpr char kAdvise[] = "";  // in place of a scenario
+
   explicit Measured(const std::string& scenario, const rig::Strings& options = {});
   Measured(const Measured&) = delete;
 
@@ -55,5 +57,6 @@ void freund();
 void cores();
 void standby();
 void worst();
+void advise();
 
 }  // namespace bench

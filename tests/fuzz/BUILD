@@ -10,8 +10,11 @@ rig_test(
         "//rig/engines/table:engines",
         "//rig/report:formats",
         "//rig/report:run_workbook",
+        "//rig/report/advice:advice_report",
         "//rig/results:reader",
         "//rig/scenario:load",
         "//rig/scenario:parse",
+        "//rig/studies:postgresql_conf",
+        "//tests/support:synthetic_advice",
     ],
 )

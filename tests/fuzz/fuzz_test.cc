@@ -3,10 +3,12 @@
 
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <random>
 
 #include "rig/base/errors.h"
 #include "rig/engines/table/engines.h"
+#include "rig/report/advice/advice_report.h"
 #include "rig/report/formats.h"
 #include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
@@ -15,6 +17,8 @@
 #include "rig/scenario/load.h"
 #include "rig/scenario/machine_model.h"
 #include "rig/scenario/parse.h"
+#include "rig/studies/postgresql_conf.h"
+#include "tests/support/synthetic_advice.h"
 
 namespace rig {
 namespace {
@@ -126,6 +130,55 @@ TEST_F(Fuzz, ScenariosPublishedFiguresAndMachines) {
   ASSERT_NE(machine, "");
   repeat(1, [&] {
     EXPECT_GT(parse_machine(to_toml(parse_machine(mutated(machine), "m.toml")), "again").near, 0);
+  });
+}
+
+TEST_F(Fuzz, APostgresqlConfGivesOnlyNumbersAndNeverItsSecret) {
+  const Path folder = Path(testing::TempDir()) / "conf";
+  std::filesystem::create_directories(folder / "conf.d");
+  const std::pair<Path, std::string> files[] = {
+      {"postgresql.conf",
+       "shared_buffers = 128MB # a\nMax_Connections 0x200\nx.y = 'it''s'\ninclude_dir 'conf.d'\n"
+       "include_if_exists = 'b.conf'\nhuge_pages = 'tr\\171'\n"},
+      {"conf.d/a.conf", "shared_buffers='1.5 GB'\r\n\tmax_locks_per_transaction = 64\r\n"},
+      {"postgresql.auto.conf",
+       "primary_conninfo = 'password=secret'\nmax_prepared_transactions = '10'\n"}};
+  repeat(2, [&] {
+    const std::size_t victim = below(std::size(files));
+    for (std::size_t i = 0; i < std::size(files); ++i)
+      std::ofstream(folder / files[i].first)
+          << (i == victim ? mutated(files[i].second) : files[i].second);
+    try {
+      const Conf conf = read_postgresql_conf(folder);
+      for (const auto& [name, value] : conf.values) {
+        EXPECT_TRUE(name == "huge_pages" ? value.text.size() <= 3
+                                         : std::to_string(std::stoi(value.text)) == value.text);
+      }
+      EXPECT_EQ(join(conf.warnings, "").find("secret"), std::string::npos);
+    } catch (const Refusal& refusal) {
+      EXPECT_EQ(std::string(refusal.what()).find("secret"), std::string::npos);
+      throw;
+    }
+  });
+}
+
+TEST_F(Fuzz, WhateverQuestionTheReaderAcceptsCanBeAnswered) {
+  const rig::Run saved =
+      tests::synthetic_advice(tests::sample_question(), [](const Point& point, int round, int) {
+        return 1000.0 + 10.0 * point.case_name.size() + round;
+      });
+  const std::string header = encode(saved.header);
+  const std::string question = encode(*saved.header.scenario.question);
+  const std::size_t at = header.find(question);
+  ASSERT_NE(at, std::string::npos);
+  repeat(1, [&] {
+    rig::Run run =
+        parse_run(std::string(header).replace(at, question.size(), mutated(question)), "", "r");
+    if (!run.header.scenario.question) return;
+    if (below(4) != 0) run.repetitions = saved.repetitions;
+    const Summary summary(run);
+    EXPECT_FALSE(to_text(advice_report(summary), {}).empty());
+    EXPECT_FALSE(to_json(advice_workbook(summary)).empty());
   });
 }
 

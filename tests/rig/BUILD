@@ -182,6 +182,37 @@ rig_library(
 ]
 
 rig_test(
+    name = "studies/conf_test",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        ":engines/postgres_fixture",
+        "//rig/studies:postgresql_conf",
+    ],
+)
+
+rig_test(
+    name = "studies/advice_test",
+    deps = [
+        "//rig/report:formats",
+        "//rig/report/advice:advice_report",
+        "//rig/results:ranges",
+        "//rig/results:reader",
+        "//tests/support:connrig",
+        "//tests/support:synthetic_advice",
+    ],
+)
+
+rig_test(
+    name = "cli/advise_test",
+    timeout = "long",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        ":engines/postgres_fixture",
+        "//third_party:json",
+    ],
+)
+
+rig_test(
     name = "engines/work_test",
     timeout = "long",
     tags = OUTSIDE_THE_SANDBOX,

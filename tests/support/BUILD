@@ -47,3 +47,12 @@ rig_library(
         "//rig/scenario:load",
     ],
 )
+
+rig_library(
+    name = "synthetic_advice",
+    deps = [
+        ":synthetic",
+        "//rig/engines/postgres",
+        "//rig/studies:advise",
+    ],
+)

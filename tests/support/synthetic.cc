@@ -11,22 +11,28 @@ namespace tests {
 using namespace rig;
 
 Run synthetic_run(const std::string& scenario, const TrueCost& cost) {
+  return synthetic_run(parse_scenario(schema(), scenario, "synthetic.toml", {}), cost);
+}
+
+Run synthetic_run(const Scenario& scenario, const TrueCost& cost) {
   constexpr int kSlices = 4;
   constexpr std::uint64_t kOps = 1'000'000;
-  Run run{{parse_scenario(schema(), scenario, "synthetic.toml", {}),
+  Run run{{scenario,
            {"connrig", "run", "synthetic.toml"},
            "2026-01-01T00:00:00Z",
            {"Some CPU", "Linux 6.1", 4, 0, 8e9},
            {"0.1.0", "abc", "gcc"}}};
   const std::vector<Point>& points = run.header.scenario.points;
   for (int index = 0; index < std::ssize(points); ++index) {
+    std::vector<Group> groups = points[index].groups;
+    if (const std::optional<Group> replay = points[index].replay()) groups.push_back(*replay);
     for (int round = 0; round < points[index].measure.repeats; ++round) {
       Recorder recorder;
       for (int slice = 0; slice < kSlices; ++slice)
         recorder.add({kOps, 0, 0, std::llround(kOps * cost(points[index], round, slice))});
       recorder.finish();
       Repetition& repetition = run.repetitions.emplace_back(Repetition{index, round});
-      for (const Group& group : points[index].groups) {
+      for (const Group& group : groups) {
         for (const OperationName& operation : group.workload.operations) {
           Measurement& measurement =
               repetition.measurements.emplace_back(Measurement{group.name, operation.name});

@@ -13,5 +13,7 @@ namespace tests {
 using TrueCost = std::function<double(const rig::Point& point, int round, int slice)>;
 
 rig::Run synthetic_run(const std::string& scenario, const TrueCost& cost);
+// A standby's replay costs what the primary's work does.
+rig::Run synthetic_run(const rig::Scenario& scenario, const TrueCost& cost);
 
 }  // namespace tests

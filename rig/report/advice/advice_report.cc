@@ -51,7 +51,7 @@ void add_topics(const Question& question, const std::vector<Advice>& all, Docume
     const auto& topics = by_title.at(title);
     const auto& [first_what_if, first] = topics.front();
     const Table own = table_of(
-        first, first.caption + (first_what_if.empty() ? "" : " with " + first_what_if + ":"));
+        first, first.caption + (first_what_if.empty() ? "" : ", with " + first_what_if) + ":");
     document.add(Heading{title});
     document.add(Paragraph{first.why});
     document.add(own);

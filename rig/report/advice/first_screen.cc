@@ -45,15 +45,15 @@ void add_connections(const Question& question, const Advice& advice, Strings& it
     if (setup.active > 1) text += " In a simulation, " + on_many_cores(advice) + ".";
     items.push_back(text);
   }
-  items.push_back(fmt::format("You lose 5% at {} idle connections, and 20% at {}.",
+  items.push_back(fmt::format("Idle connections cost 5% when there are {}, and 20% at {}.",
                               connections_that_cost(idle, 0.05), connections_that_cost(idle, 0.2)));
-  items.push_back(
-      fmt::format("You lose 5% at {} open transactions, and 20% at {}.{} Even one also keeps dead "
-                  "rows from being removed, which can cost far more.",
-                  connections_that_cost(open, 0.05), connections_that_cost(open, 0.2),
-                  setup.open > 0 ? fmt::format(" You have {}, and lose {}.", setup.open,
-                                               share(open.share_lost(setup.open)))
-                                 : ""));
+  items.push_back(fmt::format(
+      "Open transactions cost 5% when there are {}, and 20% at {}.{} Even one also keeps dead "
+      "rows from being removed, which can cost far more.",
+      connections_that_cost(open, 0.05), connections_that_cost(open, 0.2),
+      setup.open > 0 ? fmt::format(" You have {}, and lose {}.", setup.open,
+                                   share(open.share_lost(setup.open)))
+                     : ""));
   if (setup.unused_slots() == 0) return;
   items.push_back(fmt::format("{} cost {} of throughput, and reserve {}.",
                               count_of(setup.unused_slots(), "unused connection slot"),

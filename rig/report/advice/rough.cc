@@ -55,6 +55,8 @@ std::string rough(const Estimate& figure, Unit unit, double most) {
   if (figure.high == 0) return "none";
   const TimeUnit scale =
       unit_for(figure.value > figure.high / 10 ? figure.value : figure.high, unit);
+  if (two_digits(figure.value / scale.nanoseconds) == "0")
+    return "under " + rough(figure.high, unit);
   const auto digits = [&](double number) { return two_digits(number / scale.nanoseconds); };
   return fmt::format("{} {} ({} to {})", digits(figure.value), scale.name, digits(figure.low),
                      digits(figure.high));

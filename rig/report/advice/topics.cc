@@ -18,17 +18,15 @@ class Writer {
 
   Topic connections() const {
     Topic topic{.title = "Idle connections and open transactions",
-                .caption = "The throughput that you lose, and how many would cost 5% and 20%:"};
+                .caption = "The throughput that you lose, and how many would cost 5% and 20%"};
     const bool reuses = advice_.crowds.size() > 2;
     for (const CrowdCost& crowd : advice_.crowds) {
       const std::string name = std::string(crowd.is_open ? "open" : "idle") +
                                (reuses && !crowd.after_commits ? "_quiet" : "");
-      const std::string row = std::string(crowd.is_open ? "open" : "idle") +
-                              (reuses && !crowd.after_commits ? ", if quiet" : "");
       const std::int64_t count = crowd.is_open && setup_.open > 0 ? setup_.open : setup_.idle;
-      const Estimate lost = crowd.share_lost(count);
-      topic.answers.push_back({name + "_lost", row, "lost", lost, Unit::kShare,
-                               fmt::format("{} at {}", rough(lost, Unit::kShare), count)});
+      const std::string row = fmt::format("{} {}{}", count, crowd.is_open ? "open" : "idle",
+                                          reuses && !crowd.after_commits ? ", quiet" : "");
+      add(topic, name + "_lost", row, "lost", crowd.share_lost(count), Unit::kShare);
       for (const int percent : {5, 20}) {
         const Estimate figure = crowd.connections_that_cost(percent / 100.0);
         const bool is_extrapolated = std::isfinite(figure.value) && figure.value > crowd.measured;
@@ -55,12 +53,13 @@ class Writer {
     topic.check = check_of_client(
         {"--connections", "0," + std::to_string(std::max<std::int64_t>(setup_.idle, 100))});
     if (!reuses) topic.check.insert(topic.check.end(), {"--case", "alone"});
+    if (reuses) topic.sources += " In the check below, the case `alone` is the quiet one.";
     return topic;
   }
 
   Topic cores() const {
     Topic topic{.title = "Many busy clients",
-                .caption = "The throughput that the idle connections cost them:"};
+                .caption = "The throughput that the idle connections cost them"};
     add(topic, "idle_lost_on_many_cores",
         fmt::format("{} clients, {}", setup_.active, count_of(setup_.cores, "core")), "lost",
         advice_.lost_on_many_cores, Unit::kShare);
@@ -80,7 +79,7 @@ class Writer {
 
   Topic memory() const {
     Topic topic{.title = "Memory",
-                .caption = "The least that idle connections take, beside shared_buffers:"};
+                .caption = "The least that idle connections take, beside shared_buffers"};
     add(topic, "bytes_per_connection", "each", "memory", advice_.bytes_per_connection,
         Unit::kBytes);
     add(topic, "idle_bytes", fmt::format("all {}", setup_.idle), "memory",
@@ -94,7 +93,8 @@ class Writer {
                            rough(advice_.most_page_table_bytes, Unit::kBytes));
     topic.sources = fmt::format(
         "Real: private memory and page tables on a small PostgreSQL {}, after a few queries; the "
-        "low end is a new connection's. Many tables or partitions can make it ten times as much.",
+        "low end is a new connection's. It grows with each table and partition that a connection "
+        "uses.",
         setup_.measured_on);
     topic.check = check_of_client(
         {"--connections", "100", "--set", "groups.crowd.holds=nothing", "--case", "alone"});
@@ -103,7 +103,7 @@ class Writer {
 
   Topic slots() const {
     Topic topic{.title = "Unused slots",
-                .caption = "What the unused part of max_connections costs:"};
+                .caption = "What the unused part of max_connections costs"};
     const std::string row = count_of(setup_.unused_slots(), "slot");
     add(topic, "slots_lost", row, "throughput", advice_.slots_share_lost, Unit::kShare);
     add(topic, "slots_bytes", row, "shared memory", advice_.slots_bytes, Unit::kBytes);
@@ -130,7 +130,7 @@ class Writer {
 
   Topic drops() const {
     Topic topic{.title = "The drop job",
-                .caption = "By how many tables each transaction drops:",
+                .caption = "By how many tables each transaction drops",
                 .rows_are = "batch"};
     for (const BatchCost& batch : advice_.batches) {
       add(topic, "job_time", "whole job", batch, batch.job_ns);
@@ -167,10 +167,9 @@ class Writer {
   }
 
   Topic standby() const {
-    Topic topic{
-        .title = "The standby",
-        .caption = "Its time to replay the job, and how far behind it is when the job ends:",
-        .rows_are = "batch"};
+    Topic topic{.title = "The standby",
+                .caption = "Its time to replay the job, and how far behind it is when the job ends",
+                .rows_are = "batch"};
     for (const BatchCost& batch : advice_.batches) {
       add(topic, "replay_time", "replay", batch, batch.replay_ns);
       add(topic, "lag", "behind", batch, batch.lag_ns);
@@ -190,7 +189,7 @@ class Writer {
   }
 
  private:
-  static void add(Topic& topic, const char* name, const std::string& row, const char* column,
+  static void add(Topic& topic, const std::string& name, const std::string& row, const char* column,
                   const Estimate& figure, Unit unit) {
     topic.answers.push_back({name, row, column, figure, unit, rough(figure, unit)});
   }

@@ -91,6 +91,30 @@ TEST_F(ExistingTest, PgbenchKeepsToTheRigsSchemaAndThePasswordOffItsCommandLine)
               testing::AllOf(HasSubstr("user='guest'"), Not(HasSubstr("secret"))));
 }
 
+TEST_F(ExistingTest, AdviseCountsItsConnectionsAsAnOrdinaryRoleAndWritesNothing) {
+  rig::Connection idle(loop_, server_->address(), 60 * rig::kSecond);
+  rig::Connection open(loop_, server_->address(), 60 * rig::kSecond);
+  open.query("BEGIN; SELECT txid_current()");
+  const auto next_xid = [&] {
+    return owner_->query("SELECT txid_snapshot_xmax(txid_current_snapshot())");
+  };
+  const Strings dsn = {"--dsn", "host=" + host() + " user=guest dbname=postgres password=secret"};
+  for (const bool may_see : {false, true}) {
+    if (may_see) owner_->query("GRANT pg_monitor TO guest");
+    const rig::Connection::Rows xid = next_xid();
+    const Ended ended = connrig(
+        "advise --set measure.repeats=1 --set measure.duration=1ms --bindir " + bindir(), dsn);
+    EXPECT_EQ(ended.status, 0) << ended.err;
+    EXPECT_THAT(unwrapped(ended.out),
+                testing::AllOf(HasSubstr("max_connections 30"), HasSubstr("2 idle connections"),
+                               HasSubstr("You have 1,")));
+    EXPECT_EQ(unwrapped(ended.out + ended.err).find("pg_monitor") == std::string::npos, may_see);
+    EXPECT_EQ(next_xid(), xid);
+  }
+  EXPECT_EQ(owner_->query(kInventory), before_);
+  EXPECT_EQ(shell("grep -r secret results").status, 1);
+}
+
 TEST_F(ExistingTest, ItsLockTableIsNeverFilledAndItGetsNoStandby) {
   const Ended many = connrig(
       "run s.toml --set groups.probe.workload=drop --set groups.probe.relations=1M --set "

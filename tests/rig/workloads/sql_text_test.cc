@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 namespace rig {
 namespace {
 
@@ -30,6 +32,15 @@ TEST(SqlText, AScriptIsOneRequestUnlessAStatementMustRunAlone) {
   for (const std::string alone : {"Vacuum t", "CREATE UNIQUE INDEX CONCURRENTLY ON t (a)",
                                   "DROP DATABASE d", "ALTER SYSTEM RESET ALL"})
     EXPECT_THAT(requests_for("SELECT 1; " + alone + ";"), ElementsAre("SELECT 1", alone));
+}
+
+TEST(SqlText, InAPgbenchScriptOnlyQueriesTakeSnapshots) {
+  const SqlText script(
+      "\\set a random(1, 10)\nBEGIN;\nSET LOCAL x.y = 1;\nSELECT 1 AS b \\gset\n"
+      "update t SET a = :a;\nSELECT 'update';\nCOMMIT;",
+      /*is_pgbench=*/true);
+  EXPECT_EQ(std::ranges::count_if(script.statements, &SqlStatement::takes_a_snapshot), 3);
+  EXPECT_EQ(std::ranges::count_if(script.statements, &SqlStatement::writes_rows), 1);
 }
 
 }  // namespace

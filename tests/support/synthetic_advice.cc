@@ -1,0 +1,45 @@
+#include "tests/support/synthetic_advice.h"
+
+#include "rig/engines/postgres/postgres.h"
+#include "rig/studies/advise.h"
+
+namespace tests {
+
+using namespace rig;
+
+Question sample_question() {
+  return {.origins = {{"release", "--release"}, {"shared_buffers", "postgresql.conf:3"}},
+          .setups = {{.release = "16",
+                      .shared_buffers = std::int64_t{32} * 131072,
+                      .max_connections = 3000,
+                      .max_locks_per_transaction = 64,
+                      .huge_pages = "try",
+                      .idle = 2000,
+                      .active = 1,
+                      .bindir = default_bindir(),
+                      .measured_on = "15"}},
+          .drop = {.tables = 5000,
+                   .partitioned = true,
+                   .standby = true,
+                   .locks = {{1, 4}, {10, 31}, {100, 301}, {1000, 3001}}}};
+}
+
+Run synthetic_advice(const Question& question, const TrueCost& cost) {
+  Run run = synthetic_run(advise_scenario(question, {.sets = {"measure.repeats=3"}}), cost);
+  for (Repetition& repetition : run.repetitions) {
+    const Point& point = run.header.scenario.points[repetition.point];
+    const Settings& settings = point.settings;
+    repetition.usage = {{kXidsCompleted, 0},
+                        {kSharedBytes, kBytesOfASlot * settings.number("server.max_connections")},
+                        {kBackendBytes + std::string("probe"), kBytesOfAUsedBackend},
+                        {kBackendBytes + std::string("crowd"), kBytesOfANewBackend}};
+    const double time = cost(point, repetition.round, 0);
+    for (Measurement& measurement : repetition.measurements) {
+      if (settings.text("groups.probe.workload") == "drop" && measurement.group != kReplay)
+        measurement.parent_locked_ns = time * settings.number("groups.probe.batch");
+    }
+  }
+  return run;
+}
+
+}  // namespace tests
