@@ -195,6 +195,8 @@ rig_test(
     deps = [
         "//rig/report:formats",
         "//rig/report/advice:advice_report",
+        "//rig/results:advice",
+        "//rig/results:codec",
         "//rig/results:ranges",
         "//rig/results:reader",
         "//tests/support:connrig",

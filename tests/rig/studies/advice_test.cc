@@ -6,6 +6,7 @@
 
 #include "rig/report/advice/advice_report.h"
 #include "rig/report/formats.h"
+#include "rig/results/codec.h"
 #include "rig/results/ranges.h"
 #include "rig/results/reader.h"
 #include "tests/support/connrig.h"
