@@ -229,6 +229,8 @@ class Writer {
     if (job_.indexes > 0) sets.push_back(fmt::format("groups.job.indexes={}", job_.indexes));
     if (job_.toast) sets.emplace_back("groups.job.toast=true");
     if (job_.partitioned) sets.emplace_back("groups.job.partitioned=true");
+    sets.push_back(
+        fmt::format("server.max_locks_per_transaction={}", setup_.max_locks_per_transaction));
     return check("check-drops", sets, more);
   }
 

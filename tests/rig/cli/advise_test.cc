@@ -34,7 +34,7 @@ constexpr char kBrief[] = "--set measure.repeats=1 --set measure.duration=10ms "
 
 TEST_F(AdviseTest, ADryRunSaysWhatWasReadAndWhere) {
   const json read = plan("--release 16.4 --idle 20 --open 3");
-  EXPECT_EQ(read["settings"]["shared_buffers"], 8192);
+  EXPECT_EQ(read["settings"]["shared_buffers"], 64 << 20);
   EXPECT_EQ(read["settings"]["max_connections"], 40);
   EXPECT_EQ(read["settings"]["max_locks_per_transaction"], 64);
   EXPECT_EQ(read["origins"]["max_connections"], "more.conf:1");

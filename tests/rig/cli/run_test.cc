@@ -151,7 +151,8 @@ TEST_F(RunTest, ADesignsOwnCountersGetColumns) {
       rows("s.toml --set groups.probe.workload=commit --sweep server.procarray=dense,csn --out r");
   EXPECT_THAT(column(found, "csn_surveys_per_op"), ElementsAre("", testing::StartsWith("0.00")));
   EXPECT_THAT(connrig("report r --details").out, HasSubstr("csn_surveys"));
-  EXPECT_THAT(connrig("report r --verdicts").err, HasSubstr("`connrig validate` did not make"));
+  EXPECT_THAT(connrig("report r --verdicts").err,
+              HasSubstr("neither `connrig validate` nor `advise` made"));
   EXPECT_EQ(connrig("compare r r --fail-over", {""}).status, 2) << "as from an unset variable";
 }
 

@@ -94,8 +94,10 @@ TEST_F(AdviceTest, TheHeadlineIsOfABusyServerAndTheQuietOneStandsBesideIt) {
 TEST_F(AdviceTest, AScriptPaysForEachStatementAndItsOwnCommitsEndReuse) {
   question_.statements = 5;
   advise();
-  for (Repetition& repetition : run_.repetitions)
-    repetition.usage[kXidsCompleted] = repetition.measurements.front().ops;
+  for (Repetition& repetition : run_.repetitions) {
+    for (const Measurement& client : repetition.measurements)
+      repetition.usage[kXidsCompleted] = client.ops;
+  }
   const Advice advice = again();
   EXPECT_NEAR(advice.crowds[0].each.value, 5 * truth_.idle / truth_.statement, 1e-12);
   EXPECT_NEAR(advice.crowds[1].each.value, truth_.idle / truth_.statement, 1e-12);
@@ -197,7 +199,7 @@ TEST_F(AdviceTest, AWhatIfSharesTheCasesThatItDoesNotChange) {
   advise();
   EXPECT_EQ(run_.header.scenario.points.size(), before + 8) << "a drop and a replay of each batch";
   EXPECT_THAT(text(), HasSubstr("one by one takes 89 s"));
-  EXPECT_THAT(text(), HasSubstr("With shared_buffers=64GB: the job takes 170 s"));
+  EXPECT_THAT(text(), HasSubstr("With shared_buffers=64GB: the job takes 2.9 min"));
 }
 
 TEST_F(AdviceTest, TheSavedQuestionGivesTheSameReport) {
