@@ -85,17 +85,29 @@ std::vector<CrowdCost> crowd_costs(const Parts& parts, const Question& question,
       return at_least_zero(parts.time(kind + holds) - parts.time(kind + part::kAlone))
           .times(1 / measured);
     };
-    const auto add = [&](bool after_commits, const Estimate& added) {
-      all.push_back(
-          {holds == "xid", after_commits, measured, on_a_server(added) * transaction_ns.inverse()});
+    const auto add = [&](CrowdCost::Load load, const Estimate& each) {
+      all.push_back({holds == "xid", load, measured, each});
     };
-    if (!parts.has(part::kAfterCommit + holds)) {
-      add(false, growth(part::kStatement).times(question.statements));
-      continue;
+    const auto share_of = [&](const Estimate& added) {
+      return on_a_server(added) * transaction_ns.inverse();
+    };
+    if (parts.has(part::kAfterCommit + holds)) {
+      add(CrowdCost::kQuiet,
+          share_of(growth(part::kAfterCommit).times(commits) +
+                   growth(part::kStatement).times(question.statements - commits)));
     }
-    add(true, growth(part::kAfterCommit).times(question.statements));
-    add(false, growth(part::kAfterCommit).times(commits) +
-                   growth(part::kStatement).times(question.statements - commits));
+    add(CrowdCost::kBusy, share_of(growth(parts.has(part::kAfterCommit + holds) ? part::kAfterCommit
+                                                                                : part::kStatement)
+                                       .times(question.statements)));
+    if (!parts.has(part::kNonstop + holds)) continue;
+    // Two backends cannot take turns with others, so single repetitions scatter too far to be a
+    // range.
+    const Estimate slower =
+        paired_ratio(parts.row(part::kNonstop + std::string(part::kAlone)).by_throughput,
+                     parts.row(part::kNonstop + holds).by_throughput);
+    const Estimate ratio =
+        slower.has_interval() ? slower : Estimate{slower.value, slower.value, slower.value};
+    add(CrowdCost::kNonstop, on_a_server(ratio - Estimate{1, 1, 1}).times(1 / measured));
   }
   return all;
 }
@@ -163,6 +175,11 @@ std::optional<BatchCost> best_of(std::vector<BatchCost> batches, const Setup& se
 
 }  // namespace
 
+const char* name_of(CrowdCost::Load load) {
+  constexpr const char* kNames[] = {"busy", "quiet", "nonstop"};
+  return kNames[load];
+}
+
 Estimate CrowdCost::share_lost(double connections) const {
   return as_share_lost(each.times(connections));
 }
@@ -213,8 +230,10 @@ Advice::Advice(const Summary& summary, const Setup& server) : setup(server) {
   best = best_of(batches, setup);
 }
 
-const CrowdCost& Advice::crowd(bool is_open) const {
-  return *std::ranges::find(crowds, is_open, &CrowdCost::is_open);
+const CrowdCost* Advice::crowd_under(CrowdCost::Load load, bool is_open) const {
+  const auto found = std::ranges::find_if(
+      crowds, [&](const CrowdCost& each) { return each.load == load && each.is_open == is_open; });
+  return found == crowds.end() ? nullptr : &*found;
 }
 
 }  // namespace rig

@@ -18,16 +18,26 @@ inline constexpr double kFurthest = 10;
 
 // What one kind of connection costs a client.
 struct CrowdCost {
-  bool is_open = false;        // in a transaction, and not merely idle
-  bool after_commits = false;  // somebody commits before each statement, so no snapshot is reused
-  double measured = 0;         // the crowd's size
-  Estimate each;               // the time that one adds, over a transaction's own
+  // What else happens on the server. A release that reuses no snapshot has no kQuiet, since it
+  // would be the same as kBusy.
+  enum Load {
+    kBusy,    // somebody commits before each statement
+    kQuiet,   // nobody else commits
+    kNonstop  // a session on another core does nothing but commit
+  };
+
+  bool is_open = false;  // in a transaction, and not merely idle
+  Load load = kBusy;
+  double measured = 0;  // the crowd's size
+  Estimate each;        // the time that one adds, over a transaction's own
 
   // Shares are of the throughput with no crowd.
   Estimate share_lost(double connections) const;
   // Infinite past kFurthest times the measured crowd.
   Estimate connections_that_cost(double share) const;
 };
+
+const char* name_of(CrowdCost::Load load);
 
 struct BatchCost {
   std::int64_t size = 0;
@@ -46,8 +56,9 @@ struct BatchCost {
 struct Advice {
   Advice(const Summary& summary, const Setup& server);
 
-  // The dearer, where the release reuses snapshots.
-  const CrowdCost& crowd(bool is_open) const;
+  // Null if there is none. There is always one for kBusy.
+  const CrowdCost* crowd_under(CrowdCost::Load load, bool is_open) const;
+  const CrowdCost& crowd(bool is_open) const { return *crowd_under(CrowdCost::kBusy, is_open); }
 
   const Setup& setup;
   Estimate transaction_ns;  // with no crowd

@@ -57,7 +57,8 @@ void Point::read_settings() {
              .duration = integer("measure.duration"),
              .patience = integer("measure.patience"),
              .timeout = integer("measure.timeout"),
-             .timeout_text = settings.text("measure.timeout")};
+             .timeout_text = settings.text("measure.timeout"),
+             .interleaves_sizes = settings.text("measure.interleave") == "sizes"};
   groups.clear();
   for (const auto& [key, value] : settings) {
     if (is_group_count(key) && value.number != 0) groups.push_back(read_group(group_of(key)));

@@ -89,6 +89,7 @@ struct MeasureKeys {
   Nanos patience = 0;
   Nanos timeout = 0;
   std::string timeout_text;
+  bool interleaves_sizes = false;  // and not variants
 };
 
 struct Point {

@@ -66,6 +66,7 @@ inline constexpr char kMemory[] = "memory";
 inline constexpr char kMoreSlots[] = "memory with more slots";
 inline constexpr char kStatement[] = "statement, ";
 inline constexpr char kAfterCommit[] = "statement after a commit, ";  // if snapshots are reused
+inline constexpr char kNonstop[] = "beside nonstop commits, ";        // if the host has two cores
 inline constexpr char kStatementSlots[] = "statement with more slots";
 inline constexpr char kCores[] = "many cores, ";
 inline constexpr char kRealDrop[] = "real drop ";

@@ -135,6 +135,10 @@ std::vector<Key> make_point_keys(const Strings& engines) {
       {.name = "measure.patience", .kind = Kind::kDuration,
        .help = "how much longer a repetition may take, to outlast a slow spell of the host",
        .default_value = "5s", .max = kDay, .values_are_variants = true},
+      choice("measure.interleave",
+             "which points take turns, so that the host's noise falls on all alike: the variants of "
+             "one size, or the sizes of one variant",
+             {"variants", "sizes"}, "variants"),
       {.name = "measure.seed", .kind = Kind::kCount,
        .help = "seeds the order and the workloads; by default random, or 1 if all is simulated", .max = UINT32_MAX}});
   add_standby_keys(keys);

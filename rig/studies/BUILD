@@ -81,6 +81,7 @@ rig_library(
     name = "advise",
     exported = True,
     deps = [
+        "//rig/base:cpus",
         "//rig/base:units",
         "//rig/engines/table:engines",
         "//rig/scenario:load",

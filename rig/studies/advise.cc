@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "procarray/releases.h"
+#include "rig/base/cpus.h"
 #include "rig/base/errors.h"
 #include "rig/base/units.h"
 #include "rig/engines/postgres/postgres.h"
@@ -32,6 +33,7 @@ class Planner {
       setup_ = &setup;
       add_real_client();
       add_statements();
+      if (allowed_cpus().size() > 1) add_nonstop_commits();
       if (setup.active > 1) add_cores();
       for (const auto& [batch, locks] : question.drop.locks) {
         if (locks <= setup.lock_table()) add_drops(batch);
@@ -89,8 +91,10 @@ class Planner {
         brief + crowd(1) + Strings{"server.max_connections=300", "measure.duration=1ms"});
   }
 
+  std::int64_t crowd_size() const { return std::max({setup_->idle, setup_->open, kLeastCrowd}); }
+
   void add_statements() {
-    const std::int64_t count = std::max({setup_->idle, setup_->open, kLeastCrowd});
+    const std::int64_t count = crowd_size();
     const Strings plain = {key("server.release", setup_->release), "measure.duration=100ms"};
     const Strings statement =
         plain + Strings{"groups.probe.workload=transaction", "groups.probe.work=0s"};
@@ -108,21 +112,38 @@ class Planner {
 
   std::int64_t many_slots() const { return std::max(setup_->max_connections, kLeastCrowd); }
 
-  // One more backend commits all the time, as on a busy server.
+  // Whole transactions, in which a real client's time stands in for the rest of the server.
+  Strings predicted_clients(std::int64_t count) const {
+    return Strings{
+               key("server.bindir", setup_->bindir),
+               key("server.release", setup_->release),
+               "groups.probe.workload=transaction",
+               "groups.probe.work=measured",
+               key("groups.probe.count", count),
+               key("groups.probe.snapshots", std::max(std::lround(2 * question_.statements), 1L))} +
+           (question_.writes ? Strings{"groups.probe.writes=1"} : Strings());
+  }
+  static Strings committer() {
+    return {"groups.writer.workload=commit", "groups.writer.work=measured"};
+  }
+
+  // The worst case for one client, since each of the two holds ProcArrayLock against the other.
+  void add_nonstop_commits() {
+    const Strings keys = predicted_clients(1) + committer() +
+                         Strings{"engine=emulator", "measure.repeats=9", "measure.duration=100ms"};
+    for (const std::string holds : {part::kAlone, "nothing", "xid"}) {
+      add(part::kNonstop + holds, emulated("nonstop commits, " + beside(crowd_size(), holds)),
+          keys + (holds == part::kAlone ? Strings() : crowd(crowd_size(), holds)));
+    }
+  }
+
+  // Somebody commits all the time, as on a busy server.
   void add_cores() {
-    Strings keys = {
-        "engine=simulator",
-        key("server.bindir", setup_->bindir),
-        key("server.release", setup_->release),
-        key("machine.model", setup_->cores > 64 ? "xeon-8375c-x4" : "xeon-8375c"),
-        key("machine.cores", setup_->cores),
-        "groups.probe.workload=transaction",
-        "groups.probe.work=measured",
-        key("groups.probe.count", setup_->active),
-        key("groups.probe.snapshots", std::max(std::lround(2 * question_.statements), 1L))};
-    keys = keys + (question_.writes
-                       ? Strings{"groups.probe.writes=1"}
-                       : Strings{"groups.writer.workload=commit", "groups.writer.work=measured"});
+    const Strings keys =
+        predicted_clients(setup_->active) + (question_.writes ? Strings() : committer()) +
+        Strings{"engine=simulator",
+                key("machine.model", setup_->cores > 64 ? "xeon-8375c-x4" : "xeon-8375c"),
+                key("machine.cores", setup_->cores)};
     for (const std::string holds : {part::kAlone, "nothing"}) {
       add(part::kCores + holds,
           fmt::format("simulated {}: {} clients, {} cores, {}", setup_->release, setup_->active,
@@ -211,7 +232,7 @@ Scenario advise_scenario(Question question, const Overrides& overrides) {
   scenario.warnings.clear();  // of lock tables, which the advice speaks of itself
   const Settings client = scenario.points.front().settings.under("groups.probe.");
   for (Point& point : scenario.points) {
-    if (point.origin == kSimulated && !question.script.empty()) point.work_script = client;
+    if (point.measures_work() && !question.script.empty()) point.work_script = client;
   }
   scenario.question = std::move(question);
   return scenario;

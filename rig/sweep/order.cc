@@ -46,7 +46,8 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
     const Point& point = points[index];
     Strings place;
     for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {
-      if (scenario.axes[axis].is_numeric) place.push_back(point.coordinates[axis].text);
+      if (scenario.axes[axis].is_numeric != point.measure.interleaves_sizes)
+        place.push_back(point.coordinates[axis].label());
     }
     Variants& variants = by_place[point.together.empty() ? place : Strings{point.together}];
     const auto is_its_twin = [&](int other) {

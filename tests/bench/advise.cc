@@ -54,7 +54,9 @@ class Checks {
     const std::vector<Topic> topics = topics_of(question, advice);
     connections(advice, check_of(topics, "Idle connections and open transactions",
                                  {"--set", "server.shared_buffers=" + pool}));
-    drops(advice, check_of(topics, "The standby", {"--sweep", "groups.job.batch=1,100"}));
+    const Strings batches = {"--sweep", "groups.job.batch=1,100"};
+    drops(advice, "job", &BatchCost::job_ns, check_of(topics, "The drop job", batches));
+    drops(advice, kReplay, &BatchCost::replay_ns, check_of(topics, "The standby", batches));
   }
 
   void finish() const {
@@ -66,32 +68,32 @@ class Checks {
   void connections(const Advice& advice, const Measured& real) {
     for (const CrowdCost& crowd : advice.crowds) {
       const std::string holds = crowd.is_open ? "xid" : "nothing";
-      const std::string kind = crowd.after_commits ? "beside commits" : "alone";
+      const bool is_as_quiet = crowd.load == CrowdCost::kBusy &&
+                               advice.crowd_under(CrowdCost::kQuiet, crowd.is_open) == nullptr;
+      const std::string kind = name_of(is_as_quiet ? CrowdCost::kQuiet : crowd.load);
       const ByRound& alone = row_of(real, "client", {kind, holds, "0"}).by_throughput;
       std::vector<double> shares;
       for (const auto& [round, time] :
            row_of(real, "client", {kind, holds, std::to_string(advice.setup.idle)}).by_throughput)
         shares.push_back(1 - alone.at(round) / time);
       const Estimate said = crowd.share_lost(advice.setup.idle).times(100);
-      const Estimate found = spread_of(shares).times(100);
+      const Estimate found = at_least_zero(spread_of(shares)).times(100);  // a gain is noise
       at_most(fmt::format("advise {} {}, {}, points of TPS off", name_,
                           crowd.is_open ? "open" : "idle", kind),
               {std::abs(said.value - found.value)}, 10, tally(said, found, "%"));
     }
   }
 
-  void drops(const Advice& advice, const Measured& real) {
+  void drops(const Advice& advice, const std::string& group, Estimate BatchCost::*time,
+             const Measured& real) {
     for (const BatchCost& batch : advice.batches) {
       if (batch.size != 1 && batch.size != 100) continue;
-      for (const auto& [group, time] :
-           {std::pair{"job", batch.job_ns}, {kReplay, batch.replay_ns}}) {
-        const Estimate said = time.times(1.0 / kSecond);
-        const Estimate found =
-            spread_of(values_of(row_of(real, group, {std::to_string(batch.size)}).by_throughput))
-                .times(1.0 * kTables / kSecond);
-        at_most(fmt::format("advise {} idle, {} by {}, percent off", name_, group, batch.size),
-                {100 * std::abs(said.value / found.value - 1)}, 30, tally(said, found, " s"));
-      }
+      const Estimate said = (batch.*time).times(1.0 / kSecond);
+      const Estimate found =
+          spread_of(values_of(row_of(real, group, {std::to_string(batch.size)}).by_throughput))
+              .times(1.0 * kTables / kSecond);
+      at_most(fmt::format("advise {} idle, {} by {}, percent off", name_, group, batch.size),
+              {100 * std::abs(said.value / found.value - 1)}, 30, tally(said, found, " s"));
     }
   }
 

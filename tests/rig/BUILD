@@ -193,6 +193,7 @@ rig_test(
 rig_test(
     name = "studies/advice_test",
     deps = [
+        "//rig/base:cpus",
         "//rig/report:formats",
         "//rig/report/advice:advice_report",
         "//rig/results:advice",

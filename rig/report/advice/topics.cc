@@ -19,13 +19,14 @@ class Writer {
   Topic connections() const {
     Topic topic{.title = "Idle connections and open transactions",
                 .caption = "The throughput that you lose, and how many would cost 5% and 20%"};
-    const bool reuses = advice_.crowds.size() > 2;
+    const bool reuses = advice_.crowd_under(CrowdCost::kQuiet, false) != nullptr;
+    const bool has_nonstop = advice_.crowd_under(CrowdCost::kNonstop, false) != nullptr;
     for (const CrowdCost& crowd : advice_.crowds) {
-      const std::string name = std::string(crowd.is_open ? "open" : "idle") +
-                               (reuses && !crowd.after_commits ? "_quiet" : "");
+      const std::string kind = crowd.is_open ? "open" : "idle";
+      const std::string load = name_of(crowd.load);
+      const std::string name = crowd.load == CrowdCost::kBusy ? kind : kind + "_" + load;
       const std::int64_t count = crowd.is_open && setup_.open > 0 ? setup_.open : setup_.idle;
-      const std::string row = fmt::format("{} {}{}", count, crowd.is_open ? "open" : "idle",
-                                          reuses && !crowd.after_commits ? ", quiet" : "");
+      const std::string row = fmt::format("{} {}, {}", count, kind, load);
       add(topic, name + "_lost", row, "lost", crowd.share_lost(count), Unit::kShare);
       for (const int percent : {5, 20}) {
         const Estimate figure = crowd.connections_that_cost(percent / 100.0);
@@ -40,9 +41,16 @@ class Writer {
     topic.why =
         "Each statement takes a snapshot, which looks at every connection, and copies the id of "
         "every open transaction that has written";
-    topic.why += reuses ? "; but this release reuses the last snapshot if it is quiet, which is "
-                          "when no other session has committed since."
-                        : ".";
+    topic.why += reuses
+                     ? ". This release skips that on a `quiet` server, where no other session has "
+                       "committed since the last one; `busy` is where one always has."
+                     : ". This release does so on a quiet server as on a `busy` one.";
+    if (has_nonstop) {
+      topic.why +=
+          " The worst case is `nonstop`: a session on another core does nothing but commit, and "
+          "the "
+          "two wait for each other.";
+    }
     topic.sources = fmt::format(
         "Real: one client of PostgreSQL {} took {} for {}. Emulated: what {} connections add to "
         "that in release {}. A star marks a count that is extrapolated past those.",
@@ -52,8 +60,9 @@ class Writer {
         format_count(advice_.crowds.front().measured), setup_.release);
     topic.check = check_of_client(
         {"--connections", "0," + std::to_string(std::max<std::int64_t>(setup_.idle, 100))});
-    if (!reuses) topic.check.insert(topic.check.end(), {"--case", "alone"});
-    if (reuses) topic.sources += " In the check below, the case `alone` is the quiet one.";
+    // The case `busy` has a script of its own.
+    if (!reuses || !question_.script.empty())
+      topic.check.insert(topic.check.end(), {"--case", "quiet", "--case", "nonstop"});
     return topic;
   }
 
@@ -73,7 +82,7 @@ class Writer {
     topic.check = check_of_client({"--connections", "0," + std::to_string(setup_.idle), "--set",
                                    "groups.crowd.holds=nothing", "--set",
                                    fmt::format("groups.client.count={}", setup_.active), "--case",
-                                   question_.writes ? "alone" : "beside commits"});
+                                   question_.writes ? "quiet" : "nonstop"});
     return topic;
   }
 
@@ -97,7 +106,7 @@ class Writer {
         "uses.",
         setup_.measured_on);
     topic.check = check_of_client(
-        {"--connections", "100", "--set", "groups.crowd.holds=nothing", "--case", "alone"});
+        {"--connections", "100", "--set", "groups.crowd.holds=nothing", "--case", "quiet"});
     return topic;
   }
 
@@ -123,7 +132,7 @@ class Writer {
     const Strings rest =
         job_.tables > 0 ? Strings{"--set", "groups.job.batch=1"}
                         : Strings{"--connections", "0",    "--set", "groups.crowd.holds=nothing",
-                                  "--case",        "alone"};
+                                  "--case",        "quiet"};
     topic.check.insert(topic.check.end(), rest.begin(), rest.end());
     return topic;
   }
@@ -182,7 +191,8 @@ class Writer {
     topic.sources = fmt::format(
         "Real: a small standby of PostgreSQL {}. Emulated: one with your settings and no clients. "
         "From 14, a standby skips the scan if it has recently replayed writes to every file that "
-        "is dropped; these figures are for old tables, where it has not.",
+        "is dropped; these figures are for old tables, where it has not. In the check both "
+        "servers share one host, which slows the job.",
         setup_.measured_on);
     topic.check = check_of_whole_job({"--set", "standby.enabled=true"});
     return topic;

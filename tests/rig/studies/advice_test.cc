@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "rig/base/cpus.h"
 #include "rig/report/advice/advice_report.h"
 #include "rig/report/formats.h"
 #include "rig/results/codec.h"
@@ -22,7 +23,8 @@ struct Truth {
   double statement = 20'000;
   double idle = 2;  // each, in a snapshot that is not reused
   double open = 5;
-  double slot = 10;  // each, in a drop
+  double nonstop = 10;  // each, of either kind, beside such commits
+  double slot = 10;     // each, in a drop
   double table = 1e6;
   double buffer = 4;
   double replayed_buffer = 4;
@@ -38,6 +40,8 @@ struct Truth {
       return share * table + slot * settings.number("server.max_connections") +
              scan / settings.number("groups.probe.batch");
     }
+    if (settings.contains("groups.writer.workload"))
+      return statement + settings.number("groups.crowd.count") * nonstop;
     const bool is_reused = workload != "commit" && point.case_name.starts_with("emulated 16");
     if (is_reused || !settings.contains("groups.crowd.count")) return share * statement;
     return share * statement + settings.number("groups.crowd.count") *
@@ -81,14 +85,27 @@ TEST_F(AdviceTest, ConnectionsCostWhatTheyAddToAStatement) {
 }
 
 TEST_F(AdviceTest, TheHeadlineIsOfABusyServerAndTheQuietOneStandsBesideIt) {
-  ASSERT_EQ(advise().crowds.size(), 4);
-  EXPECT_EQ(again().crowds[1].share_lost(2000).value, 0);
+  const Advice advice = advise();
+  const CrowdCost* quiet = advice.crowd_under(CrowdCost::kQuiet, false);
+  ASSERT_NE(quiet, nullptr);
+  EXPECT_EQ(quiet->share_lost(2000).value, 0);
   EXPECT_THAT(text(), HasSubstr("2000 idle, quiet"));
   own().release = "13";
   const Advice old = advise();
-  ASSERT_EQ(old.crowds.size(), 2);
+  EXPECT_EQ(old.crowd_under(CrowdCost::kQuiet, false), nullptr);
   EXPECT_NEAR(old.crowd(false).share_lost(2000).value, 4000 / 24'000.0, 1e-9);
-  EXPECT_THAT(text(), Not(HasSubstr("quiet")));
+  EXPECT_THAT(text(), Not(HasSubstr(", quiet")));
+}
+
+TEST_F(AdviceTest, TheWorstCaseIsOnTheFirstScreenIfThereWasACoreForIt) {
+  const std::vector<int> cpus = allowed_cpus();
+  advise();
+  EXPECT_EQ(text().find("commits nonstop, they cost 50% (41 to 62).") != std::string::npos,
+            cpus.size() > 1);
+  pin_to_cpu(0, cpus.front());
+  advise();
+  try_to_allow_cpus(0, cpus);
+  EXPECT_THAT(text(), Not(HasSubstr("nonstop")));
 }
 
 TEST_F(AdviceTest, AScriptPaysForEachStatementAndItsOwnCommitsEndReuse) {
@@ -99,8 +116,9 @@ TEST_F(AdviceTest, AScriptPaysForEachStatementAndItsOwnCommitsEndReuse) {
       repetition.usage[kXidsCompleted] = client.ops;
   }
   const Advice advice = again();
-  EXPECT_NEAR(advice.crowds[0].each.value, 5 * truth_.idle / truth_.statement, 1e-12);
-  EXPECT_NEAR(advice.crowds[1].each.value, truth_.idle / truth_.statement, 1e-12);
+  EXPECT_NEAR(advice.crowd(false).each.value, 5 * truth_.idle / truth_.statement, 1e-12);
+  EXPECT_NEAR(advice.crowd_under(CrowdCost::kQuiet, false)->each.value,
+              truth_.idle / truth_.statement, 1e-12);
 }
 
 TEST_F(AdviceTest, ACostTooSmallToSeeIsNotCarriedToMillions) {

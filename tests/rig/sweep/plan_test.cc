@@ -112,6 +112,17 @@ TEST(PointSets, HoldVariantsTogetherUnlessTheyWouldDisturbEachOtherOrNotFit) {
             (Members{{0, 1}, {2}, {3, 4}, {5}}));
 }
 
+TEST(PointSets, HoldTheSizesOfAVariantTogetherIfAskedTo) {
+  Scenario scenario = scenario_of("snapshot");
+  for (Point& point : scenario.points) {
+    point.settings["measure.interleave"] = {"sizes"};
+    point.read_settings();
+  }
+  EXPECT_THAT(
+      members(form_point_sets(scenario, std::vector<PointPlan>(6), {})),
+      testing::UnorderedElementsAre(std::vector{0, 3}, std::vector{1, 4}, std::vector{2, 5}));
+}
+
 TEST(PointSets, AreShuffledAnewEachRoundAndAlikeForOneSeed) {
   const auto families = form_point_sets(scenario_of("drop"), std::vector<PointPlan>(6), {});
   std::set<std::vector<std::vector<int>>> orders;
