@@ -221,8 +221,13 @@ Conf read_postgresql_conf(Path file) {
                     kAutoConf, printable(file.native())));
   }
   // The server never looks at a value that a later line replaces.
-  for (auto& [name, value] : conf.values)
+  for (auto& [name, value] : conf.values) {
+    if (std::ranges::any_of(value.text, [](unsigned char c) { return c > 127; }))
+      throw refusal(
+          value.place, name,
+          "the value has a character that is not ASCII, such as a no-break space; retype it");
     value.text = name == "huge_pages" ? checked_choice(value) : checked_number(name, value);
+  }
   if (conf.values.empty()) {
     conf.warnings.push_back(printable(file.native()) +
                             " sets neither shared_buffers nor max_connections, so the defaults "

@@ -42,8 +42,9 @@ void add_connections(const Question& question, const Advice& advice, Strings& it
                     count_of(setup.idle, "idle connection"), share(idle.share_lost(setup.idle)),
                     question.script.empty() ? "short queries" : "your script",
                     bytes(advice.bytes_per_connection.times(setup.idle)));
-    if (const CrowdCost* worst = advice.crowd_under(CrowdCost::kNonstop, false)) {
-      text += " Beside a session that commits nonstop, they cost " +
+    if (const CrowdCost* worst = advice.crowd_under(CrowdCost::kNonstop, false);
+        worst != nullptr && worst->each.value > idle.each.value) {
+      text += " Beside a session that commits nonstop, they cost roughly " +
               share(worst->share_lost(setup.idle)) + ".";
     }
     if (setup.active > 1) text += " In a simulation, " + on_many_cores(advice) + ".";

@@ -41,15 +41,16 @@ class Writer {
     topic.why =
         "Each statement takes a snapshot, which looks at every connection, and copies the id of "
         "every open transaction that has written";
-    topic.why += reuses
-                     ? ". This release skips that on a `quiet` server, where no other session has "
-                       "committed since the last one; `busy` is where one always has."
-                     : ". This release does so on a quiet server as on a `busy` one.";
+    topic.why +=
+        reuses ? ". This release skips that on a \"quiet\" server, where no other session has "
+                 "committed since the last one; \"busy\" is where one always has."
+               : ". This release does so on a quiet server as on a \"busy\" one.";
     if (has_nonstop) {
       topic.why +=
-          " The worst case is `nonstop`: a session on another core does nothing but commit, and "
+          " The worst case is \"nonstop\": a session on another core does nothing but commit, and "
           "the "
-          "two wait for each other.";
+          "two wait for each other. That figure is rough: real servers have been 20 points above "
+          "it, and as far below.";
     }
     topic.sources = fmt::format(
         "Real: one client of PostgreSQL {} took {} for {}. Emulated: what {} connections add to "

@@ -100,7 +100,7 @@ TEST_F(AdviceTest, TheHeadlineIsOfABusyServerAndTheQuietOneStandsBesideIt) {
 TEST_F(AdviceTest, TheWorstCaseIsOnTheFirstScreenIfThereWasACoreForIt) {
   const std::vector<int> cpus = allowed_cpus();
   advise();
-  EXPECT_EQ(text().find("commits nonstop, they cost 50% (41 to 62).") != std::string::npos,
+  EXPECT_EQ(text().find("commits nonstop, they cost roughly 50% (41 to 62).") != std::string::npos,
             cpus.size() > 1);
   pin_to_cpu(0, cpus.front());
   advise();

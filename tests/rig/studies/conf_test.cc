@@ -69,6 +69,7 @@ TEST_F(ConfTest, ABadLineIsRefusedWithItsPlaceAndWithoutItsText) {
       {"shared_buffers = 'secret", "not closed"},
       {"shared_buffers = \"secret\"", "double quotes"},
       {"shared_buffers =", "missing"},
+      {"shared_buffers =\u00A0128MB", "no-break space"},
       {"shared_buffers = 15", "out of range"},
       {"shared_buffers = 1e400", "cannot be read"},
       {"shared_buffers\xC2\xA0= 8GB", "not ASCII"},
