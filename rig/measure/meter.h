@@ -54,8 +54,10 @@ class Meter {
       between();
       return last = time_steps(steps_, operation);
     };
+    // At least one batch, even if the backend loses its CPU for the whole length.
     const auto warm_up = [&](Nanos length) {
-      for (const Nanos until = now() + length; now() < until;) adapt(run_batch());
+      const Nanos until = now() + length;
+      for (bool is_cold = true; now() < until || is_cold; is_cold = false) adapt(run_batch());
     };
     if (control_.timetable.rolls_in) {
       roll_in({.period = period}, run_batch);

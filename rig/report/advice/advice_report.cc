@@ -189,7 +189,7 @@ Workbook advice_workbook(const Summary& summary) {
 }
 
 void lead_with_answers(Workbook& workbook) {
-  std::ranges::rotate(workbook.sheets, workbook.sheets.end() - 1);
+  std::rotate(workbook.sheets.begin(), workbook.sheets.end() - 1, workbook.sheets.end());
 }
 
 }  // namespace rig

@@ -242,8 +242,8 @@ TEST(Ranges, IndependentErrorsAddAsSquares) {
 TEST(Ranges, AFigureStaysInsideItsRangeAndThatInsideTheExtremes) {
   std::mt19937 random(17);
   const auto any = [&] {
-    std::vector<double> three;
-    for (int i = 0; i < 3; ++i) three.push_back(random() % 4 == 0 ? 0 : random() % 1000 / 10.0);
+    std::vector<double> three(3);
+    for (double& each : three) each = random() % 4 == 0 ? 0 : random() % 1000 / 10.0;
     return spread_of(three);
   };
   for (int i = 0; i < 2000; ++i) {
