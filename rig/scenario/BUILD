@@ -107,9 +107,19 @@ rig_library(
 )
 
 rig_library(
-    name = "draft",
+    name = "defaults",
     exported = True,
     deps = [
+        ":parse",
+        ":scenario",
+        ":schema",
+    ],
+)
+
+rig_library(
+    name = "draft",
+    deps = [
+        ":defaults",
         ":parse",
         ":scenario",
         ":schema",

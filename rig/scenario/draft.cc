@@ -11,6 +11,7 @@
 
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
+#include "rig/scenario/defaults.h"
 #include "rig/scenario/limits.h"
 #include "rig/scenario/parse.h"
 #include "rig/scenario/sizes.h"
@@ -22,8 +23,6 @@ namespace {
 using Winners = std::map<std::string, const Assignment*>;
 
 constexpr char kLabel[] = "server.label";
-constexpr char kBusyRepeats[] = "15";
-constexpr char kPgbenchDuration[] = "1s";
 
 Refusal refusal(const Assignment& assignment, const std::string& problem) {
   return Refusal(fmt::format("{}: {}: {}", assignment.place, printable(assignment.key), problem));
@@ -89,60 +88,6 @@ std::vector<Axis> find_axes(const std::vector<const Assignment*>& assignments, c
     }
   }
   return axes;
-}
-
-void add_default(Settings& settings, const std::string& name, const Key& key) {
-  if (key.default_value.empty() || settings.contains(name)) return;
-  Value& value = settings[name] = parse_value(key, key.default_value);
-  value.is_default = true;
-}
-
-// Adds the defaults, and takes out the keys that are meant for the group's other workloads.
-void complete(const Schema& schema, Settings& settings) {
-  for (const Key& key : schema.point_keys) add_default(settings, key.name, key);
-  std::set<std::string> groups;
-  for (const auto& setting : settings) groups.insert(group_of(setting.first));
-  groups.erase("");
-  for (const std::string& group : groups) {
-    const std::string prefix = "groups." + group + ".";
-    std::vector<const Key*> keys;
-    if (const Value* workload = settings.given(prefix + "workload")) {
-      keys = schema.keys_of(schema.workload(workload->text));
-    }
-    for (const auto& [name, value] : settings.under(prefix)) {
-      const bool is_no_pause = name == "think_time" && value.number == 0;
-      if (key_among(keys, name) == nullptr || is_no_pause) settings.erase(prefix + name);
-    }
-    for (const Key* key : keys) add_default(settings, prefix + key->name, *key);
-  }
-}
-
-std::string backend_noun(const WorkloadFacts& workload, const Needs& needs) {
-  if (!workload.operations.empty()) return "active backend";
-  return needs.keeps_xid        ? "open transaction"
-         : needs.keeps_snapshot ? "open snapshot"
-         : needs.keeps_locks    ? "lock holder"
-                                : "idle backend";
-}
-
-// From complete settings to all the rest.
-void fill_in(const Schema& schema, Point& point) {
-  for (const auto& setting : point.settings) {
-    if (!is_group_count(setting.first)) continue;
-    const Group group = point.read_group(group_of(setting.first));
-    const WorkloadDescription& workload = schema.workload(group.workload.name);
-    WorkloadFacts& facts = point.workloads[group.name] = workload.facts;
-    facts.backend_noun = backend_noun(facts, workload.needs(group));
-  }
-  point.read_settings();
-  point.origin = schema.engine(point.engine).origin;
-  for (Group& group : point.groups) group.needs = schema.workload(group.workload.name).needs(group);
-  if (point.has_standby && std::ranges::any_of(point.groups, &Group::is_replayed))
-    point.workloads.try_emplace(kReplay,
-                                WorkloadFacts{.name = kReplay,
-                                              .summary = "replays the primary's WAL",
-                                              .operations = {{kReplay, "replayed operations"}},
-                                              .is_uniform = false});
 }
 
 Problem check_group(const Point& point, const Group& group, const Schema& schema) {
@@ -256,37 +201,6 @@ void add_points(const Case& which, const Winners& winners, std::size_t count, co
   }
 }
 
-void change_default(const Schema& schema, const std::string& key, const char* text, Point& point) {
-  if (!point.settings.at(key).is_default) return;
-  (point.settings[key] = parse_value(schema.find_key(key), text)).is_default = true;
-  fill_in(schema, point);
-}
-
-// A simulated result is the same on every host, unless the scenario itself asks for a measurement.
-void state_work(const Schema& schema, Point& point) {
-  for (const Group& group : std::vector(point.groups)) {
-    const std::string time = std::to_string(group.needs.stated_work) + "ns";
-    if (group.measures_work())
-      change_default(schema, "groups." + group.name + ".work", time.c_str(), point);
-  }
-}
-
-// The points of one case are all run alike.
-void settle_case(const Schema& schema, std::span<Point> points) {
-  const bool is_busy =
-      std::ranges::any_of(points, [](const Point& point) { return point.active_backends() > 1; });
-  const bool runs_pgbench = std::ranges::any_of(
-      points, [](const Point& point) { return point.origin == kReal && point.runs_pgbench(); });
-  for (Point& point : points) {
-    point.is_busy = is_busy;
-    // Throughput has no quiet slice to fall back on, and an emulated repetition is cheap.
-    if (is_busy && point.origin == kEmulated)
-      change_default(schema, "measure.repeats", kBusyRepeats, point);
-    if (point.origin == kSimulated) state_work(schema, point);
-    if (runs_pgbench) change_default(schema, "measure.duration", kPgbenchDuration, point);
-  }
-}
-
 // A key without effect must not look as if it had been measured.
 void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenario& scenario) {
   const auto any_point = [&](auto test) { return std::ranges::any_of(scenario.points, test); };
@@ -351,13 +265,6 @@ void add_unit(const Schema& schema, const std::string& name, Scenario& scenario)
 }
 
 }  // namespace
-
-Point make_point(const Schema& schema, Settings settings) {
-  Point point{std::move(settings)};
-  complete(schema, point.settings);
-  fill_in(schema, point);
-  return point;
-}
 
 void expand(Draft draft, Scenario& scenario) {
   check_groups(draft.schema, all_assignments(draft));

@@ -40,7 +40,4 @@ struct Draft {
 // Fills in the axes, the points, the units and the warnings. Throws Refusal.
 void expand(Draft draft, Scenario& scenario);
 
-// A point that is in no scenario, from settings that have been checked before.
-Point make_point(const Schema& schema, Settings settings);
-
 }  // namespace rig

@@ -70,7 +70,7 @@ rig_library(
         "//rig/base:units",
         "//rig/engines/postgres:survey",
         "//rig/engines/table:engines",
-        "//rig/scenario:draft",
+        "//rig/scenario:defaults",
         "//rig/scenario:scripts",
         "//rig/workloads:sql_text",
         "//third_party:fmt",

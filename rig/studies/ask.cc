@@ -11,7 +11,7 @@
 #include "rig/engines/postgres/postgres.h"
 #include "rig/engines/postgres/survey.h"
 #include "rig/engines/table/engines.h"
-#include "rig/scenario/draft.h"
+#include "rig/scenario/defaults.h"
 #include "rig/scenario/limits.h"
 #include "rig/scenario/parse.h"
 #include "rig/scenario/scripts.h"

@@ -52,7 +52,7 @@ rig_library(
         ":plan",
         "//rig/engines/postgres",
         "//rig/engines/table:engines",
-        "//rig/scenario:draft",
+        "//rig/scenario:defaults",
     ],
 )
 

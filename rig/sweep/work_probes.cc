@@ -6,7 +6,7 @@
 #include "rig/base/text.h"
 #include "rig/engines/postgres/postgres.h"
 #include "rig/engines/table/engines.h"
-#include "rig/scenario/draft.h"
+#include "rig/scenario/defaults.h"
 #include "rig/scenario/parse.h"
 
 namespace rig {

@@ -1,0 +1,106 @@
+#include "rig/scenario/defaults.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "rig/scenario/parse.h"
+
+namespace rig {
+namespace {
+
+constexpr char kBusyRepeats[] = "15";
+constexpr char kPgbenchDuration[] = "1s";
+
+void add_default(Settings& settings, const std::string& name, const Key& key) {
+  if (key.default_value.empty() || settings.contains(name)) return;
+  Value& value = settings[name] = parse_value(key, key.default_value);
+  value.is_default = true;
+}
+
+std::string backend_noun(const WorkloadFacts& workload, const Needs& needs) {
+  if (!workload.operations.empty()) return "active backend";
+  return needs.keeps_xid        ? "open transaction"
+         : needs.keeps_snapshot ? "open snapshot"
+         : needs.keeps_locks    ? "lock holder"
+                                : "idle backend";
+}
+
+void change_default(const Schema& schema, const std::string& key, const char* text, Point& point) {
+  if (!point.settings.at(key).is_default) return;
+  (point.settings[key] = parse_value(schema.find_key(key), text)).is_default = true;
+  fill_in(schema, point);
+}
+
+// A simulated result is the same on every host, unless the scenario itself asks for a measurement.
+void state_work(const Schema& schema, Point& point) {
+  for (const Group& group : std::vector(point.groups)) {
+    const std::string time = std::to_string(group.needs.stated_work) + "ns";
+    if (group.measures_work())
+      change_default(schema, "groups." + group.name + ".work", time.c_str(), point);
+  }
+}
+
+}  // namespace
+
+void complete(const Schema& schema, Settings& settings) {
+  for (const Key& key : schema.point_keys) add_default(settings, key.name, key);
+  std::set<std::string> groups;
+  for (const auto& setting : settings) groups.insert(group_of(setting.first));
+  groups.erase("");
+  for (const std::string& group : groups) {
+    const std::string prefix = "groups." + group + ".";
+    std::vector<const Key*> keys;
+    if (const Value* workload = settings.given(prefix + "workload")) {
+      keys = schema.keys_of(schema.workload(workload->text));
+    }
+    for (const auto& [name, value] : settings.under(prefix)) {
+      const bool is_no_pause = name == "think_time" && value.number == 0;
+      if (key_among(keys, name) == nullptr || is_no_pause) settings.erase(prefix + name);
+    }
+    for (const Key* key : keys) add_default(settings, prefix + key->name, *key);
+  }
+}
+
+void fill_in(const Schema& schema, Point& point) {
+  for (const auto& setting : point.settings) {
+    if (!is_group_count(setting.first)) continue;
+    const Group group = point.read_group(group_of(setting.first));
+    const WorkloadDescription& workload = schema.workload(group.workload.name);
+    WorkloadFacts& facts = point.workloads[group.name] = workload.facts;
+    facts.backend_noun = backend_noun(facts, workload.needs(group));
+  }
+  point.read_settings();
+  point.origin = schema.engine(point.engine).origin;
+  for (Group& group : point.groups) group.needs = schema.workload(group.workload.name).needs(group);
+  if (point.has_standby && std::ranges::any_of(point.groups, &Group::is_replayed))
+    point.workloads.try_emplace(kReplay,
+                                WorkloadFacts{.name = kReplay,
+                                              .summary = "replays the primary's WAL",
+                                              .operations = {{kReplay, "replayed operations"}},
+                                              .is_uniform = false});
+}
+
+void settle_case(const Schema& schema, std::span<Point> points) {
+  const bool is_busy =
+      std::ranges::any_of(points, [](const Point& point) { return point.active_backends() > 1; });
+  const bool runs_pgbench = std::ranges::any_of(
+      points, [](const Point& point) { return point.origin == kReal && point.runs_pgbench(); });
+  for (Point& point : points) {
+    point.is_busy = is_busy;
+    // Throughput has no quiet slice to fall back on, and an emulated repetition is cheap.
+    if (is_busy && point.origin == kEmulated)
+      change_default(schema, "measure.repeats", kBusyRepeats, point);
+    if (point.origin == kSimulated) state_work(schema, point);
+    if (runs_pgbench) change_default(schema, "measure.duration", kPgbenchDuration, point);
+  }
+}
+
+Point make_point(const Schema& schema, Settings settings) {
+  Point point{std::move(settings)};
+  complete(schema, point.settings);
+  fill_in(schema, point);
+  return point;
+}
+
+}  // namespace rig
