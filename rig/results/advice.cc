@@ -72,6 +72,15 @@ Estimate as_share_lost(const Estimate& added) {
   return each_of(added, [](double x) { return x / (1 + x); });
 }
 
+// The time that the whole crowd adds, over a transaction's own. Two backends cannot take turns with
+// others, so single repetitions scatter too far to be a range.
+Estimate added_beside_nonstop(const Parts& parts, const std::string& holds) {
+  Estimate ratio = paired_ratio(parts.row(part::kNonstop + std::string(part::kAlone)).by_throughput,
+                                parts.row(part::kNonstop + holds).by_throughput);
+  if (!ratio.has_interval()) ratio.low = ratio.high = ratio.value;
+  return on_a_server(ratio - Estimate{1, 1, 1});
+}
+
 std::vector<CrowdCost> crowd_costs(const Parts& parts, const Question& question,
                                    const Estimate& transaction_ns) {
   // A lone client's own commit ends the reuse of its snapshot too.
@@ -91,23 +100,16 @@ std::vector<CrowdCost> crowd_costs(const Parts& parts, const Question& question,
     const auto share_of = [&](const Estimate& added) {
       return on_a_server(added) * transaction_ns.inverse();
     };
-    if (parts.has(part::kAfterCommit + holds)) {
+    const bool reuses = parts.has(part::kAfterCommit + holds);
+    const Estimate scan = growth(reuses ? part::kAfterCommit : part::kStatement);
+    if (reuses) {
       add(CrowdCost::kQuiet,
-          share_of(growth(part::kAfterCommit).times(commits) +
+          share_of(scan.times(commits) +
                    growth(part::kStatement).times(question.statements - commits)));
     }
-    add(CrowdCost::kBusy, share_of(growth(parts.has(part::kAfterCommit + holds) ? part::kAfterCommit
-                                                                                : part::kStatement)
-                                       .times(question.statements)));
-    if (!parts.has(part::kNonstop + holds)) continue;
-    // Two backends cannot take turns with others, so single repetitions scatter too far to be a
-    // range.
-    const Estimate slower =
-        paired_ratio(parts.row(part::kNonstop + std::string(part::kAlone)).by_throughput,
-                     parts.row(part::kNonstop + holds).by_throughput);
-    const Estimate ratio =
-        slower.has_interval() ? slower : Estimate{slower.value, slower.value, slower.value};
-    add(CrowdCost::kNonstop, on_a_server(ratio - Estimate{1, 1, 1}).times(1 / measured));
+    add(CrowdCost::kBusy, share_of(scan.times(question.statements)));
+    if (parts.has(part::kNonstop + holds))
+      add(CrowdCost::kNonstop, added_beside_nonstop(parts, holds).times(1 / measured));
   }
   return all;
 }

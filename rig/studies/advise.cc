@@ -67,6 +67,9 @@ class Planner {
     return {"groups.crowd.workload=idle", key("groups.crowd.count", count),
             key("groups.crowd.holds", holds)};
   }
+  static Strings company(std::int64_t count, const std::string& holds) {
+    return holds == part::kAlone ? Strings() : crowd(count, holds);
+  }
   static std::string beside(std::int64_t count, const std::string& holds) {
     return holds == part::kAlone ? holds
                                  : fmt::format("{} {}", count, holds == "xid" ? "open" : "idle");
@@ -99,7 +102,7 @@ class Planner {
     const Strings statement =
         plain + Strings{"groups.probe.workload=transaction", "groups.probe.work=0s"};
     for (const std::string holds : {part::kAlone, "nothing", "xid"}) {
-      const Strings others = holds == part::kAlone ? Strings() : crowd(count, holds);
+      const Strings others = company(count, holds);
       add(part::kStatement + holds, emulated("statement, " + beside(count, holds)),
           statement + others);
       if (!procarray::release_preset(setup_->release).snapshot_reuse) continue;
@@ -133,7 +136,7 @@ class Planner {
                          Strings{"engine=emulator", "measure.repeats=9", "measure.duration=100ms"};
     for (const std::string holds : {part::kAlone, "nothing", "xid"}) {
       add(part::kNonstop + holds, emulated("nonstop commits, " + beside(crowd_size(), holds)),
-          keys + (holds == part::kAlone ? Strings() : crowd(crowd_size(), holds)));
+          keys + company(crowd_size(), holds));
     }
   }
 
@@ -148,7 +151,7 @@ class Planner {
       add(part::kCores + holds,
           fmt::format("simulated {}: {} clients, {} cores, {}", setup_->release, setup_->active,
                       setup_->cores, beside(setup_->idle, holds)),
-          keys + (holds == part::kAlone ? Strings() : crowd(setup_->idle)));
+          keys + company(setup_->idle, holds));
     }
   }
 

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::string_view kBlanks = " \t\r";
 
-bool is_ascii(unsigned char c) { return c < 128; }
 bool is_in_a_name(unsigned char c) {
   return std::isalnum(c) != 0 || c == '_' || c == '.' || !is_ascii(c);
 }
@@ -58,7 +57,7 @@ ConfLine::ConfLine(std::string_view line) {
   if (const auto first = std::ranges::find_if(name, is_ascii);
       !std::ranges::all_of(name, is_ascii)) {
     name = std::string(first, std::find_if_not(first, name.end(), is_ascii));
-    problem = "the line has a character that is not ASCII, such as a no-break space; retype it";
+    problem = std::string("the line ") + kNotAscii;
     return;
   }
   skip_blanks(line);

@@ -8,6 +8,10 @@
 
 namespace rig {
 
+inline bool is_ascii(unsigned char c) { return c < 128; }
+inline constexpr char kNotAscii[] =
+    "has a character that is not ASCII, such as a no-break space; retype it";
+
 struct ConfLine {
   explicit ConfLine(std::string_view line);
 

@@ -222,10 +222,8 @@ Conf read_postgresql_conf(Path file) {
   }
   // The server never looks at a value that a later line replaces.
   for (auto& [name, value] : conf.values) {
-    if (std::ranges::any_of(value.text, [](unsigned char c) { return c > 127; }))
-      throw refusal(
-          value.place, name,
-          "the value has a character that is not ASCII, such as a no-break space; retype it");
+    if (!std::ranges::all_of(value.text, is_ascii))
+      throw refusal(value.place, name, std::string("the value ") + kNotAscii);
     value.text = name == "huge_pages" ? checked_choice(value) : checked_number(name, value);
   }
   if (conf.values.empty()) {

@@ -48,8 +48,8 @@ class Writer {
     if (has_nonstop) {
       topic.why +=
           " The worst case is \"nonstop\": a session on another core does nothing but commit, and "
-          "the "
-          "two wait for each other. That figure is rough: real servers have been 20 points above "
+          "the two wait for each other. That figure is rough: real servers have been 20 points "
+          "above "
           "it, and as far below.";
     }
     topic.sources = fmt::format(

@@ -86,12 +86,15 @@ TEST_F(AdviceTest, ConnectionsCostWhatTheyAddToAStatement) {
 
 TEST_F(AdviceTest, TheHeadlineIsOfABusyServerAndTheQuietOneStandsBesideIt) {
   const Advice advice = advise();
+  const std::size_t nonstop = allowed_cpus().size() > 1 ? 2 : 0;
+  ASSERT_EQ(advice.crowds.size(), 4 + nonstop);
   const CrowdCost* quiet = advice.crowd_under(CrowdCost::kQuiet, false);
   ASSERT_NE(quiet, nullptr);
   EXPECT_EQ(quiet->share_lost(2000).value, 0);
   EXPECT_THAT(text(), HasSubstr("2000 idle, quiet"));
   own().release = "13";
   const Advice old = advise();
+  ASSERT_EQ(old.crowds.size(), 2 + nonstop);
   EXPECT_EQ(old.crowd_under(CrowdCost::kQuiet, false), nullptr);
   EXPECT_NEAR(old.crowd(false).share_lost(2000).value, 4000 / 24'000.0, 1e-9);
   EXPECT_THAT(text(), Not(HasSubstr(", quiet")));
