@@ -74,8 +74,11 @@ std::vector<std::string> choices_of(const Option& option) {
 }
 
 std::string changed_in(const Option& option, std::string_view release) {
+  const std::string lead = std::string(release) + "=";
+  if (option.history.find(lead) == std::string_view::npos)
+    return "";  // asked often, for each point
   for (const std::string& change : words_of(option.history)) {
-    if (change.starts_with(std::string(release) + "=")) return change.substr(release.size() + 1);
+    if (change.starts_with(lead)) return change.substr(release.size() + 1);
   }
   return "";
 }

@@ -25,6 +25,7 @@ rig_binary(
         "//conditions:default": [
             "-static",
             "-no-pie",
+            "-Wl,-z,norelro",
         ],
     }),
     visibility = ["//tests:__subpackages__"],

@@ -74,6 +74,15 @@ rig_library(
 )
 
 rig_library(
+    name = "child",
+    exported = True,
+    deps = [
+        ":event_loop",
+        ":process",
+    ],
+)
+
+rig_library(
     name = "cpus",
     exported = True,
     deps = [

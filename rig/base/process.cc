@@ -1,7 +1,6 @@
 #include "rig/base/process.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -50,11 +49,15 @@ void arrange_descriptors(std::vector<int> keep) {
   closefrom(count);
 }
 
-void execute(const Strings& command) {
+std::vector<char*> argv_of(const Strings& command) {
   std::vector<char*> arguments;
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
-  execvp(arguments[0], arguments.data());
+  return arguments;
+}
+
+void execute(const Strings& command) {
+  execvp(command[0].c_str(), argv_of(command).data());
   write_all(STDERR_FILENO, "cannot run " + command[0] + ": " + std::strerror(errno) + "\n");
   _exit(127);
 }
@@ -72,47 +75,6 @@ std::string describe_status(int status) {
   if (WIFSIGNALED(status)) return "was killed by " + signal_name(WTERMSIG(status));
   if (WIFSTOPPED(status)) return "was stopped by " + signal_name(WSTOPSIG(status));
   return "exited with status " + std::to_string(WEXITSTATUS(status));
-}
-
-Child::Child(const Strings& command, const std::vector<int>& descriptors) {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);  // the program's orphans are ours to reap
-  const pid_t parent = getpid();
-  pid_ = fork_without_signals();
-  if (pid_ == 0) {
-    setpgid(0, 0);
-    die_with_parent(parent, SIGTERM);
-    reset_signals();
-    arrange_descriptors(descriptors);
-    execute(command);
-  }
-  if (pid_ < 0) throw_errno("cannot fork " + command[0] + " (raise ulimit -u, or free memory)");
-  setpgid(pid_, pid_);
-}
-
-Child::~Child() {
-  kill(-pid_, SIGKILL);
-  while (waitpid(-pid_, nullptr, 0) > 0 || errno == EINTR) {
-  }
-}
-
-int Child::wait() const {
-  siginfo_t end{};
-  while (waitid(P_PID, pid_, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
-  }
-  return wait_status_of(end);
-}
-
-Output run_command(const Strings& command) {
-  const Fd out(memfd_create("out", MFD_CLOEXEC));
-  const Fd err(memfd_create("err", MFD_CLOEXEC));
-  if (!out || !err) throw_errno("cannot run " + command[0]);
-  const int status = Child(command, {-1, out.get(), err.get()}).wait();
-  const auto content = [](const Fd& file) {
-    std::string text(lseek(file.get(), 0, SEEK_END), '\0');
-    if (pread(file.get(), text.data(), text.size(), 0) < 0) throw_errno("cannot read output");
-    return text;
-  };
-  return {status, content(out), content(err)};
 }
 
 }  // namespace rig

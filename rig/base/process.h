@@ -24,6 +24,8 @@ void reset_signals();
 // For a new child: `keep` become its descriptors 0, 1, 2 and so on, and all others are closed.
 // -1 stands for /dev/null.
 void arrange_descriptors(std::vector<int> keep);
+// What exec takes. It points into `command`.
+std::vector<char*> argv_of(const Strings& command);
 // Replaces this process, or says why not on stderr and exits with 127.
 [[noreturn]] void execute(const Strings& command);
 
@@ -32,30 +34,5 @@ int wait_status_of(const siginfo_t& end);
 // "exited with status 3", "was killed by SIGKILL", "was stopped by SIGSTOP"
 std::string describe_status(int wait_status);
 std::string signal_name(int signal);
-
-// A program in a process group of its own, so that Ctrl-C reaches only us. Destroying this kills
-// and reaps the whole group. If we die first, the program gets SIGTERM.
-class Child {
- public:
-  Child(const Strings& command, const std::vector<int>& descriptors);
-  Child(const Child&) = delete;
-  ~Child();
-
-  pid_t pid() const { return pid_; }
-  // Waits for the program to end, and returns its wait status. It stays unreaped, so its id
-  // cannot pass to a stranger.
-  int wait() const;
-
- private:
-  pid_t pid_;
-};
-
-struct Output {
-  int status;
-  std::string out;
-  std::string err;
-};
-// Runs a short command to its end.
-Output run_command(const Strings& command);
 
 }  // namespace rig

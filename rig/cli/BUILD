@@ -40,6 +40,7 @@ rig_library(
     deps = [
         ":execution",
         "//rig/report:comparison_report",
+        "//rig/results:merge",
         "//rig/studies:advise",
         "//rig/studies:ask",
         "//rig/studies:calibrate",
@@ -50,8 +51,9 @@ rig_library(
 
 rig_library(
     name = "main",
-    # The parser is slow to optimise, and runs once.
-    copts = ["-O0"],
+    # The parser is slow to optimise, and runs once. But all files get this one's copies of
+    # std::string's members, so not -O0.
+    copts = ["-O1"],
     exported = True,
     deps = [
         ":commands",

@@ -31,8 +31,8 @@ int compare(const Options& options) {
   if (options.fail_over.size() > 1) throw Refusal("--fail-over is given twice; keep one");
   const double limit =
       options.fail_over.empty() ? NAN : 1 + percentage(options.fail_over.back()) / 100;
-  const Run first = load_run(options.first);
-  const Run second = load_run(options.second);
+  const Run first = load_for_report(options.first);
+  const Run second = load_for_report(options.second);
   const Summary before(first);
   const Summary after(second);
   const Comparison comparison(before, after, limit);

@@ -26,16 +26,35 @@ constexpr bool kOptimised = true;
 constexpr bool kOptimised = false;
 #endif
 
-Run write_page(const Store& store) {
-  Run run = load_run(store.folder());
+std::string describe_share(const Header& header, const std::vector<PointPlan>& plans) {
+  const Deal deal(header.scenario, header.shard_count);
+  double all = 0;
+  double ours = 0;
+  double seconds = 0;
+  for (int point = 0; point < std::ssize(plans); ++point) {
+    for (int round = 0; round < header.scenario.points[point].measure.repeats; ++round, ++all) {
+      if (deal.shard_of(point, round) != header.shards.front()) continue;
+      ++ours;
+      seconds += plans[point].resources.seconds;
+    }
+  }
+  return fmt::format("shard {} of {} has {} of the {}{}", header.shards.front(), header.shard_count,
+                     ours, count_of(all, "repetition"),
+                     ours > 0 ? ", about " + format_time(seconds * kSecond)
+                              : "; a round of one case stays on one host, so use fewer shards, or "
+                                "raise measure.repeats");
+}
+
+}  // namespace
+
+Run write_page(const Path& folder) {
+  Run run = load_for_report(folder);
   const Summary summary(run);
-  replace_file(store.folder() / "report.html",
+  replace_file(folder / "report.html",
                to_html(run.header.scenario.question ? advice_report(summary)
                                                     : run_report(summary, Detail::kAll)));
   return run;
 }
-
-}  // namespace
 
 void print_plan(const Scenario& scenario, const std::vector<PointPlan>& plans,
                 const std::string& format) {
@@ -119,9 +138,18 @@ std::optional<Run> execute_scenario(Scenario scenario, Strings command,
                 timestamp(),
                 describe_host(),
                 {std::string(kVersion), kRevision, "gcc " __VERSION__, kOptimised}};
+  if (options.shard_count > 0) {
+    header.command.insert(header.command.end(),
+                          {"--shard", fmt::format("{}/{}", options.shard, options.shard_count)});
+    header.shard_count = options.shard_count;
+    header.shards = {options.shard};
+    header.scenario.seed = header.scenario.seed.value_or(1);  // all shards need the same
+  }
 
   EventLoop loop;
-  Sweep sweep(loop, header.scenario);
+  Sweep sweep(loop, header);
+  for (const std::string& notice : sweep.announce()) log_info(notice);
+  if (header.shard_count > 0) log_info(describe_share(header, sweep.plans()));
   if (options.dry_run) print_plan(header.scenario, sweep.plans(), options.format);
   sweep.check(options.out.empty() ? "results" : options.out, options.perf);
   if (options.dry_run) return std::nullopt;
@@ -146,13 +174,13 @@ std::optional<Run> execute_scenario(Scenario scenario, Strings command,
   } catch (...) {
     log_info("stopped early; to go on, repeat the command with --resume --out " + folder);
     try {
-      write_page(store);
+      write_page(store.folder());
     } catch (const std::exception& error) {
       log_warning(error.what());
     }
     throw;
   }
-  Run run = write_page(store);
+  Run run = write_page(store.folder());
   log_info(
       (run.header.scenario.question ? "the page to hand on is " : "the report with charts is ") +
       shell_quoted((store.folder() / "report.html").native()));

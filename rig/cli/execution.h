@@ -16,6 +16,8 @@ struct ExecutionOptions {
   std::string out;
   std::string format;
   std::string perf;
+  int shard = 0;  // K and N of --shard K/N
+  int shard_count = 0;
   bool dry_run = false;
   bool resume = false;
 
@@ -25,6 +27,9 @@ struct ExecutionOptions {
 
 void print_plan(const Scenario& scenario, const std::vector<PointPlan>& plans,
                 const std::string& format);
+
+// Writes its report.html, and returns the run as reports see it.
+Run write_page(const Path& folder);
 
 // `command` is the start of the one that repeats the run. For --dry-run it prints the plan, and
 // returns nothing.

@@ -47,6 +47,8 @@ CLI::Option* add_option(CLI::App& app, const Argument& argument) {
     return app.add_flag(argument.name, **flag, argument.help);
   if (std::string* const* text = std::get_if<std::string*>(&argument.target))
     return app.add_option(argument.name, **text, argument.help);
+  if (!argument.name.starts_with('-'))
+    return app.add_option(argument.name, *std::get<Strings*>(argument.target), argument.help);
   const auto append = [all = std::get<Strings*>(argument.target)](const std::string& value) {
     all->push_back(value);
   };
@@ -88,8 +90,8 @@ void refuse_extras(const CLI::App& app) {
 
 int dispatch(int argc, char** argv) {
   const Subcommand commands[] = {
-      run_subcommand(),      advise_subcommand(),    report_subcommand(), compare_subcommand(),
-      validate_subcommand(), calibrate_subcommand(), list_subcommand()};
+      run_subcommand(),     advise_subcommand(),   report_subcommand(),    merge_subcommand(),
+      compare_subcommand(), validate_subcommand(), calibrate_subcommand(), list_subcommand()};
   CLI::App app(
       "Measures how the cost of snapshots and of buffer invalidation grows with the\n"
       "number of backends, on an emulator of PostgreSQL or on a real server.",

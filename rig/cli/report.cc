@@ -17,7 +17,7 @@ struct Options {
 };
 
 int report(const Options& options) {
-  const Run run = load_run(options.folder);
+  const Run run = load_for_report(options.folder);
   const bool has_checks = !run.header.scenario.checks.empty();
   const bool has_advice = run.header.scenario.question.has_value();
   if (options.verdicts && !has_checks && !has_advice)

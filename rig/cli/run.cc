@@ -6,6 +6,8 @@
 #include "rig/cli/execution.h"
 #include "rig/cli/output.h"
 #include "rig/engines/table/engines.h"
+#include "rig/scenario/limits.h"
+#include "rig/scenario/parse.h"
 
 namespace rig {
 namespace {
@@ -13,6 +15,7 @@ namespace {
 struct Options : ExecutionOptions {
   std::string scenario;
   Strings connections;
+  Strings shards;  // a list, to tell an empty value from none
   bool details = false;
 };
 
@@ -33,7 +36,24 @@ Scenario load(const Options& options) {
   }
 }
 
+void read_shard(Options& options) {
+  if (options.shards.empty()) return;
+  if (options.shards.size() > 1) throw Refusal("--shard is given twice; keep one");
+  const Strings parts = split(options.shards.front(), '/');
+  const auto number = [&](std::size_t part) -> int {
+    const double value = parts.size() == 2 ? plain_number(trim(parts[part])).value_or(0) : 0;
+    return value >= 1 && value <= kMaxShards && value == std::floor(value) ? value : 0;
+  };
+  options.shard = number(0);
+  options.shard_count = number(1);
+  if (options.shard > 0 && options.shard <= options.shard_count) return;
+  throw Refusal("--shard: " + in_quotes(options.shards.front()) +
+                " is not a share; write K/N, from 1/N to N/N, with N up to " +
+                std::to_string(kMaxShards));
+}
+
 int run(Options& options) {
+  read_shard(options);
   for (const std::string& counts : options.connections)
     options.overrides.sweeps.push_back("groups.crowd.count=" + counts);
   const std::optional<Run> saved =
@@ -57,13 +77,16 @@ Subcommand run_subcommand() {
         &options->overrides.sweeps},
        {"--connections", "N1,N2", "short for --sweep groups.crowd.count=N1,N2",
         &options->connections},
-       {"--case", "NAME", "run only this case; may be repeated", &options->overrides.cases}});
+       {"--case", "NAME", "run only this case; may be repeated", &options->overrides.cases},
+       {"--unset", "KEY", "leave out a key or a table of the scenario", &options->overrides.unsets},
+       {"--shard", "K/N", "run the Kth of N shares, for `connrig merge`", &options->shards}});
   arguments.push_back(details_argument(options->details));
   return {.name = "run",
           .summary = "Run a scenario",
           .examples = {"mvcc-catalog --set groups.crowd.holds=nothing",
                        "my.toml --sweep server.procarray=dense,simd --connections 0,1k,10k",
-                       "pool-size --dry-run", "drop-gc --out gc --resume"},
+                       "pool-size --dry-run", "drop-gc --out gc --resume",
+                       "many-cores --shard 2/4 --out part2 --resume"},
           .arguments = arguments,
           .run = [options] { return run(*options); }};
 }

@@ -34,6 +34,7 @@ struct Subcommand {
 Subcommand run_subcommand();
 Subcommand advise_subcommand();
 Subcommand report_subcommand();
+Subcommand merge_subcommand();
 Subcommand compare_subcommand();
 Subcommand validate_subcommand();
 Subcommand calibrate_subcommand();

@@ -52,7 +52,7 @@ rig_library(
         ":protocol",
         "//rig/base:errors",
         "//rig/base:event_loop",
-        "//rig/base:process",
+        "//rig/base:child",
         "//rig/scenario:point",
     ],
 )

@@ -18,6 +18,7 @@ struct Resources {
   double memory = 0;         // bytes that will be touched
   double address_space = 0;  // bytes that one process maps
   double promised = 0;       // bytes that the kernel must promise in one mapping
+  double committed = 0;      // bytes that it must promise in all, touched or not, if it keeps count
   double huge_pages = 0;     // bytes
   double scratch = 0;        // bytes on disk, under scratch_folder
   std::string scratch_folder;
@@ -35,6 +36,9 @@ class Trial {
   virtual void run() = 0;
   // Checks that every backend is still there. Fills in measurements, server and usage.
   virtual Repetition finish() = 0;
+  // For one that works from its start, while the event loop runs: how many CPUs it can keep busy
+  // now. At 0, run() returns without waiting.
+  virtual int cpus_in_use() { return 0; }
   // For perf: the processes that do the measured work, or whose children do.
   virtual std::vector<pid_t> active_pids() const { return {}; }
 };
@@ -51,6 +55,10 @@ class Engine {
   // What tells these builds of the programs that measure a supported point from any others, under
   // kRigBuild and kServerBuild. All of a point's repetitions must have the same.
   virtual StringMap builds(const Point& point) = 0;
+  // Once all points are checked, with the supported ones: what the user should know beforehand.
+  virtual std::vector<std::string> announce(const std::vector<const Point*>& /*points*/) {
+    return {};
+  }
   virtual std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) = 0;
 };
 

@@ -7,7 +7,7 @@
 //   confine CPU... ->  confined          the idle workers
 //   turn NANOS     ->  paused NANOS | finished NANOS    see Interleavable
 //   run_on NANOS   ->  the same, for a turn that measure.duration does not end
-//   finish         ->  result REPETITION
+//   finish         ->  result REPETITION, and then it ends its workers and exits
 //
 // While it works, the launcher sends `alive` a few times a second. At any time it may send
 // `failed CAUSE`. The end of its input makes it end its workers and exit. A simulator sends those

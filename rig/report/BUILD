@@ -105,6 +105,7 @@ rig_library(
         "cache_lines.cc",
         "caveats.cc",
         "findings.cc",
+        "hosts.cc",
         "measurements.cc",
         "profiles.cc",
         "published.cc",

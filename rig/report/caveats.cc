@@ -7,6 +7,7 @@
 
 #include "rig/base/units.h"
 #include "rig/report/sections.h"
+#include "rig/results/hosts.h"
 
 namespace rig {
 namespace {
@@ -87,10 +88,9 @@ void warn_of_rows(const Summary& summary, Strings& warnings) {
 Strings problems_of(const Summary& summary) {
   Strings problems;
   if (summary.is_partial()) {
-    problems.push_back(
-        fmt::format("This run is partial: it has {} of {} repetitions. Run it again with --resume "
-                    "to complete it.",
-                    summary.repetitions_done, summary.repetitions_wanted));
+    problems.push_back(fmt::format("This run is partial: it has {} of {} repetitions. {}",
+                                   summary.repetitions_done, summary.repetitions_wanted,
+                                   how_to_complete(summary)));
   }
   const Scenario& scenario = summary.scenario();
   std::map<std::string, std::vector<int>> unsupported;
@@ -114,6 +114,11 @@ Strings problems_of(const Summary& summary) {
 
 Strings warnings_of(const Summary& summary) {
   const Header& header = summary.run.header;
+  Host host = host_kinds(summary.run).front().host;  // at its worst, of all kinds
+  for (const HostKind& kind : host_kinds(summary.run)) {
+    host.cores = std::min(host.cores, kind.host.cores);
+    host.cpu_quota = std::max(host.cpu_quota, kind.host.cpu_quota);
+  }
   std::int64_t busiest = 0;
   std::size_t fewest = kEnoughRepetitions;
   std::set<std::string> revisions;
@@ -159,17 +164,17 @@ Strings warnings_of(const Summary& summary) {
     warnings.push_back("The server's " + list_in_words({unsteady.begin(), unsteady.end()}, "and") +
                        " changed between repetitions of one point. Run the scenario afresh.");
   }
-  if (busiest > header.host.cores) {
+  if (busiest > host.cores) {
     warnings.push_back(
         fmt::format("A point has more active backends ({}) than the host has cores ({}), so its "
                     "times include waiting for the "
                     "scheduler. That is how a busy server behaves on this host; it cannot show "
                     "what more cores would do.",
-                    busiest, header.host.cores));
+                    busiest, host.cores));
   }
   if (std::ranges::any_of(summary.rows, [&](const Row& row) {
         return row.is_prediction() && !row.is_simulated && !row.group.workload.is_uniform &&
-               header.scenario.points[row.point].active_backends() > header.host.cores;
+               header.scenario.points[row.point].active_backends() > host.cores;
       })) {
     warnings.emplace_back(
         "Work is measured with one client, whose caches stay warm. Where clients outnumber the "
@@ -181,12 +186,12 @@ Strings warnings_of(const Summary& summary) {
         "Active backends are pinned to the same CPU, so their times include waiting for each "
         "other. Give them more `cpus`.");
   }
-  if (header.host.cpu_quota > 0 && uses_the_host) {
+  if (host.cpu_quota > 0 && uses_the_host) {
     warnings.push_back(
         fmt::format("A CPU quota of {} applies, and its pauses can land inside operations. Lift "
                     "it, or limit the run "
                     "with a CPU set instead.",
-                    count_of(header.host.cpu_quota, "core")));
+                    count_of(host.cpu_quota, "core")));
   }
   if (!header.build.optimised && uses_the_host)
     warnings.emplace_back(
@@ -195,7 +200,7 @@ Strings warnings_of(const Summary& summary) {
   if (has_assertions)
     warnings.emplace_back(
         "A server is a debug build, with assertions. Configure it without --enable-cassert.");
-  if (fewest < kEnoughRepetitions) {
+  if (fewest < kEnoughRepetitions && (header.shard_count == 0 || header.is_merged)) {
     warnings.push_back(fmt::format(
         "With only {}, intervals are {}. Set measure.repeats to {} or more.",
         count_of(fewest, "repetition"), fewest == 1 ? "unknown" : "wide", kEnoughRepetitions));
@@ -205,6 +210,12 @@ Strings warnings_of(const Summary& summary) {
                        join({revisions.begin(), revisions.end()}, ", ") +
                        "). Run the scenario afresh if the measured code has changed.");
   }
+  if (std::ranges::any_of(summary.run.profiles, &Profile::omits_kernel)) {
+    warnings.emplace_back(
+        "perf was not allowed to watch the kernel, so its samples and its counts, apart from "
+        "task-clock, leave that out. Run `sysctl -w kernel.perf_event_paranoid=1` to include it.");
+  }
+  warn_of_hosts(summary, warnings);
   warn_of_rows(summary, warnings);
   return warnings;
 }

@@ -26,14 +26,15 @@ bool is_all_simulated(const Comparison& comparison) {
 }
 
 Strings warnings_of(const Comparison& comparison) {
-  const Host& first = comparison.before.run.header.host;
-  const Host& second = comparison.after.run.header.host;
+  const Run& first = comparison.before.run;
+  const Run& second = comparison.after.run;
   Strings warnings;
   if (!is_all_simulated(comparison) &&
-      (describe(first) != describe(second) || first.cpu_quota != second.cpu_quota)) {
+      (describe_hosts(first, false) != describe_hosts(second, false) ||
+       first.header.host.cpu_quota != second.header.host.cpu_quota)) {
     warnings.push_back(fmt::format(
         "The hosts differ, so the ratios compare machines too. A: {}. B: {}. Run both on one host.",
-        describe(first), describe(second)));
+        describe_hosts(first, false), describe_hosts(second, false)));
   }
   const double drift = comparison.after.reference_ns / comparison.before.reference_ns;
   if (drift > kSameSpeed || drift < 1 / kSameSpeed) {

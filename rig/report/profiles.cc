@@ -23,7 +23,7 @@ Table top_symbols(const Profile& profile, const std::string& point) {
   std::ranges::stable_sort(symbols, std::greater(), &std::pair<std::string, double>::second);
   symbols.resize(std::min(symbols.size(), kShown));
   Table table{
-      fmt::format("{}: {} in perf/point-{}", point, count_of(total, "sample"), profile.point),
+      fmt::format("{}: {} in perf/point-{}", point, count_of(total, "sample"), profile.folder),
       {"symbol", "share"}};
   for (const auto& [symbol, samples] : symbols)
     table.rows.push_back({symbol, fmt::format("{:.1f}%", 100 * samples / total)});
@@ -44,8 +44,10 @@ Table events(const Profile& profile, const std::string& point) {
   Table table{fmt::format("{}: over {} of all groups", point, count_of(profile.ops, "operation")),
               {"event", "per operation"}};
   for (const auto& [event, count] : profile.events) {
-    table.rows.push_back({event, event == "task-clock" ? format_time(count / profile.ops)
-                                                       : format_number(count / profile.ops)});
+    const double each = profile.per_op(event);
+    table.rows.push_back({event, std::isnan(each)        ? "not counted"
+                                 : event == "task-clock" ? format_time(each)
+                                                         : format_number(each)});
   }
   return table;
 }
@@ -62,7 +64,8 @@ void add_profiles(const Summary& summary, Document& document) {
   std::set<std::string> missing;
   for (const Profile& profile : summary.run.profiles) {
     const std::string point =
-        describe(summary.scenario().points[profile.point], summary.scenario().axes);
+        describe(summary.scenario().points[profile.point], summary.scenario().axes) +
+        (profile.omits_kernel ? ", without the kernel" : "");
     missing.insert(profile.missing_events.begin(), profile.missing_events.end());
     if (!profile.events.empty()) document.add(events(profile, point));
     if (profile.stacks.empty()) continue;

@@ -82,8 +82,8 @@ std::string slow_spells(const Summary& summary) {
 bool is_description_stale(const Strings& command) {
   bool is_stale = false;
   for (std::size_t i = 1; i < command.size(); ++i) {
-    const bool changes =
-        command[i - 1] == "--set" || command[i - 1] == "--sweep" || command[i - 1] == "--case";
+    const bool changes = command[i - 1] == "--set" || command[i - 1] == "--sweep" ||
+                         command[i - 1] == "--case" || command[i - 1] == "--unset";
     if (changes && command[i].starts_with("description=")) return false;
     is_stale |= changes && !command[i].starts_with("measure.") && !command[i].starts_with("name=");
   }
@@ -127,15 +127,11 @@ Estimate core_to_core(const Summary& summary) {
   return {median(times), std::ranges::min(times), std::ranges::max(times)};
 }
 
-std::string describe(const Host& host) {
-  return fmt::format("{}, {}, {}, {}", host.cpu, count_of(host.cores, "core"),
-                     format_bytes(host.memory_bytes), host.kernel);
-}
-
 void add_method(const Summary& summary, Document& document) {
   const Header& header = summary.run.header;
-  Strings method = {fmt::format("Host: {}. connrig {} ({}), {}, seed {}.", describe(header.host),
-                                header.build.version, header.build.revision, header.started_at,
+  Strings method = {fmt::format("Host: {}. connrig {} ({}), {}, seed {}.",
+                                describe_hosts(summary.run, true), header.build.version,
+                                header.build.revision, header.started_at,
                                 header.scenario.seed.value_or(0))};
   if (std::ranges::any_of(summary.rows, &Row::is_ok)) {
     method.emplace_back(
@@ -146,6 +142,12 @@ void add_method(const Summary& summary, Document& document) {
       method.emplace_back(
           "Simulated repetitions differ only in their seeds, so an interval covers chance, and not "
           "the model's error. This build gives the same figures from the same seed on any host.");
+    }
+    if (summary.has_several_hosts) {
+      method.emplace_back(
+          "Each slope and ratio is taken within a round, on one host. Hosts that are alike share a "
+          "row, and "
+          "their differences widen its interval.");
     }
     if (!std::isnan(summary.reference_ns)) method.push_back(slow_spells(summary));
   }

@@ -9,6 +9,7 @@
 #include "rig/report/fidelity_report.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
+#include "rig/results/hosts.h"
 #include "rig/results/hot_lines.h"
 #include "rig/scenario/write.h"
 
@@ -104,8 +105,12 @@ void append_events(Cells& cells, const Summary& summary, const Row& row) {
   if (own != nullptr && std::ranges::count(summary.rows, row.point, &Row::point) > 1) own = nullptr;
   for (const std::string& event : events) {
     cells.emplace_back(fmt::format("perf_{}_per_op", join(split(event, '-'), "_")),
-                       own != nullptr ? number_in(own->events, event) / own->ops : NAN);
+                       own != nullptr ? own->per_op(event) : NAN);
   }
+  if (!events.empty())
+    cells.emplace_back("perf_scope", own == nullptr      ? ""
+                                     : own->omits_kernel ? "user"
+                                                         : "user and kernel");
 }
 
 Sheet rows_sheet(const Summary& summary) {
@@ -221,6 +226,19 @@ Sheet memory_sheet(const Summary& summary) {
   return sheet;
 }
 
+Sheet hosts_sheet(const Summary& summary) {
+  Sheet sheet;
+  for (const auto& [host, names] : host_kinds(summary.run)) {
+    sheet.add({{kHostAxis, std::to_string(sheet.rows.size() + 1)},
+               {"cpu", host.cpu},
+               {"cores", static_cast<double>(host.cores)},
+               {"memory_bytes", host.memory_bytes},
+               {"kernel", host.kernel},
+               {"names", join({names.begin(), names.end()}, " ")}});
+  }
+  return sheet;
+}
+
 // Each point's status, and what its engine said of the server.
 Sheet points_sheet(const Summary& summary) {
   std::set<std::string> names;
@@ -299,7 +317,8 @@ Workbook run_workbook(const Summary& summary) {
                                {"points", points_sheet(summary)},
                                {"waits", waits_sheet(summary)},
                                {"memory", memory_sheet(summary)},
-                               {"lines", lines_sheet(summary)}},
+                               {"lines", lines_sheet(summary)},
+                               {"hosts", hosts_sheet(summary)}},
                     .warnings = all_warnings_of(summary)};
   if (!header.scenario.checks.empty())
     workbook.sheets.emplace_back("verdicts", verdicts_sheet(summary));

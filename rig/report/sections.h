@@ -30,8 +30,11 @@ Strings problems_of(const Summary& summary);
 Strings warnings_of(const Summary& summary);
 // Both.
 Strings all_warnings_of(const Summary& summary);
-// "AMD EPYC, 2 cores, 23 GB, Linux 6.1"
-std::string describe(const Host& host);
+// "AMD EPYC, 2 cores, 23 GB, Linux 6.1", or that for each kind. One host alone is never named.
+std::string describe_hosts(const Run& run, bool with_names);
+void warn_of_hosts(const Summary& summary, Strings& warnings);
+// Of a partial run.
+std::string how_to_complete(const Summary& summary);
 // The lowest, the median and the highest time from core to core beside a repetition. NaN if none.
 Estimate core_to_core(const Summary& summary);
 void add_method(const Summary& summary, Document& document);

@@ -61,12 +61,16 @@ rig_library(
     name = "summary",
     srcs = [
         "builds.cc",
+        "hosts.cc",
+        "shards.cc",
         "host_noise.cc",
         "rows.cc",
         "summary.cc",
     ],
     hdrs = [
         "builds.h",
+        "hosts.h",
+        "shards.h",
         "host_noise.h",
         "rows.h",
         "summary.h",
@@ -77,6 +81,7 @@ rig_library(
         ":histogram",
         ":older_runs",
         ":row",
+        "//rig/scenario:limits",
     ],
 )
 
@@ -100,7 +105,26 @@ rig_library(
     exported = True,
     deps = [
         ":reader",
+        ":scenario_change",
         "//rig/base:files",
+    ],
+)
+
+rig_library(
+    name = "scenario_change",
+    exported = True,
+    deps = [
+        ":codec",
+        ":summary",
+    ],
+)
+
+rig_library(
+    name = "merge",
+    exported = True,
+    deps = [
+        ":scenario_change",
+        "//third_party:fmt",
     ],
 )
 

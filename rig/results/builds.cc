@@ -63,17 +63,21 @@ void name_builds(Summary& summary) {
   }
 }
 
+Strings work_of(const Point& point) {
+  Strings work;
+  for (const auto& [key, value] : point.settings) {
+    if (key != "case" && !key.starts_with("server.") && !value.text.empty())
+      work.insert(work.end(), {key, value.text});
+  }
+  return work;
+}
+
 bool differ_only_in_build(const Point& first, const Point& second) {
   const auto differs = [&](const std::string& key) {
     return first.settings.text(key) != second.settings.text(key);
   };
-  const auto is_other_work = [&](const auto& setting) {
-    return setting.first != "case" && !setting.first.starts_with("server.") &&
-           differs(setting.first);
-  };
   return (differs("server.label") || differs("server.bindir") || differs("server.dsn")) &&
-         std::ranges::none_of(first.settings, is_other_work) &&
-         std::ranges::none_of(second.settings, is_other_work);
+         work_of(first) == work_of(second);
 }
 
 }  // namespace rig

@@ -105,9 +105,10 @@ void from_json(const Json& json, std::optional<Question>& question) {
 
 SAVED_AS_JSON(Scenario, FIELDS(name, description, axes, points, published),
               FIELDS(baselines, warnings, units, checks, question))
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Host, cpu, kernel, cores, cpu_quota, memory_bytes)
+SAVED_AS_JSON(Host, FIELDS(cpu, kernel, cores, cpu_quota, memory_bytes), FIELDS(name))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, revision, compiler, optimised)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, scenario, command, started_at, host, build)
+SAVED_AS_JSON(Header, FIELDS(scenario, command, started_at, host, build),
+              FIELDS(shard_count, shards, is_merged))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rerun, factor, fastest_ns, throughput_ns, mean_ns, p99_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HotLine, structure, name, transfers, lost_ns, busy_share,
                                    writers, readers, is_false_sharing, lines, all_transfers,
@@ -121,8 +122,9 @@ SAVED_AS_JSON(Measurement,
 SAVED_AS_JSON(Repetition,
               FIELDS(point, round, status, cause, started_at, revision, wall_ns, server, usage,
                      measurements),
-              FIELDS(builds, hot_lines))
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, point, mode, problem, ops, events, missing_events)
+              FIELDS(builds, hot_lines, host, shard, started_ns))
+SAVED_AS_JSON(Profile, FIELDS(point, mode, problem, ops, events, missing_events),
+              FIELDS(omits_kernel, host))
 
 namespace {
 

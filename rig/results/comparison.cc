@@ -37,14 +37,8 @@ Change::Likeness keep_alike(Row& first, Row& second) {
   if (shared(distance) == 0) return Change::kNoneAlike;
   if (shared(distance) == std::ssize(first.fastest) * std::ssize(second.fastest))
     return Change::kAllAlike;
-  for (Row* row : {&first, &second}) {
-    for (ByRound* series :
-         {&row->fastest, &row->by_throughput, &row->means, &row->rates, &row->p99s})
-      std::erase_if(*series,
-                    [&](const auto& sample) { return !is_near(*row, sample.first, distance); });
-    row->rate = estimate_positive(values_of(row->rates));
-    row->p99 = estimate_positive(values_of(row->p99s));
-  }
+  for (Row* row : {&first, &second})
+    row->keep_rounds([&](int round) { return is_near(*row, round, distance); });
   return Change::kSomeLeftOut;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "rig/results/hosts.h"
+
 namespace rig {
 namespace {
 
@@ -32,7 +34,7 @@ double usual_best(const std::vector<double>& times) {
 
 void find_slow_spells(Summary& summary) {
   const std::vector<double> times = reference_times(summary.outcomes);
-  if (times.empty()) return;
+  if (times.empty() || host_kinds(summary.run).size() > 1) return;  // each has its own speed
   summary.reference_ns = usual_best(times);
   const auto slow = std::ranges::upper_bound(times, kSlowSpell * summary.reference_ns);
   summary.slow_share = static_cast<double>(times.end() - slow) / times.size();
@@ -41,7 +43,8 @@ void find_slow_spells(Summary& summary) {
 
 // Backends on sibling threads slow each other's loop, which is no spell of the host's.
 double usual_reference_ns(const Summary& summary, int point) {
-  if (summary.scenario().points[point].active_backends() <= 1) return summary.reference_ns;
+  if (summary.scenario().points[point].active_backends() <= 1 && !std::isnan(summary.reference_ns))
+    return summary.reference_ns;
   return usual_best(reference_times({&summary.outcomes[point], 1}));
 }
 

@@ -1,5 +1,6 @@
 #include "rig/results/reader.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 
@@ -49,6 +50,16 @@ void check(const Scenario& scenario) {
   for (const Figure& figure : scenario.published.figures) {
     require(figure.values.contains("mean"), "a published figure has no mean");
   }
+}
+
+void check_shards(const Header& header) {
+  const std::vector<int>& held = header.shards;
+  require(header.shard_count == 0
+              ? held.empty()
+              : header.shard_count <= kMaxShards && !held.empty() && held.front() >= 1 &&
+                    held.back() <= header.shard_count &&
+                    std::ranges::adjacent_find(held, std::greater_equal()) == held.end(),
+          "its shards are impossible");
 }
 
 void check(const Measurement& measurement) {
@@ -111,6 +122,7 @@ Run parse_run(std::string_view header, std::string_view samples, const std::stri
   try {
     run.header = decode_header(header);
     check(run.header.scenario);
+    check_shards(run.header);
   } catch (const Refusal& problem) {
     throw Refusal(folder + "/" + kHeaderFile + " cannot be read: " + problem.what() +
                   "; restore it from a copy, or use the connrig that wrote it");

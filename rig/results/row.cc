@@ -40,6 +40,15 @@ double Row::share_failed() const {
   return failed / (failed + ops);
 }
 
+void Row::keep_rounds(const std::function<bool(int)>& is_kept) {
+  std::size_t forgotten = 0;
+  for (ByRound* series : {&fastest, &by_throughput, &means, &rates, &p99s})
+    forgotten += std::erase_if(*series, [&](const auto& sample) { return !is_kept(sample.first); });
+  if (forgotten == 0) return;
+  rate = estimate_positive(values_of(rates));
+  p99 = estimate_positive(values_of(p99s));
+}
+
 const ByRound& Row::times_on(Basis other) const {
   return other == Basis::kFastestSlice ? fastest
          : other == Basis::kThroughput ? by_throughput

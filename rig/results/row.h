@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
 
 #include "rig/results/samples.h"
@@ -103,6 +104,8 @@ struct Row {
   double share_reused() const {
     return number_in(counters, "snapshots_reused") / number_in(counters, "snapshots");
   }
+  // Forgets the other repetitions, as far as a Difference is concerned.
+  void keep_rounds(const std::function<bool(int)>& is_kept);
   const ByRound& times_on(Basis other) const;
   Estimate cost_on(Basis other) const;
   // With the latencies multiplied by one of kLatencyFactors. Only a simulated row's changes.

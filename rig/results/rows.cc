@@ -4,6 +4,7 @@
 
 #include "rig/results/histogram.h"
 #include "rig/results/host_noise.h"
+#include "rig/results/hosts.h"
 #include "rig/results/older_runs.h"
 
 namespace rig {
@@ -26,6 +27,8 @@ void find_outcomes(Summary& summary) {
   }
   for (std::size_t point = 0; point < points.size(); ++point) {
     Outcome& outcome = summary.outcomes[point];
+    std::ranges::sort(outcome.repetitions, {},
+                      &Repetition::round);  // so that sums are the same to the last bit
     if (outcome.status == kFailed || outcome.status == kUnsupported) {
       outcome.repetitions.clear();
     } else {
@@ -233,6 +236,8 @@ void set_headline(Row& row) {
 
 void tabulate(Summary& summary) {
   find_outcomes(summary);
+  const RoundKeys keys(summary.run);
+  summary.has_several_hosts = keys.has_several_hosts();
   find_slow_spells(summary);
   for (int point = 0; point < std::ssize(summary.outcomes); ++point) {
     const Point& at = summary.scenario().points[point];
@@ -247,10 +252,10 @@ void tabulate(Summary& summary) {
         Totals totals(row, at.origin != kReal, slow_above);
         for (const Repetition* repetition : summary.outcomes[point].repetitions) {
           if (const std::optional<double> distance = steady_distance(repetition->usage))
-            row.core_distances[repetition->round] = *distance;
+            row.core_distances[keys.of(*repetition)] = *distance;
           for (const Measurement& measurement : repetition->measurements) {
             if (measurement.group == group.name && measurement.operation == operation)
-              totals.add(repetition->round, with_waits(measurement, at, *repetition, group),
+              totals.add(keys.of(*repetition), with_waits(measurement, at, *repetition, group),
                          weight_of(at, *repetition, measurement));
           }
         }

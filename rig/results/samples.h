@@ -149,6 +149,15 @@ struct HotLine {
   double all_lost_ns = 0;
 };
 
+struct Host {
+  std::string cpu;
+  std::string kernel;
+  int cores = 0;         // that the run could use
+  double cpu_quota = 0;  // in cores; 0 for none
+  double memory_bytes = 0;
+  std::string name;
+};
+
 struct Repetition {
   int point = 0;
   int round = 0;
@@ -162,6 +171,9 @@ struct Repetition {
   std::vector<Measurement> measurements;
   StringMap builds;                // see Engine::builds
   std::vector<HotLine> hot_lines;  // the dearest structure first
+  Host host;                       // the first runs of format 1 have only the header's
+  int shard = 0;                   // that ran it, from 1; 0 without --shard
+  Nanos started_ns = 0;            // since 1970
 };
 
 // What perf found in one more run of a point, which enters no statistic.
@@ -173,14 +185,16 @@ struct Profile {
   NumberMap events;
   std::vector<std::string> missing_events;
   NumberMap stacks;  // samples of each folded stack; saved in a file of its own
-};
+  bool omits_kernel = false;
+  Host host;
+  int folder = 0;  // not saved: the N of perf/point-N, which stays if points are renumbered
 
-struct Host {
-  std::string cpu;
-  std::string kernel;
-  int cores = 0;         // that the run could use
-  double cpu_quota = 0;  // in cores; 0 for none
-  double memory_bytes = 0;
+  // NaN for what only the kernel does, if that was not watched.
+  double per_op(const std::string& event) const {
+    const bool is_unseen =
+        omits_kernel && (event == "context-switches" || event == "cpu-migrations");
+    return is_unseen ? NAN : number_in(events, event) / ops;
+  }
 };
 
 struct Build {
@@ -196,6 +210,9 @@ struct Header {
   std::string started_at;
   Host host;
   Build build;
+  int shard_count = 0;      // the N of --shard K/N; 0 without it
+  std::vector<int> shards;  // each K that the folder holds, in order
+  bool is_merged = false;
 };
 
 struct Run {

@@ -12,8 +12,9 @@
 #include "rig/base/errors.h"
 #include "rig/base/text.h"
 #include "rig/results/codec.h"
+#include "rig/results/hosts.h"
 #include "rig/results/reader.h"
-#include "rig/scenario/limits.h"
+#include "rig/results/scenario_change.h"
 
 namespace rig {
 namespace {
@@ -32,45 +33,6 @@ std::string read_samples(const Path& folder) {
   return fs::exists(file) ? read_file(file, kMaxSavedBytes) : "";
 }
 
-// Empty if the two would measure the same. A default may have changed for a point with nothing left
-// to run, as when a later connrig is given a complete folder.
-std::string first_difference(const Run& run, const Scenario& given) {
-  const Scenario& saved = run.header.scenario;
-  std::vector<int> settled(saved.points.size());
-  for (const Repetition& repetition : run.repetitions) {
-    if (repetition.status != kFailed)
-      settled[repetition.point] += repetition.status == kOk ? 1 : kMaxRepeats;
-  }
-  if (given.seed && given.seed != saved.seed) return "measure.seed differs";
-  if (encode(saved.question.value_or(Question())) != encode(given.question.value_or(Question())))
-    return "`advise` was asked something else";
-  if (saved.points.size() != given.points.size()) {
-    return "it had " + std::to_string(saved.points.size()) + " points, and now has " +
-           std::to_string(given.points.size());
-  }
-  if (!std::ranges::equal(saved.axes, given.axes, {}, &Axis::key, &Axis::key)) {
-    return "other keys are swept";
-  }
-  for (std::size_t i = 0; i < saved.points.size(); ++i) {
-    const Settings& before = saved.points[i].settings;
-    const Settings now = decode_point(encode(given.points[i])).settings;
-    for (const auto& [key, value] : before) {
-      if (value.is_default && !now.given(key) && settled[i] >= saved.points[i].measure.repeats)
-        continue;
-      if (!now.contains(key)) return key + " is gone";
-      if (now.text(key) != value.text) {
-        return key + " was " + in_quotes(value.text) + ", and is now " + in_quotes(now.text(key));
-      }
-      if (now.value(key).content != value.content && value.text != kThisHost)
-        return "what " + key + " names has changed";
-    }
-    for (const auto& [key, value] : now) {
-      if (!before.contains(key) && !value.is_default) return key + " is new";
-    }
-  }
-  return "";
-}
-
 }  // namespace
 
 Run load_run(const Path& folder) {
@@ -82,16 +44,21 @@ Run load_run(const Path& folder) {
   Run run =
       parse_run(read_file(folder / kHeaderFile, kMaxSavedBytes), read_samples(folder), folder);
   for (Profile& profile : run.profiles) {
+    profile.folder = profile.point;
     if (profile.mode != "record") continue;
     profile.stacks = parse_stacks(read_if_there(perf_path(folder, profile.point) / kStacksFile));
   }
   return run;
 }
 
+Run load_for_report(const Path& folder) { return with_hosts_apart(load_run(folder)); }
+
 Path make_default_folder(const std::string& scenario_name) {
   std::string name = scenario_name.substr(0, 60);
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  name.erase(0, name.find_first_not_of('-'));  // or it would read as an option
+  if (name.empty()) name = "run";
   const std::time_t time = std::time(nullptr);
   char stamp[32];
   std::strftime(stamp, sizeof(stamp), "-%Y%m%d-%H%M%S", std::localtime(&time));
@@ -134,19 +101,34 @@ void Store::begin(const Header& header) {
     replace_file(folder_ / kHeaderFile, encode(header) + "\n");
     open_samples();
   } catch (const std::system_error& error) {
+    const int cause = error.code().value();
+    const bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
     throw Refusal(std::string(error.what()) +
-                  "; free some space, or name another folder with --out");
+                  (is_full ? "; free some space" : "; make it writable") +
+                  ", or name another folder with --out");
   }
 }
 
 Run Store::resume(const Header& header) {
   Run saved = load_run(folder_);
+  const Header& first = saved.header;
+  if (first.is_merged ? header.shard_count != 0
+                      : first.shard_count != header.shard_count || first.shards != header.shards) {
+    throw Refusal("cannot resume " + folder_.string() + ", which " +
+                  (first.is_merged ? "is merged; leave out --shard, to run all that it lacks here"
+                   : first.shard_count == 0
+                       ? "is no shard; leave out --shard"
+                       : "is another shard; give --shard " + std::to_string(first.shards.front()) +
+                             "/" + std::to_string(first.shard_count)));
+  }
   const std::string remedy = "; repeat the first command, or name a new folder with --out";
   if (const std::string change = first_difference(saved, header.scenario); !change.empty()) {
     throw Refusal("cannot resume " + folder_.string() +
                   ", since the scenario has changed: " + change + remedy);
   }
-  if (saved.header.host.cpu != header.host.cpu) {
+  // An Arm CPU was once known only by its architecture.
+  if (!first.is_merged && first.host.cpu != header.host.cpu &&
+      !header.host.cpu.starts_with(first.host.cpu + " (implementer")) {
     throw Refusal("cannot resume " + folder_.string() + ", which was measured on another CPU (" +
                   printable(saved.header.host.cpu) + "); name a new folder with --out");
   }
@@ -181,6 +163,19 @@ void Store::append(const Profile& profile) {
     replace_file(perf_folder(profile.point) / kStacksFile, format_stacks(profile.stacks));
   }
   append_line(encode(profile));
+}
+
+void Store::append_all(const Run& run) {
+  Strings lines;
+  for (const Repetition& repetition : run.repetitions) lines.push_back(encode(repetition));
+  for (const Profile& profile : run.profiles) lines.push_back(encode(profile));
+  if (!lines.empty()) append_line(join(lines, "\n"));
+}
+
+void Store::copy_perf_files(const Path& from, int point) const {
+  if (fs::exists(perf_path(from, point)))
+    fs::copy(perf_path(from, point), perf_folder(point),
+             fs::copy_options::recursive | fs::copy_options::skip_existing);
 }
 
 Path Store::perf_folder(int point) const {

@@ -9,6 +9,8 @@ namespace rig {
 
 // Reads a results folder, also while a run writes to it. Throws Refusal.
 Run load_run(const Path& folder);
+// The same, with unlike hosts apart: see with_hosts_apart().
+Run load_for_report(const Path& folder);
 
 // A folder under results/ whose name is new.
 Path make_default_folder(const std::string& scenario_name);
@@ -31,6 +33,9 @@ class Store {
   // Once these return, the record is on disk. If they throw, the file is as it was.
   void append(const Repetition& repetition);
   void append(const Profile& profile);
+  // For a merge: all its records, and perf's files from another results folder.
+  void append_all(const Run& run);
+  void copy_perf_files(const Path& from, int point) const;
 
   // Where perf's files for a point go. It makes the folder.
   Path perf_folder(int point) const;

@@ -5,6 +5,7 @@
 
 #include "rig/base/text.h"
 #include "rig/results/builds.h"
+#include "rig/results/hosts.h"
 #include "rig/results/rows.h"
 
 namespace rig {
@@ -39,7 +40,7 @@ std::vector<Ratio> find_pairs(const Summary& summary) {
   std::vector<Ratio> ratios;
   for (int axis = 0; axis < std::ssize(summary.scenario().axes); ++axis) {
     const Axis& along = summary.scenario().axes[axis];
-    if (along.is_numeric || along.key == "measure.basis") continue;
+    if (along.is_numeric || along.key == "measure.basis" || along.key == kHostAxis) continue;
     for (const Series& series : summary.series_along(axis)) {
       for (auto row = series.rows.begin() + 1; row != series.rows.end(); ++row) {
         const auto baseline = std::find_if(series.rows.begin(), row, [&](int earlier) {
@@ -50,6 +51,32 @@ std::vector<Ratio> find_pairs(const Summary& summary) {
     }
   }
   return ratios;
+}
+
+// What has no round in common was measured on different hosts.
+void drop_what_spans_hosts(Summary& summary) {
+  const auto share_no_round = [&](const std::vector<int>& rows) {
+    return std::ranges::none_of(summary.rows[rows.front()].fastest, [&](const auto& sample) {
+      return std::ranges::all_of(
+          rows, [&](int row) { return summary.rows[row].fastest.contains(sample.first); });
+    });
+  };
+  std::erase_if(summary.fits, [&](const Fit& fit) { return share_no_round(fit.series.rows); });
+  std::erase_if(summary.ratios, [&](const Ratio& ratio) {
+    return share_no_round({ratio.baseline, ratio.row});
+  });
+}
+
+// With several hosts, even the ratio of the medians may take only the rounds that both rows have.
+Difference compare_rows(const Summary& summary, const Ratio& ratio, double risk) {
+  const Row& first = summary.rows[ratio.baseline];
+  const Row& second = summary.rows[ratio.row];
+  if (!summary.has_several_hosts) return {first, second, Difference::kByRound, risk};
+  const auto beside = [](Row row, const Row& other) {
+    row.keep_rounds([&](int round) { return other.fastest.contains(round); });
+    return row;
+  };
+  return {beside(first, second), beside(second, first), Difference::kByRound, risk};
 }
 
 // No line or ratio mixes bases. A row may be in several, so a change spreads until all agree.
@@ -148,14 +175,13 @@ Summary::Summary(const Run& saved) : run(saved) {
   name_builds(*this);
   fits = find_lines(*this);
   ratios = find_pairs(*this);
+  if (has_several_hosts) drop_what_spans_hosts(*this);
   agree_on_bases(*this);
   for (Row& row : rows) set_headline(row);
   for (Fit& fit : fits) fit.line = fit_series(*this, fit.series);
   // All the intervals of a run hold together, so that among many ratios none wins by chance.
-  for (Ratio& each : ratios) {
-    static_cast<Difference&>(each) = {rows[each.baseline], rows[each.row], Difference::kByRound,
-                                      kRisk / ratios.size()};
-  }
+  for (Ratio& each : ratios)
+    static_cast<Difference&>(each) = compare_rows(*this, each, kRisk / ratios.size());
   contrasts = find_contrasts(*this);
 }
 

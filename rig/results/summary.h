@@ -91,8 +91,9 @@ struct Summary {
   // that the samples have.
   Strings counters;
   Strings phases;
-  int build_axis = -1;       // the swept key whose values are builds, if there is one
-  StringMap build_names;     // for its values: server.label, or what tells the paths apart
+  int build_axis = -1;    // the swept key whose values are builds, if there is one
+  StringMap build_names;  // for its values: server.label, or what tells the paths apart
+  bool has_several_hosts = false;
   int repetitions_done = 0;  // of the points that have neither failed nor been refused
   int repetitions_wanted = 0;
   double reference_ns = NAN;  // the reference loop's time outside slow spells

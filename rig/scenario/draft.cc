@@ -254,6 +254,24 @@ void check_effect(const std::vector<Winners>& cases, bool has_every_case, Scenar
   }
 }
 
+// Not where the emulator runs the same case, since the two would then differ in size.
+void yield_to_a_server(const Schema& schema, Winners& winners, Strings& warnings) {
+  const auto is_real = [&](const Value& engine) {
+    return schema.engine(engine.text).origin == kReal;
+  };
+  if (!winners.contains("server.dsn") || !winners.contains("engine") ||
+      !std::ranges::all_of(winners.at("engine")->values, is_real))
+    return;
+  std::erase_if(winners, [&](const auto& winner) {
+    if (!winner.second->yields_to_a_server) return false;
+    const std::string warning =
+        winner.first + ": the existing server keeps its own, in place of this scenario's " +
+        winner.second->values.front().text;
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    return true;
+  });
+}
+
 void add_unit(const Schema& schema, const std::string& name, Scenario& scenario) {
   const Key& key = schema.find_key(name);
   const std::string own = (key.kind == Kind::kVariable ? "unit of " : "") + split(name, '.').back();
@@ -265,6 +283,12 @@ void add_unit(const Schema& schema, const std::string& name, Scenario& scenario)
 }
 
 }  // namespace
+
+double Assignment::bytes() const {
+  double sum = 0;
+  for (const Value& value : values) sum += value.text.size() + value.content.size();
+  return sum;
+}
 
 void expand(Draft draft, Scenario& scenario) {
   check_groups(draft.schema, all_assignments(draft));
@@ -278,14 +302,20 @@ void expand(Draft draft, Scenario& scenario) {
   std::vector<std::size_t> counts;
   double points = 0;
   double values = 0;
+  double bytes = 0;
   for (const Case& each : cases) {
     Winners& winning = winners.emplace_back();
     for (const auto* layer :
          {&std::as_const(draft).base, &each.assignments, &std::as_const(draft).overrides}) {
       for (const Assignment& assignment : *layer) winning[assignment.key] = &assignment;
     }
+    yield_to_a_server(draft.schema, winning, scenario.warnings);
     double count = 1;
-    for (const auto& [key, winner] : winning) count *= key == kLabel ? 1 : winner->values.size();
+    double bytes_each = 0;
+    for (const auto& [key, winner] : winning) {
+      count *= key == kLabel ? 1 : winner->values.size();
+      bytes_each += winner->bytes() / winner->values.size();
+    }
     points += count;
     values += count * winning.size();
     if (points > kMaxPoints || values > kMaxValues) {
@@ -293,6 +323,12 @@ void expand(Draft draft, Scenario& scenario) {
           fmt::format("{}: the sweep has {:.0f} points or more, and the limit is {} points "
                       "or {} values in all; sweep fewer values, or split it into several runs",
                       draft.file, points, kMaxPoints, kMaxValues));
+    }
+    if ((bytes += count * bytes_each) > kMaxTextBytes) {
+      throw Refusal(
+          fmt::format("{}: each point has its own copy of the scripts, and together they "
+                      "are over {} MB; shorten them, or sweep fewer values",
+                      draft.file, kMaxTextBytes >> 20));
     }
     counts.push_back(count);
   }

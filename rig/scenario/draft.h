@@ -17,7 +17,10 @@ struct Assignment {
   std::vector<Value> values;  // exactly one, unless it is swept
   bool is_swept = false;
   std::string place;
-  bool is_numeric = false;  // see Axis
+  bool is_numeric = false;          // see Axis
+  bool yields_to_a_server = false;  // an existing server keeps its own value
+
+  double bytes() const;  // of all its values
 };
 
 struct Case {

@@ -11,6 +11,15 @@
 namespace rig {
 namespace {
 
+using Options = std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)>;
+
+// From libpq 16 on.
+constexpr const char* kLaterKeywords[] = {
+    "sslnegotiation",      "sslcertmode",      "sslkeylogfile",        "require_auth",
+    "load_balance_hosts",  "gssdelegation",    "min_protocol_version", "max_protocol_version",
+    "scram_client_key",    "scram_server_key", "oauth_issuer",         "oauth_client_id",
+    "oauth_client_secret", "oauth_scope"};
+
 std::string conninfo_quoted(std::string_view value) {
   if (value.find_first_of(" \t\n'\\") == std::string_view::npos) return std::string(value);
   return "'" + join(split(join(split(value, '\\'), "\\\\"), '\''), "\\'") + "'";
@@ -19,9 +28,16 @@ std::string conninfo_quoted(std::string_view value) {
 }  // namespace
 
 std::string redacted_dsn(const std::string& dsn) {
-  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(
-      PQconninfoParse(dsn.c_str(), nullptr), PQconninfoFree);
+  const Options options(PQconninfoParse(dsn.c_str(), nullptr), PQconninfoFree);
   const std::string remedy = "write \"host=... dbname=...\" or postgresql://USER@HOST/DATABASE";
+  // Of libpq's reason only these are repeated, since it may quote part of a password.
+  for (const std::string keyword : kLaterKeywords) {
+    if (options || dsn.find(keyword + "=") == std::string::npos ||
+        Options(PQconninfoParse((keyword + "=''").c_str(), nullptr), PQconninfoFree))
+      continue;
+    throw Refusal("libpq " + std::to_string(PQlibVersion() / 10000) + " does not know " + keyword +
+                  "; leave it out, or install a later libpq");
+  }
   if (!options) throw Refusal("it is not a connection string; " + remedy);
 
   Strings shown;

@@ -1,5 +1,7 @@
 #include "rig/scenario/load.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -19,6 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSweep = "sweep.";
+const std::set<std::string> kTables = {"server", "server.settings", "server.scans",
+                                       "groups", "measure",         "machine",
+                                       "sweep",  "standby",         "standby.settings"};
 
 Path find_toml(const std::string& source, const Path& folder, const Path& shipped_in,
                const std::string& what) {
@@ -69,11 +74,31 @@ std::vector<Value> tell_copies_apart(std::vector<Value> values, bool is_numeric)
   return values;
 }
 
-Assignment assign(const Schema& schema, const Entry& entry, bool is_swept, const Path& folder) {
+// Counts what is spelt out as it goes, since a small file of ranges could fill any memory.
+struct Reading {
+  void count(const Entry& entry, const Value& value) {
+    bytes += value.text.size() + value.content.size();
+    if (++values <= kMaxValues && bytes <= kMaxTextBytes) return;
+    throw entry.refusal(
+        fmt::format("the scenario has over {} values, or {} MB of them; sweep fewer, or split it "
+                    "into several files",
+                    kMaxValues, kMaxTextBytes >> 20));
+  }
+
+  const Schema& schema;
+  std::size_t values = 0;
+  std::size_t bytes = 0;
+};
+
+Assignment assign(Reading& reading, const Entry& entry, bool is_swept, const Path& folder) {
+  const Schema& schema = reading.schema;
   const Key& key = *entry.explained([&] { return &schema.find_key(entry.key); });
   if (is_swept && is_run_wide(entry.key)) throw entry.refusal("it cannot be swept; set it once");
   std::vector<Value> values = is_swept ? entry.several(key) : std::vector{entry.single(key)};
-  for (Value& value : values) entry.explained([&] { resolve(value, key.kind, folder); });
+  for (Value& value : values) {
+    entry.explained([&] { resolve(value, key.kind, folder); });
+    reading.count(entry, value);
+  }
   if (values.size() > 1 && std::ranges::count(values, key.word, &Value::text) != 0)
     throw entry.refusal(in_quotes(key.word) + " is no place on a line; give it a case of its own");
   const auto is_number = [](const Value& value) { return plain_number(value.text).has_value(); };
@@ -84,21 +109,18 @@ Assignment assign(const Schema& schema, const Entry& entry, bool is_swept, const
 }
 
 // The swept keys come last, so that they win.
-std::vector<Assignment> assign_all(const Schema& schema, const std::vector<Entry>& entries,
+std::vector<Assignment> assign_all(Reading& reading, const std::vector<Entry>& entries,
                                    const Path& folder) {
-  const std::set<std::string> tables = {"server", "server.settings", "server.scans",
-                                        "groups", "measure",         "machine",
-                                        "sweep",  "standby",         "standby.settings"};
   std::vector<Assignment> assignments;
   for (Entry entry : entries) {
     if (entry.values.empty() && !entry.is_list) {
-      if (tables.contains(entry.key) || key_in_group(entry.key) == "variables") continue;
+      if (kTables.contains(entry.key) || key_in_group(entry.key) == "variables") continue;
       if (entry.key.starts_with("groups."))
         throw entry.refusal("the group is empty; give it a workload");
     }
     const bool is_swept = entry.key.starts_with(kSweep);
     if (is_swept) entry.key.erase(0, kSweep.size());
-    assignments.push_back(assign(schema, entry, is_swept, folder));
+    assignments.push_back(assign(reading, entry, is_swept, folder));
   }
   std::stable_partition(assignments.begin(), assignments.end(),
                         [](const Assignment& a) { return !a.is_swept; });
@@ -114,15 +136,15 @@ void refuse_arrays(const TomlTable& table, const std::string& allowed) {
   }
 }
 
-Case read_case(const Schema& schema, const TomlTable& table, const Path& folder) {
+Case read_case(Reading& reading, const TomlTable& table, const Path& folder) {
   refuse_arrays(table, "");
   Case result;
   std::vector<Entry> entries;
   for (const Entry& entry : table.entries) {
     if (entry.key == "name") {
-      result.name = entry.single(schema.find_key("name")).text;
+      result.name = entry.single(reading.schema.find_key("name")).text;
     } else if (entry.key == "baseline") {
-      result.baseline = entry.single(schema.find_key("name")).text;
+      result.baseline = entry.single(reading.schema.find_key("name")).text;
     } else if (is_run_wide(entry.key)) {
       throw entry.refusal("it holds for the whole run; move it out of the case");
     } else {
@@ -131,18 +153,18 @@ Case read_case(const Schema& schema, const TomlTable& table, const Path& folder)
   }
   if (result.name.empty())
     throw Refusal(table.place + ": the case has no name; add name = \"...\"");
-  result.assignments = assign_all(schema, entries, folder);
+  result.assignments = assign_all(reading, entries, folder);
   return result;
 }
 
-std::vector<Case> read_cases(const Schema& schema, const TomlTable& file, const Path& folder,
+std::vector<Case> read_cases(Reading& reading, const TomlTable& file, const Path& folder,
                              const Strings& wanted) {
   refuse_arrays(file, "cases");
   std::vector<Case> cases;
   std::set<std::string> names;
   if (file.arrays.contains("cases")) {
     for (const TomlTable& table : file.arrays.at("cases")) {
-      Case each = read_case(schema, table, folder);
+      Case each = read_case(reading, table, folder);
       if (!each.baseline.empty() && !names.contains(each.baseline)) {
         throw Refusal(table.place + ": baseline: no earlier case is called " +
                       in_quotes(each.baseline) + "; " +
@@ -193,11 +215,11 @@ Entry read_option(const std::string& word, bool is_swept) {
 }
 
 // --set comes last, since it pins a swept key.
-std::vector<Assignment> read_options(const Schema& schema, const Overrides& overrides) {
+std::vector<Assignment> read_options(Reading& reading, const Overrides& overrides) {
   std::vector<Assignment> assignments;
   for (const bool is_swept : {true, false}) {
     for (const std::string& word : is_swept ? overrides.sweeps : overrides.sets) {
-      assignments.push_back(assign(schema, read_option(word, is_swept), is_swept, ""));
+      assignments.push_back(assign(reading, read_option(word, is_swept), is_swept, ""));
     }
   }
   return assignments;
@@ -238,6 +260,37 @@ Scenario finish(Draft draft, const Path& file) {
   return scenario;
 }
 
+// A key that the file does not set is no error, so that one command serves many scenarios.
+void unset(std::string key, Draft& draft) {
+  if (key.starts_with(kSweep)) key.erase(0, kSweep.size());
+  const auto is_meant = [&](const Assignment& assignment) {
+    return assignment.key == key || assignment.key.starts_with(key + ".");
+  };
+  std::size_t found = std::erase_if(draft.base, is_meant);
+  for (Case& each : draft.cases) found += std::erase_if(each.assignments, is_meant);
+  const Entry entry{.key = split(key, '=').front(), .place = "--unset"};
+  if (entry.key != key) throw entry.refusal("it takes no value; give only the key");
+  if (found == 0 && !kTables.contains(key))
+    entry.explained([&] { return &draft.schema.find_key(key); });
+}
+
+Scenario read_scenario(const Schema& schema, const std::string& text, const Path& file,
+                       const Overrides& overrides, bool is_shipped) {
+  const TomlTable table = parse_toml(text, file);
+  const Path folder = file.parent_path();
+  Reading reading{schema};
+  Draft draft{schema, file, assign_all(reading, table.entries, folder),
+              read_cases(reading, table, folder, overrides.cases),
+              read_options(reading, overrides)};
+  for (const std::string& key : overrides.unsets) unset(std::string(trim(key)), draft);
+  for (Assignment& assignment : draft.base) {
+    assignment.yields_to_a_server =
+        is_shipped && !assignment.is_swept &&
+        (assignment.key == "server.shared_buffers" || assignment.key == "server.max_connections");
+  }
+  return finish(std::move(draft), file);
+}
+
 }  // namespace
 
 Strings Overrides::words() const {
@@ -252,33 +305,30 @@ Strings Overrides::words() const {
       all.insert(all.end(), {is_swept ? "--sweep" : "--set", word});
     }
   }
+  for (const std::string& key : unsets) all.insert(all.end(), {"--unset", key});
   for (const std::string& name : cases) all.insert(all.end(), {"--case", name});
   return all;
 }
 
 Scenario parse_scenario(const Schema& schema, const std::string& text, const Path& file,
                         const Overrides& overrides) {
-  const TomlTable table = parse_toml(text, file);
-  const Path folder = file.parent_path();
-  return finish(
-      {schema, file, assign_all(schema, table.entries, folder),
-       read_cases(schema, table, folder, overrides.cases), read_options(schema, overrides)},
-      file);
+  return read_scenario(schema, text, file, overrides, /*is_shipped=*/false);
 }
 
 Scenario build_scenario(const Schema& schema, const std::string& name, const Overrides& base,
                         const std::vector<std::pair<std::string, Overrides>>& cases,
                         const Overrides& overrides) {
-  Draft draft{schema, name, read_options(schema, base), {}, read_options(schema, overrides)};
+  Reading reading{schema};
+  Draft draft{schema, name, read_options(reading, base), {}, read_options(reading, overrides)};
   for (const auto& [case_name, keys] : cases)
-    draft.cases.push_back({case_name, read_options(schema, keys)});
+    draft.cases.push_back({case_name, read_options(reading, keys)});
   return finish(draft, name);
 }
 
 Scenario load_scenario(const Schema& schema, const std::string& source,
                        const Overrides& overrides) {
   const Path file = find_toml(source, "", "", "a shipped scenario");
-  return parse_scenario(schema, read_file(file, kMaxFileBytes), file, overrides);
+  return read_scenario(schema, read_file(file, kMaxFileBytes), file, overrides, !is_file(source));
 }
 
 Strings names_in_folder(const Path& folder) {

@@ -15,6 +15,7 @@ struct Overrides {
   std::vector<std::string> sets;    // KEY=VALUE
   std::vector<std::string> sweeps;  // KEY=V1,V2
   std::vector<std::string> cases;   // run only these
+  std::vector<std::string> unsets;  // keys or tables to take out of the file
 
   // As command-line words, without passwords.
   std::vector<std::string> words() const;

@@ -81,6 +81,11 @@ double amount_of(const Key& key, std::string_view text) {
   if (!amount || (counts && std::abs(*amount - std::round(*amount)) > 1e-6)) {
     throw Refusal(fmt::format("{} is not {}", in_quotes(text), notation.wanted));
   }
+  // In much of the world that is a thousand.
+  if ((counts || key.kind == Kind::kPages) && *amount != 0 && trim(text).ends_with(".000"))
+    throw Refusal(
+        in_quotes(text) +
+        " could be read in two ways; write 1000, 1k or 1_000 for a thousand, and 1 for one");
   return *amount;
 }
 

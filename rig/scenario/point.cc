@@ -50,6 +50,7 @@ void Point::read_settings() {
             .fill = settings.number("server.fill"),
             .huge_pages = integer("server.huge_pages") != 0,
             .settings = settings.under("server.settings.")};
+  if (settings.contains("server.leave_free")) server.leave_free = integer("server.leave_free");
   has_standby = integer("standby.enabled") != 0;
   machine = {settings.value("machine.model"), as_int(settings.number("machine.cores"))};
   measure = {.basis = settings.text("measure.basis"),
@@ -125,6 +126,10 @@ bool Point::runs_pgbench() const {
 
 bool Point::measures_work() const {
   return origin != kReal && std::ranges::any_of(groups, &Group::measures_work);
+}
+
+bool Point::is_host_independent() const {
+  return origin == kSimulated && !measures_work() && !follows_host;
 }
 
 bool Point::pins_two_to_one_cpu() const {

@@ -71,6 +71,7 @@ struct ServerKeys {
   double fill = 0;
   bool huge_pages = false;
   Settings settings;  // a real server's
+  std::optional<std::int64_t> leave_free;
 
   bool is_existing() const { return !dsn.text.empty(); }
 };
@@ -144,6 +145,8 @@ struct Point {
   bool wakes_its_crowd() const;
   bool runs_pgbench() const;  // or would, on a real server
   bool measures_work() const;
+  // Whether a repetition has the same result on any host, however busy.
+  bool is_host_independent() const;
   bool pins_two_to_one_cpu() const;  // of the active backends
 };
 

@@ -59,8 +59,9 @@ Key key_of(const procarray::Option& option) {
 // The server's keys that a standby may have its own value of.
 void add_standby_keys(std::vector<Key>& keys) {
   const Strings others = {
-      "release", "default_release", "bindir",      "dsn",         "label",
-      "fill",    "procarray",       "pgxact_size", "group_clear", "catalog_snapshots"};
+      "release",   "default_release", "bindir",      "dsn",         "label",
+      "fill",      "procarray",       "pgxact_size", "group_clear", "catalog_snapshots",
+      "leave_free"};
   for (Key key : std::vector(keys)) {
     if (!key.name.starts_with("server.") || key.scope == Key::kNotOnAServer) continue;
     const std::string name = key.name.substr(key.name.find('.') + 1);
@@ -110,6 +111,9 @@ std::vector<Key> make_point_keys(const Strings& engines) {
        .help = "postgres engine: the binaries of a throwaway cluster", .scope = Key::kOnAServer},
       {.name = "server.dsn", .kind = Kind::kDsn,
        .help = "postgres engine: an existing server to use instead", .scope = Key::kOnAServer},
+      {.name = "server.leave_free", .kind = Kind::kCount,
+       .help = "with server.dsn: the connection slots to leave for others; by default a tenth",
+       .max = kMaxBackends, .values_are_variants = true, .scope = Key::kOnAServer},
       {"server.label", Kind::kText,
        "the build's name in reports; swept, it names the values of server.bindir, server.dsn or "
        "the one other swept server key, in order"},

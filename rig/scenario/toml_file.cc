@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <sstream>
 #include <string_view>
@@ -51,7 +52,12 @@ Scalar scalar_of(const toml::node& node, const Entry& entry) {
   if (const auto* flag = node.as_boolean()) return {Scalar::kBoolean, fmt::to_string(flag->get())};
   if (const auto* whole = node.as_integer()) return {Scalar::kNumber, fmt::to_string(whole->get())};
   if (const auto* real = node.as_floating_point()) {
-    return {Scalar::kNumber, fmt::to_string(real->get())};
+    // The parser keeps no spelling, and a count must be able to refuse 1.000.
+    const std::string thousands = fmt::format("{:.3f}", real->get());
+    const bool has_three_zeros =
+        thousands.ends_with(".000") && real->get() == std::trunc(real->get()) &&
+        node.source().end.column - node.source().begin.column == thousands.size();
+    return {Scalar::kNumber, has_three_zeros ? thousands : fmt::to_string(real->get())};
   }
   throw entry.refusal("a date, list or table cannot stand here; write a string, number or boolean");
 }

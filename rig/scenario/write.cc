@@ -50,7 +50,7 @@ Strings lines_of(const std::vector<const Point*>& points, const std::vector<Axis
   std::map<std::string, Strings> values;
   std::set<std::pair<std::string, std::string>> seen;
   const auto add = [&](const std::string& key, const Value& value) {
-    if (key != "case" && !value.is_default && !value.text.empty() &&
+    if (key != "case" && key != "host" && !value.is_default && !value.text.empty() &&
         seen.emplace(key, value.label()).second)
       values[key].push_back(spelt_value(key, value));
   };

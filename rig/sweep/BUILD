@@ -27,7 +27,7 @@ rig_library(
     deps = [
         ":perf_output",
         "//rig/base:event_loop",
-        "//rig/base:process",
+        "//rig/base:child",
         "//rig/engines:engine",
     ],
 )
@@ -47,6 +47,14 @@ rig_library(
 )
 
 rig_library(
+    name = "spread",
+    deps = [
+        ":plan",
+        "//rig/sweep/noise:turns",
+    ],
+)
+
+rig_library(
     name = "work_probes",
     deps = [
         ":plan",
@@ -63,6 +71,7 @@ rig_library(
         ":order",
         ":perf",
         ":progress",
+        ":spread",
         ":work_probes",
         "//rig/base:version",
         "//rig/engines/table:engines",

@@ -52,20 +52,23 @@ std::vector<Path> cgroups(const Path& root, const std::string& controller) {
     const bool is_unified = parts[1].empty();
     if (!is_unified && std::ranges::count(split(parts[1], ','), controller) == 0) continue;
     folders.push_back(is_unified ? root / "sys/fs/cgroup" : root / "sys/fs/cgroup" / controller);
-    for (const Path& step : Path(parts[2]).relative_path())
+    for (const Path& step :
+         Path(line.substr(parts[0].size() + parts[1].size() + 2)).relative_path())
       folders.push_back(folders.back() / step);
   }
   return folders;
 }
 
-double own_processes(const Path& root) {
+// ulimit -u counts threads, each of which is a link to its process's folder of tasks.
+double own_threads(const Path& root) {
   double count = 0;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(root / "proc", ignored)) {
     struct stat status {};
-    if (std::atoi(entry.path().filename().c_str()) == 0 || stat(entry.path().c_str(), &status) != 0)
+    if (std::atoi(entry.path().filename().c_str()) == 0 ||
+        stat((entry.path() / "task").c_str(), &status) != 0)
       continue;
-    count += status.st_uid == getuid();
+    if (status.st_uid == getuid()) count += std::max<double>(1, status.st_nlink - 2.0);
   }
   return count;
 }
@@ -94,8 +97,8 @@ void add_process_limits(const Path& root, LimitList& list) {
   list.add(kProcesses, read_number(root / "proc/sys/kernel/threads-max"), tasks,
            "kernel.threads-max", "raise it with `sysctl -w`");
   // The kernel does not hold root to it, but does so a server that root starts.
-  list.add(kProcesses, soft_limit(RLIMIT_NPROC), getuid() == 0 ? 0 : own_processes(root),
-           "ulimit -u", "raise it, or nproc in /etc/security/limits.conf");
+  list.add(kProcesses, soft_limit(RLIMIT_NPROC), getuid() == 0 ? 0 : own_threads(root), "ulimit -u",
+           "raise it, or nproc in /etc/security/limits.conf");
   for (const Path& group : cgroups(root, "pids")) {
     list.add(kProcesses, read_number(group / "pids.max"),
              read_number(group / "pids.current").value_or(0), group / "pids.max",
@@ -103,16 +106,44 @@ void add_process_limits(const Path& root, LimitList& list) {
   }
 }
 
+// Mode 0 refuses one mapping that could never fit. Mode 2, which PostgreSQL recommends, counts all
+// that is promised, and keeps two reserves.
+void add_overcommit_limit(const Path& root, const std::string& memory, LimitList& list) {
+  const Path folder = root / "proc/sys/vm";
+  const double mode = read_number(folder / "overcommit_memory").value_or(0);
+  if (mode == 0) {
+    list.add(kPromised, 1024 * (amount(memory, "MemTotal") + amount(memory, "SwapTotal")), 0,
+             "memory and swap", "add swap, or run `sysctl -w vm.overcommit_memory=1`");
+  } else if (mode == 2) {
+    const double reserves = read_number(folder / "admin_reserve_kbytes").value_or(0) +
+                            read_number(folder / "user_reserve_kbytes").value_or(0);
+    list.add(kCommitted, 1024 * amount(memory, "CommitLimit"),
+             1024 * (amount(memory, "Committed_AS") + reserves),
+             "CommitLimit, under vm.overcommit_memory = 2,",
+             "raise vm.overcommit_ratio, or add swap");
+  }
+}
+
 void add_memory_limits(const Path& root, LimitList& list) {
   const std::string memory = read_if_there(root / "proc/meminfo");
+  const double huge_page = 1024 * amount(memory, "Hugepagesize");
   if (!memory.empty()) {
     list.add(kMemory, 1024 * amount(memory, "MemAvailable"), 0, "the available memory",
              "free some");
-    list.add(kHugePages, 1024 * amount(memory, "Hugepagesize") * amount(memory, "HugePages_Free"),
-             0, "vm.nr_hugepages", "raise it with `sysctl -w`, or set server.huge_pages = false");
-    if (read_number(root / "proc/sys/vm/overcommit_memory") != 1) {
-      list.add(kPromised, 1024 * (amount(memory, "MemTotal") + amount(memory, "SwapTotal")), 0,
-               "memory and swap", "run `sysctl -w vm.overcommit_memory=1`");
+    list.add(kHugePages, huge_page * amount(memory, "HugePages_Free"),
+             huge_page * amount(memory, "HugePages_Rsvd"), "vm.nr_hugepages",
+             "raise it with `sysctl -w`, or set server.huge_pages = false");
+    add_overcommit_limit(root, memory, list);
+  }
+  const std::string hugetlb =
+      "hugetlb." + (huge_page >= 1 << 30 ? std::to_string(std::lround(huge_page) >> 30) + "GB."
+                                         : std::to_string(std::lround(huge_page) >> 20) + "MB.");
+  for (const Path& group : cgroups(root, "hugetlb")) {
+    for (const auto& [most, used] :
+         {std::pair{"max", "current"}, {"limit_in_bytes", "usage_in_bytes"}}) {
+      list.add(kHugePages, read_number(group / (hugetlb + most)),
+               read_number(group / (hugetlb + used)).value_or(0), group / (hugetlb + most),
+               "raise it, or set server.huge_pages = false");
     }
   }
   for (const Path& group : cgroups(root, "memory")) {
@@ -126,8 +157,21 @@ void add_memory_limits(const Path& root, LimitList& list) {
         read_number(group / (is_unified ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
     list.add(kMemory, read_number(most), std::max(0.0, used - cache), most,
              "raise systemd's MemoryMax, or the container's --memory");
+    list.add(kMemory, read_number(group / "memory.high"), std::max(0.0, used - cache),
+             group / "memory.high",
+             "past it the kernel slows every allocation, so raise systemd's MemoryHigh");
   }
   list.add(kAddressSpace, soft_limit(RLIMIT_AS), 0, "ulimit -v", "raise it");
+}
+
+// Arm gives numbers for the maker and the design, and no name.
+std::string cpu_model(const Path& root, const std::string& architecture) {
+  const std::string cpus = read_if_there(root / "proc/cpuinfo");
+  if (std::string name = field(cpus, "model name"); !name.empty()) return name;
+  const std::string part = field(cpus, "CPU part");
+  return part.empty() ? architecture
+                      : architecture + " (implementer " + field(cpus, "CPU implementer") +
+                            ", part " + part + ")";
 }
 
 double cpu_quota(const Path& root) {
@@ -148,12 +192,12 @@ double cpu_quota(const Path& root) {
 Host describe_host(const Path& root) {
   utsname system{};
   uname(&system);
-  const std::string cpu = field(read_if_there(root / "proc/cpuinfo"), "model name");
-  return {.cpu = cpu.empty() ? system.machine : cpu,
+  return {.cpu = cpu_model(root, system.machine),
           .kernel = std::string(system.sysname) + " " + split(system.release, '-').front(),
           .cores = static_cast<int>(allowed_cpus().size()),
           .cpu_quota = cpu_quota(root),
-          .memory_bytes = 1024 * amount(read_if_there(root / "proc/meminfo"), "MemTotal")};
+          .memory_bytes = 1024 * amount(read_if_there(root / "proc/meminfo"), "MemTotal"),
+          .name = system.nodename};
 }
 
 std::vector<Limit> read_limits(const Path& root) {

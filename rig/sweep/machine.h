@@ -19,6 +19,7 @@ struct Resource {
 inline constexpr Resource kProcesses{&Resources::processes, "processes", /*is_bytes=*/false};
 inline constexpr Resource kDescriptors{&Resources::descriptors, "descriptors", /*is_bytes=*/false};
 inline constexpr Resource kMemory{&Resources::memory, "of memory"};
+inline constexpr Resource kCommitted{&Resources::committed, "of committed memory"};
 inline constexpr Resource kHugePages{&Resources::huge_pages, "in huge pages"};
 inline constexpr Resource kAddressSpace{
     .amount = &Resources::address_space, .noun = "of address space", .is_per_process = true};

@@ -42,7 +42,7 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
 
   std::map<Strings, Variants> by_place;
   for (const int index : order) {
-    if (!plans[index].unsupported.empty()) continue;
+    if (!plans[index].unsupported.empty() || points[index].is_host_independent()) continue;
     const Point& point = points[index];
     Strings place;
     for (std::size_t axis = 0; axis < scenario.axes.size(); ++axis) {

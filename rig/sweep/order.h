@@ -22,7 +22,7 @@ struct PointSet {
 // straight after another.
 using Variants = std::vector<PointSet>;
 
-// Of the supported points.
+// Of the supported points that depend on the host.
 std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vector<PointPlan>& plans,
                                       const std::vector<Limit>& limits);
 

@@ -4,15 +4,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "rig/base/child.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 #include "rig/sweep/perf_output.h"
 
 namespace rig {
 namespace {
 
 constexpr Nanos kPerfTimeout = 60 * kSecond;
+constexpr Nanos kToReadSamples = 600 * kSecond;
 constexpr int kNotFound = 127;
+const Strings kEvents = {"task-clock", "context-switches", "cpu-migrations", "page-faults",
+                         "cycles",     "instructions",     "branch-misses",  "cache-misses"};
 
 // A virtual machine may have no hardware counters, and then perf record falls back to cpu-clock.
 Strings perf_command(const std::string& mode, const Path& output) {
@@ -20,9 +23,7 @@ Strings perf_command(const std::string& mode, const Path& output) {
     return {"perf",           "record", "-g",  "-F", "4999", "--no-buildid-cache",
             "--no-bpf-event", "-o",     output};
   }
-  const Strings events = {"task-clock", "context-switches", "cpu-migrations", "page-faults",
-                          "cycles",     "instructions",     "branch-misses",  "cache-misses"};
-  return {"env", "LC_ALL=C", "perf", "stat", "-x,", "-o", output, "-e", join(events, ",")};
+  return {"env", "LC_ALL=C", "perf", "stat", "-x,", "-o", output, "-e", join(kEvents, ",")};
 }
 
 std::string gist(const std::string& errors) {
@@ -33,11 +34,20 @@ std::string gist(const std::string& errors) {
 
 }  // namespace
 
-void check_perf(const std::string& mode) {
+// Samples need a buffer for each CPU, for the event and for what perf notes beside it.
+double perf_descriptors(const std::string& mode, double processes) {
+  return processes * (mode == "record" ? 2.0 * sysconf(_SC_NPROCESSORS_ONLN) : kEvents.size());
+}
+
+void check_perf(EventLoop& loop, const std::string& mode) {
   Strings command = perf_command(mode, "/dev/null");
   command.insert(command.end(), {"--", "true"});
-  const Output answer = run_command(command);
-  if (answer.status == 0) return;
+  const Output answer = run_command(loop, command, kPerfTimeout);
+  if (answer.status == 0) {
+    const Output help = run_command(loop, {"perf", mode, "-h"});
+    if ((help.out + help.err).find("--control") != std::string::npos) return;
+    throw Refusal("--perf needs perf 5.9 or later, which can be told when to count; install one");
+  }
   if (WIFEXITED(answer.status) && WEXITSTATUS(answer.status) == kNotFound) {
     throw Refusal("--perf needs perf, which is not on the PATH; run `apt-get install linux-perf`");
   }
@@ -74,7 +84,8 @@ Profile profile_trial(EventLoop& loop, Trial& trial, const std::string& mode, co
   await(true);
   kill(perf.pid(), SIGINT);
   await(false);
-  perf.wait();
+  if (!perf.wait(loop, now() + kPerfTimeout))
+    throw PointFailure("perf has not ended: " + gist(read_if_there(log)));
 
   Profile profile{.mode = mode};
   for (const Measurement& measurement : trial.finish().measurements) {
@@ -85,7 +96,12 @@ Profile profile_trial(EventLoop& loop, Trial& trial, const std::string& mode, co
     read_perf_stat(read_if_there(output), profile);
   } else {
     profile.stacks = fold_stacks(
-        run_command({"perf", "script", "-i", output, "-F", "comm,ip,sym", "--no-inline"}).out);
+        run_command(loop, {"perf", "script", "-i", output, "-F", "comm,ip,sym", "--no-inline"},
+                    kToReadSamples)
+            .out);
+    for (const std::string& event :
+         split(run_command(loop, {"perf", "evlist", "-i", output}).out, '\n'))
+      profile.omits_kernel |= !event.starts_with("dummy") && omits_kernel(event);
   }
   if (profile.events.empty() && profile.stacks.empty()) {
     throw PointFailure("perf caught nothing; make the point run for longer: " +

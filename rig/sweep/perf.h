@@ -10,8 +10,10 @@ namespace rig {
 
 // `mode` is "stat" or "record".
 
-// Throws Refusal if perf is missing, or is not allowed to do that here.
-void check_perf(const std::string& mode);
+// Throws Refusal if perf is missing, is too old, or is not allowed to do that here.
+void check_perf(EventLoop& loop, const std::string& mode);
+// What perf opens to watch that many processes.
+double perf_descriptors(const std::string& mode, double processes);
 
 // Runs a trial that waits behind its barrier, with perf on its active backends for just that
 // time. perf's files go in `folder`. Throws PointFailure.

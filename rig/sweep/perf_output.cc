@@ -7,16 +7,31 @@
 
 namespace rig {
 
+bool omits_kernel(const std::string& event) {
+  const std::size_t end = event.find_last_of(":/");
+  return end != std::string::npos && event.find('u', end) != std::string::npos &&
+         event.find('k', end) == std::string::npos;
+}
+
+// A hybrid CPU has a line for each kind of core, each scaled as if that had run all the time. So
+// they are averaged by how long each did.
 void read_perf_stat(const std::string& text, Profile& profile) {
+  std::map<std::string, double> times;
   for (const std::string& line : split(text, '\n')) {
     const Strings fields = split(line, ',');
-    if (fields.size() < 3 || line.starts_with('#') || fields[2].empty()) continue;
-    const std::string event = split(fields[2], ':').front();
-    if (fields[0].starts_with('<')) {
-      profile.missing_events.push_back(event);
-    } else {
-      profile.events[event] += std::atof(fields[0].c_str()) * (fields[1] == "msec" ? 1e6 : 1);
-    }
+    if (fields.size() < 4 || line.starts_with('#') || fields[2].empty()) continue;
+    const Strings parts = split(fields[2], '/');
+    const std::string event = split(parts[parts.size() > 1 ? 1 : 0], ':').front();
+    profile.omits_kernel |= omits_kernel(fields[2]);
+    double& so_far = times[event];
+    if (fields[0].starts_with('<')) continue;
+    const double count = std::atof(fields[0].c_str()) * (fields[1] == "msec" ? 1e6 : 1);
+    const double time = std::max(1.0, std::atof(fields[3].c_str()));
+    so_far += time;
+    profile.events[event] += (count - profile.events[event]) * (time / so_far);
+  }
+  for (const auto& [event, time] : times) {
+    if (time == 0) profile.missing_events.push_back(event);
   }
 }
 

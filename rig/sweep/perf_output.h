@@ -8,6 +8,10 @@
 
 namespace rig {
 
+// Of an event as perf names it: "cycles:u", or "cpu_core/cycles/u". Without the right to watch the
+// kernel, perf adds that by itself.
+bool omits_kernel(const std::string& event);
+
 // From `perf stat -x,`. task-clock becomes nanoseconds.
 void read_perf_stat(const std::string& text, Profile& profile);
 

@@ -1,6 +1,7 @@
 #include "rig/sweep/sweep.h"
 
 #include <algorithm>
+#include <chrono>
 #include <ctime>
 #include <deque>
 #include <utility>
@@ -10,22 +11,16 @@
 #include "rig/base/text.h"
 #include "rig/base/version.h"
 #include "rig/engines/table/engines.h"
+#include "rig/results/scenario_change.h"
 #include "rig/sweep/noise/core_distance.h"
 #include "rig/sweep/perf.h"
 #include "rig/sweep/progress.h"
+#include "rig/sweep/spread.h"
 
 namespace rig {
 namespace {
 
 std::uint32_t seed_for(std::uint32_t seed, int round) { return seed + 0x9E3779B9U * (round + 1); }
-
-// Of two answers from Engine::builds, the program that differs; or nothing.
-std::string first_rebuilt(const StringMap& before, const StringMap& now) {
-  for (const auto& [program, build] : now) {
-    if (!before.contains(program) || before.at(program) != build) return program;
-  }
-  return "";
-}
 
 }  // namespace
 
@@ -36,11 +31,18 @@ std::string timestamp() {
   return text;
 }
 
-Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
-    : loop_(loop), scenario_(scenario), picker_(loop), work_(scenario) {
+Sweep::Sweep(EventLoop& loop, const Header& header)
+    : loop_(loop),
+      scenario_(header.scenario),
+      host_(header.host),
+      shard_(header.shards.empty() ? 0 : header.shards.front()),
+      deal_(scenario_, header.shard_count),
+      picker_(loop),
+      work_(scenario_) {
   raise_soft_limits();
   limits_ = read_limits();
-  for (const Point& point : scenario.points) {
+  for (const Point& point : scenario_.points) {
+    loop.poll();
     Engine& engine = engine_for(point);
     PointPlan& plan = plans_.emplace_back(PointPlan{engine.unsupported(point)});
     if (plan.unsupported.empty()) {
@@ -49,7 +51,9 @@ Sweep::Sweep(EventLoop& loop, const Scenario& scenario)
       work_.plan(
           point, [this](const Point& each) -> Engine& { return engine_for(each); }, plan);
     }
-    states_.push_back({std::vector<bool>(point.measure.repeats)});
+    State& state = states_.emplace_back();
+    for (int round = 0; round < point.measure.repeats; ++round)
+      state.has_round.push_back(deal_.shard_of(states_.size() - 1, round) != shard_);
   }
   if (std::ranges::none_of(plans_, &std::string::empty, &PointPlan::unsupported)) {
     throw Refusal("no point can run, since each is unsupported: " +
@@ -80,7 +84,31 @@ void Sweep::check(const Path& results_folder, const std::string& perf_mode) cons
         "--perf would profile the simulator, and not the simulated machine; leave it out, and read "
         "the table of hottest lines");
   }
-  check_perf(perf_mode);
+  check_perf(loop_, perf_mode);
+  std::vector<PointPlan> under_perf(plans_.size());
+  for (std::size_t i = 0; i < plans_.size(); ++i) {
+    if (plans_[i].unsupported.empty())
+      under_perf[i].resources.descriptors =
+          perf_descriptors(perf_mode, scenario_.points[i].active_backends() + 1);
+  }
+  try {
+    preflight(scenario_, under_perf, limits_, results_folder);
+  } catch (const Refusal& refusal) {
+    throw Refusal(std::string("under --perf, ") + refusal.what());
+  }
+}
+
+Strings Sweep::announce() {
+  Strings all;
+  for (const auto& [name, engine] : engines_) {
+    std::vector<const Point*> points;
+    for (std::size_t i = 0; i < plans_.size(); ++i) {
+      if (plans_[i].unsupported.empty() && scenario_.points[i].engine == name)
+        points.push_back(&scenario_.points[i]);
+    }
+    std::ranges::move(engine->announce(points), std::back_inserter(all));
+  }
+  return all;
 }
 
 // A saved repetition's point is either complete, or is completed by the same builds, or stays as it
@@ -127,6 +155,29 @@ std::vector<int> Sweep::still_due(std::vector<int> points, int round) const {
   return points;
 }
 
+Repetition Sweep::heading_for(int index, int round) {
+  const Point& point = scenario_.points[index];
+  StringMap builds = engine_for(point).builds(point);
+  for (const WorkProbe* probe : work_.probes_of(point))
+    builds.merge(engine_for(probe->real).builds(probe->real));
+  if (const std::string rebuilt = first_rebuilt(plans_[index].builds, builds); !rebuilt.empty()) {
+    throw std::runtime_error(
+        rebuilt +
+        " was rebuilt during the run, and one figure would mix the two builds; put the old one "
+        "back and resume, or start again with a new --out");
+  }
+  return {
+      .point = index,
+      .round = round,
+      .started_at = timestamp(),
+      .revision = kRevision,
+      .builds = builds,
+      .host = host_,
+      .shard = shard_,
+      .started_ns =
+          std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()};
+}
+
 Repetition Sweep::run_alone(const Point& point, int round, std::uint32_t seed) {
   std::vector<RunningRepetition> running;
   running.emplace_back(point, Repetition{.round = round})
@@ -151,20 +202,7 @@ std::vector<Repetition> Sweep::run_points(const std::vector<int>& points,
   std::vector<Repetition> failed;
   for (const int index : points) {
     const Point& point = scenario_.points[index];
-    StringMap builds = engine_for(point).builds(point);
-    for (const WorkProbe* probe : work_.probes_of(point))
-      builds.merge(engine_for(probe->real).builds(probe->real));
-    if (const std::string rebuilt = first_rebuilt(plans_[index].builds, builds); !rebuilt.empty()) {
-      throw std::runtime_error(
-          rebuilt +
-          " was rebuilt during the run, and one figure would mix the two builds; put the old one "
-          "back and resume, or start again with a new --out");
-    }
-    Repetition heading{.point = index,
-                       .round = round,
-                       .started_at = timestamp(),
-                       .revision = kRevision,
-                       .builds = builds};
+    Repetition heading = heading_for(index, round);
     try {
       settled.push_back(work_.with_work(point.follows_host ? at_distance_of(twin, point) : point));
       running.emplace_back(settled.back(), heading).start(engine_for(point), seed_for(seed, round));
@@ -204,6 +242,27 @@ std::vector<Repetition> Sweep::run_point_set(const PointSet& set, int round, std
   return results;
 }
 
+// Each result is said to have taken the time since the one before, since they overlap.
+void Sweep::run_independent(int rounds, std::uint32_t seed,
+                            const std::function<void(const Repetition&, Nanos)>& save) {
+  Nanos last = now();
+  Spread spread(loop_, plans_, limits_, [&](Repetition result) {
+    if (states_[result.point].has_ended) return;  // or it would hide the failure
+    work_.name_sources(scenario_.points[result.point], result);
+    const Nanos before = std::exchange(last, now());
+    save(result, last - before);
+  });
+  for (int round = 0; round < rounds; ++round) {
+    for (int index = 0; index < std::ssize(states_); ++index) {
+      const Point& point = scenario_.points[index];
+      if (!point.is_host_independent() || still_due({index}, round).empty()) continue;
+      spread.await_room_for(index);
+      spread.start(point, heading_for(index, round), engine_for(point), seed_for(seed, round));
+    }
+  }
+  spread.await_all();
+}
+
 void Sweep::measure(Store& store, std::uint32_t seed) {
   std::vector<int> missing;
   std::vector<double> guesses;
@@ -212,7 +271,11 @@ void Sweep::measure(Store& store, std::uint32_t seed) {
     State& state = states_[index];
     const PointPlan& plan = plans_[index];
     if (!plan.unsupported.empty() && !std::exchange(state.has_ended, true)) {
-      store.append(Repetition{.point = index, .status = kUnsupported, .cause = plan.unsupported});
+      store.append(Repetition{.point = index,
+                              .status = kUnsupported,
+                              .cause = plan.unsupported,
+                              .host = host_,
+                              .shard = shard_});
     }
     missing.push_back(
         state.has_ended ? 0 : std::count(state.has_round.begin(), state.has_round.end(), false));
@@ -220,22 +283,25 @@ void Sweep::measure(Store& store, std::uint32_t seed) {
     rounds = std::max<int>(rounds, state.has_round.size());
   }
   Progress progress(loop_, missing, guesses);
+  const auto save = [&](const Repetition& repetition, Nanos took) {
+    store.append(repetition);
+    progress.record(repetition.point, static_cast<double>(took) / kSecond);
+    if (repetition.status == kOk) return;
+    states_[repetition.point].has_ended = true;
+    progress.skip_rest_of(repetition.point);
+    log_error(describe(scenario_.points[repetition.point], scenario_.axes) +
+              " failed: " + printable(repetition.cause));
+  };
 
   const std::vector<Variants> variants = form_point_sets(scenario_, plans_, limits_);
   for (int round = 0; round < rounds; ++round) {
     for (const PointSet& set : shuffled(variants, seed, round)) {
-      for (const Repetition& repetition : run_point_set(set, round, seed)) {
-        store.append(repetition);
-        progress.record(repetition.point, static_cast<double>(repetition.wall_ns) / kSecond);
-        if (repetition.status == kOk) continue;
-        states_[repetition.point].has_ended = true;
-        progress.skip_rest_of(repetition.point);
-        log_error(describe(scenario_.points[repetition.point], scenario_.axes) +
-                  " failed: " + printable(repetition.cause));
-      }
+      for (const Repetition& repetition : run_point_set(set, round, seed))
+        save(repetition, repetition.wall_ns);
       loop_.poll();
     }
   }
+  run_independent(rounds, seed, save);
 }
 
 void Sweep::profile(Store& store, std::uint32_t seed, const std::string& mode) {
@@ -243,7 +309,8 @@ void Sweep::profile(Store& store, std::uint32_t seed, const std::string& mode) {
   std::vector<double> guesses;
   for (int index = 0; index < std::ssize(states_); ++index) {
     const State& state = states_[index];
-    missing.push_back(!state.has_ended && std::ranges::count(state.profiled_modes, mode) == 0 &&
+    missing.push_back(!state.has_ended && deal_.shard_of(index, 0) == shard_ &&
+                      std::ranges::count(state.profiled_modes, mode) == 0 &&
                       scenario_.points[index].active_backends() > 0);
     guesses.push_back(plans_[index].resources.seconds + 1);
   }
@@ -265,6 +332,7 @@ void Sweep::profile(Store& store, std::uint32_t seed, const std::string& mode) {
                 printable(profile.problem));
     }
     profile.point = index;
+    profile.host = host_;
     store.append(profile);
     progress.record(index, static_cast<double>(now() - start) / kSecond);
   }

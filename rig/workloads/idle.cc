@@ -17,9 +17,7 @@ void emulate(Worker& worker) {
   if (worker.group.needs.keeps_xid) worker.backend.xid();
   for (std::int64_t i = 0; worker.group.needs.keeps_locks && i < worker.group.needs.locks; ++i)
     worker.backend.lock_weak(worker.locked_table(i));
-  for (auto left = worker.group.integer(kSubtransactions); left > 0; --left) {
-    worker.backend.assign_subxid();
-  }
+  for (auto left = worker.group.needs.subxids; left > 0; --left) worker.backend.assign_subxid();
 }
 
 SqlPlan plan(const Group& group, const SqlContext& context) {

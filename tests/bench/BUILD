@@ -22,7 +22,7 @@ rig_binary(
     deps = [
         "//procarray",
         "//rig/base:cpus",
-        "//rig/base:process",
+        "//rig/base:child",
         "//rig/base:units",
         "//rig/engines/postgres",
         "//rig/engines/table:engines",

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "rig/base/process.h"
+#include "rig/base/child.h"
 #include "rig/base/units.h"
 #include "rig/results/store.h"
 
@@ -55,8 +55,8 @@ int run_sections(const Strings& wanted) {
       {"indexed", indexed, true},    {"next", next, true},        {"profile", profile, true},
       {"verdicts", verdicts, false}, {"slopes", slopes, false},   {"sooner", sooner, false},
       {"busy", busy, false},         {"clients", clients, false}, {"simulator", simulator, true},
-      {"freund", freund, false},     {"cores", cores, true},      {"standby", standby, true},
-      {"worst", worst, false},       {"advise", advise, false}};
+      {"freund", freund, false},     {"sweep", sweep, false},     {"cores", cores, true},
+      {"standby", standby, true},    {"worst", worst, false},     {"advise", advise, false}};
   Strings names = {"all"};
   for (const Section& section : sections) names.push_back(section.name);
   for (const std::string& name : wanted) {

@@ -43,6 +43,7 @@ void at_least(const std::string& what, const rig::Estimate& figure, double limit
 
 void simd();
 void crowd();
+void sweep();
 void csn();
 void indexed();
 void next();

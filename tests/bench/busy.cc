@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "rig/base/process.h"
+#include "rig/base/child.h"
 #include "rig/results/store.h"
 #include "tests/bench/bench.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "rig/base/child.h"
 #include "rig/base/cpus.h"
-#include "rig/base/process.h"
 #include "rig/engines/postgres/server.h"
 #include "rig/engines/table/engines.h"
 #include "rig/scenario/load.h"

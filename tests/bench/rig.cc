@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "rig/base/child.h"
 #include "rig/base/cpus.h"
-#include "rig/base/process.h"
 #include "rig/base/units.h"
 #include "tests/bench/bench.h"
 
@@ -76,12 +76,15 @@ int count_verdicts_but(Verdict verdict, const std::string& designs) {
 void crowd() {
   ByRound bare;
   ByRound ours;
-  for (int round = 0; round < 7; ++round) {
-    bare[round] = seconds_for({built("tests/bench/bare_fork"), "10000"});
-    ours[round] = seconds_for(command_for(idle_crowd(10'000, "1ms")));
+  // Each goes first in turn, since the kernel is still freeing the crowd before.
+  for (int turn = 0; turn < 2 * 31; ++turn) {
+    const bool is_bare = (turn + 1) / 2 % 2 == 0;
+    (is_bare ? bare : ours)[turn / 2] =
+        seconds_for(is_bare ? Strings{built("tests/bench/bare_fork"), "10000"}
+                            : command_for(idle_crowd(10'000, "1ms")));
   }
   at_most("a whole run of 10,000 backends / a bare fork, park and reap loop",
-          paired_ratio(bare, ours), 1.5,
+          paired_ratio(bare, ours), 1.2,
           fmt::format("{:.2f} s / {:.2f} s", median(values_of(ours)), median(values_of(bare))));
   at_most("KiB per backend, with page tables and the kernel's structures",
           {peak_kilobytes_each(10'000)}, 256);
@@ -89,6 +92,30 @@ void crowd() {
   const Measured measured(idle_crowd(20'000, "2s") + "\ngroups.probe.workload = 'commit'");
   at_most("ms of CPU that 20,000 idle workers use in 2 s",
           {measured.run.repetitions.at(0).usage.at("idle_cpu_ns") / kMillisecond}, 1);
+}
+
+// The same hundred points, many times over. Everything counts, from reading the file to the report.
+void sweep() {
+  const auto seconds_each = [](int points) {
+    return seconds_for(command_for(fmt::format(R"(
+      groups.probe.workload = "commit"
+      measure = {{ repeats = 1, duration = "1ms" }}
+      sweep."server.shared_buffers" = "16..25:1"
+      sweep."server.max_connections" = "10..19"
+      sweep."measure.timeout" = "101s..{}s:1s")",
+                                               100 + points / 100))) /
+           points;
+  };
+  ByRound small;
+  ByRound large;
+  for (int round = 0; round < 4; ++round) {
+    const double before = seconds_each(1000);
+    large[round] = seconds_each(10'000);
+    small[round] = (before + seconds_each(1000)) / 2;
+  }
+  at_most("a point in a sweep of 10,000 / in one of 1000", paired_ratio(small, large), 1.2,
+          format_time(median(values_of(large)) * kSecond) + " / " +
+              format_time(median(values_of(small)) * kSecond));
 }
 
 void verdicts() {

@@ -126,6 +126,27 @@ rig_test(
 )
 
 rig_test(
+    name = "cli/shards_test",
+    tags = OUTSIDE_THE_SANDBOX,
+    deps = [
+        "//rig/base:cpus",
+        "//rig/results:store",
+        "//tests/support:connrig",
+    ],
+)
+
+rig_test(
+    name = "results/hosts_test",
+    deps = [
+        "//rig/report:formats",
+        "//rig/report:run_workbook",
+        "//rig/results:merge",
+        "//tests/support:connrig",
+        "//tests/support:synthetic",
+    ],
+)
+
+rig_test(
     name = "cli/tools_test",
     tags = OUTSIDE_THE_SANDBOX,
     deps = [
@@ -173,7 +194,9 @@ rig_library(
         deps = [":engines/postgres_fixture"],
     )
     for name in [
+        "cli/kills_test",
         "engines/existing_test",
+        "engines/leftovers_test",
         "engines/pgbench_test",
         "engines/postgres_test",
         "engines/sql_test",

@@ -34,7 +34,7 @@ rig_library(
     deps = [
         ":crew",
         "//rig/base:clock",
-        "//rig/base:process",
+        "//rig/base:child",
         "//third_party:gtest",
     ],
 )

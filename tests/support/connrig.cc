@@ -123,6 +123,31 @@ pid_t find_descendant(const std::string& name) {
   return pid;
 }
 
+void kill_everything() {
+  for (const int signal : {SIGSTOP, SIGSTOP, SIGKILL}) {
+    std::vector<ProcessInfo> all = descendants();
+    std::ranges::reverse(all);  // a guardian is continued by its parent's death
+    for (const ProcessInfo& process : all) kill(process.pid, signal);
+  }
+  eventually([] {
+    const std::vector<ProcessInfo> left = descendants();
+    for (const ProcessInfo& process : left) kill(process.pid, SIGKILL);
+    return left.empty();
+  });
+}
+
+std::vector<pid_t> segment_makers() {
+  std::vector<pid_t> makers;
+  for (const std::string& line : rig::split(rig::read_if_there("/proc/sysvipc/shm"), '\n')) {
+    pid_t maker = 0;
+    int attached = 0;
+    if (std::sscanf(line.c_str(), "%*d %*d %*o %*u %d %*d %d", &maker, &attached) == 2 &&
+        attached == 0)
+      makers.push_back(maker);
+  }
+  return makers;
+}
+
 const Path& ProgramTest::program() {
   static const Path path = fs::canonical("rig/connrig");
   return path;

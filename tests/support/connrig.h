@@ -69,6 +69,10 @@ struct ProcessInfo {
 std::vector<ProcessInfo> descendants();
 // Waits for one of them with this name.
 pid_t find_descendant(const std::string& name);
+// Stops them all first, so that none can clean up.
+void kill_everything();
+// Of the System V segments that nobody has attached.
+std::vector<pid_t> segment_makers();
 
 // Each test has a new working folder and TMPDIR, and must leave no process and no scratch file.
 class ProgramTest : public testing::Test {

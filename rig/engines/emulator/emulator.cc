@@ -6,9 +6,9 @@
 
 #include "procarray/cluster.h"
 #include "rig/base/checksums.h"
+#include "rig/base/child.h"
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 #include "rig/engines/answers.h"
 #include "rig/engines/emulated_config.h"
 #include "rig/engines/interleavable.h"
@@ -19,7 +19,8 @@
 namespace rig {
 namespace {
 
-constexpr double kBytesPerWorker = 200 * 1024;  // ./dev bench measures it
+constexpr double kBytesPerWorker = 200 * 1024;      // ./dev bench measures it
+constexpr double kUntouchedPerWorker = 320 * 1024;  // by Committed_AS
 constexpr double kMostXidsPerSecond = 4e7;
 
 class EmulatedTrial final : public Interleavable {
@@ -45,7 +46,12 @@ class EmulatedTrial final : public Interleavable {
 
   Nanos best_reference_ns() const override { return best_reference_ns_; }
 
-  Repetition finish() override { return std::get<Repetition>(decode_record(ask("finish").rest)); }
+  // The launcher knows its workers' ids, and so reaps a crowd much sooner than ~Child could.
+  Repetition finish() override {
+    const Message answer = ask("finish");
+    loop_.read_line(socket_.get(), received_, now() + measure_.timeout);
+    return std::get<Repetition>(decode_record(answer.rest));
+  }
 
   std::vector<pid_t> active_pids() const override { return pids_; }
   void keep_to(const std::vector<int>& cpus) override {
@@ -148,6 +154,8 @@ class Emulator final : public Engine {
       if (needs.keeps_snapshot) each += 4.0 * point.backends();
       resources.memory += each * group.count;
     }
+    resources.committed =
+        resources.memory - resources.huge_pages + point.backends() * kUntouchedPerWorker;
     return resources;
   }
 

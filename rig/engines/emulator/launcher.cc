@@ -75,7 +75,7 @@ class Launcher {
         say("confined");
       } else {
         pool_.check_attached();
-        say("result " + encode(pool_.result()));
+        return say("result " + encode(pool_.result()));
       }
     }
   } catch (const std::exception& error) {
@@ -89,7 +89,8 @@ class Launcher {
         {STDIN_FILENO, POLLIN}, {signals_.get(), POLLIN}, {pool_.all_arrived_eventfd(), POLLIN}};
     poll(sources, std::size(sources), milliseconds);
     for (signalfd_siginfo signal; read(signals_.get(), &signal, sizeof(signal)) > 0;) {
-      if (signal.ssi_signo != SIGCHLD) throw Dismissed();
+      if (signal.ssi_signo != SIGCHLD)
+        throw PointFailure("the launcher was sent " + signal_name(signal.ssi_signo));
       pool_.check_workers();
     }
     eventfd_t arrivals = 0;
@@ -183,6 +184,7 @@ int main(int argc, char** argv) {
     rig::write_all(STDERR_FILENO, "This is a part of connrig. Run connrig instead.\n");
     return 2;
   }
+  rig::die_with_parent(getppid(), SIGKILL);
   try {
     rig::launch(std::strtoul(argv[1], nullptr, 10));
   } catch (const rig::Dismissed&) {

@@ -4,10 +4,12 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "procarray/shm/wakeup.h"
 #include "rig/base/cpus.h"
@@ -54,7 +56,10 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
       members_(reinterpret_cast<Member*>(member_memory_.data()), 0),
       watchdog_(control_, point.measure) {
   if (!all_arrived_) throw_errno("cannot open an eventfd (raise ulimit -n)");
-  for (const Group& group : groups_) work_.emplace_back(group.work);
+  for (const Group& group : groups_) {
+    work_.emplace_back(group.work);
+    emulate_.push_back(workload_of(group).emulate);
+  }
   cluster_.fill(point.server.fill);
   if (standby_) {
     standby_backend_.emplace(standby_->cluster());
@@ -69,6 +74,7 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
 }
 
 WorkerPool::~WorkerPool() {
+  std::signal(SIGCHLD, SIG_IGN);  // so each reaps itself, on whichever CPU
   for (const Member& member : members_) {
     if (member.pid != 0) kill(member.pid, SIGKILL);
   }
@@ -78,8 +84,13 @@ WorkerPool::~WorkerPool() {
   }
 }
 
+// Starting a crowd costs little but page faults. A child has one for each page of data that it
+// writes, and for each 64 kB of code that it enters. So there is _Fork(), which leaves libc's locks
+// alone, as one thread may; and syscall() in place of wrappers that lie far apart.
 pid_t WorkerPool::fork_member(int group, const char* name) {
-  const pid_t pid = fork();
+  char title[16] = {};
+  std::string_view(name).copy(title, sizeof(title) - 1);
+  const pid_t pid = _Fork();
   if (pid < 0) {
     throw_errno("cannot fork worker " + std::to_string(members_.size() + 1) + " of " +
                 std::to_string(point_.backends()) + " (raise ulimit -u, or free memory)");
@@ -89,14 +100,14 @@ pid_t WorkerPool::fork_member(int group, const char* name) {
     members_.back() = {pid, group};
     return pid;
   }
-  die_with_parent(launcher_, SIGKILL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
+  syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+  if (syscall(SYS_getppid) != launcher_) _exit(1);
+  const std::uint64_t no_signals = 0;
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, nullptr, sizeof(no_signals));
   // Or else the orchestrator would not see the end of a killed launcher's output.
-  close(STDIN_FILENO);
-  close(STDOUT_FILENO);
-  prctl(PR_SET_NAME, name);
+  syscall(SYS_close, STDIN_FILENO);
+  syscall(SYS_close, STDOUT_FILENO);
+  syscall(SYS_prctl, PR_SET_NAME, title);
   return 0;
 }
 
@@ -153,7 +164,7 @@ void WorkerPool::work(int number, int index, WorkerResults* results, procarray::
   Worker worker{cluster,   backend,  group, nullptr, seed_, kFirstGroupOid + number,
                 first_oid, backends_};
   if (results == nullptr) {
-    xid_order_.in_turn(number, index, [&] { workload_of(group).emulate(worker); });
+    xid_order_.in_turn(number, index, [&] { emulate_[number](worker); });
     control_.arrive();
   } else {
     cluster.segment().touch();

@@ -15,6 +15,7 @@
 #include "rig/engines/ramp_up.h"
 #include "rig/measure/control_block.h"
 #include "rig/measure/work.h"
+#include "rig/workloads/worker.h"
 
 namespace rig {
 
@@ -86,7 +87,8 @@ class WorkerPool {
   // In a mapping that workers do not inherit, so that a fork has none of it to copy.
   procarray::Segment member_memory_;
   std::span<Member> members_;
-  std::vector<Work> work_;  // by group
+  std::vector<Work> work_;  // by group, like the next
+  std::vector<void (*)(Worker&)> emulate_;
   Watchdog watchdog_;
   Nanos idle_cpu_at_start_ = 0;
 };

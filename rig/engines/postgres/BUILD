@@ -1,19 +1,56 @@
 load("//tools:rules.bzl", "rig_library")
 
 rig_library(
+    name = "remedies",
+    deps = ["//rig/base:text"],
+)
+
+rig_library(
+    name = "address",
+    deps = [
+        ":remedies",
+        "//rig/base:event_loop",
+        "//third_party:libpq",
+    ],
+)
+
+rig_library(
     name = "connection",
     deps = [
-        "//rig/base:event_loop",
-        "//rig/base:text",
+        ":address",
         "//third_party:libpq",
+    ],
+)
+
+rig_library(
+    name = "manners",
+    deps = [
+        ":connection",
+        ":slots",
+        "//rig/base:units",
+        "//rig/scenario:limits",
+        "//third_party:fmt",
+    ],
+)
+
+rig_library(
+    name = "slots",
+    deps = ["//rig/scenario:point"],
+)
+
+rig_library(
+    name = "scratch",
+    deps = [
+        "//rig/base:files",
+        "//rig/base:log",
     ],
 )
 
 rig_library(
     name = "guardian",
     deps = [
-        "//rig/base:event_loop",
-        "//rig/base:process",
+        ":scratch",
+        "//rig/base:child",
     ],
 )
 
@@ -30,8 +67,8 @@ rig_library(
     ],
     hdrs = ["server.h"],
     deps = [
-        ":connection",
         ":installation",
+        ":manners",
         "//rig/base:log",
         "//rig/results:samples",
         "//third_party:fmt",

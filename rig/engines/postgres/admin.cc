@@ -58,8 +58,7 @@ Address Admin::address_for(const std::string& role) const {
 void Admin::check_schema() {
   bool is_checked = false;
   server_.check_schema(session_, [&] { is_checked = true; });
-  if (!loop_.run_until([&] { return is_checked; }, now() + timeout_))
-    throw PointFailure("the server does not answer; if it is only slow, raise measure.timeout");
+  if (!loop_.run_until([&] { return is_checked; }, now() + timeout_)) throw PointFailure(kNoAnswer);
 }
 
 void Admin::fill_pool(double share) {

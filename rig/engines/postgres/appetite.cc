@@ -11,6 +11,7 @@ namespace rig {
 namespace {
 
 constexpr double kMegabyte = 1 << 20;
+constexpr double kCommittedPerBackend = 4.6 * kMegabyte;  // by Committed_AS, on 15 and 18
 constexpr double kMostXidsPerSecond = 1e6;
 constexpr double kWalPerXid = 48;
 
@@ -65,6 +66,8 @@ Resources appetite_of_one(const Point& point, const Point& side) {
                      kPageBytes * std::min(pages + copied, pool) + 16384 * tables;
   resources.address_space = resources.promised =
       pool * (kPageBytes + 200) + backends * 50'000 + 32 * kMegabyte;
+  resources.committed =
+      (side.server.huge_pages ? 0 : resources.promised) + (backends + 8) * kCommittedPerBackend;
   resources.huge_pages = side.server.huge_pages ? resources.promised : 0;
   resources.scratch = 128 * kMegabyte + pages * (kPageBytes + 600) +  // with WAL
                       (tables + 2 * copied) * kPageBytes;             // and the template
@@ -80,7 +83,7 @@ Resources appetite_of(const Point& point) {
   if (!point.has_standby) return all;
   const Resources standby = appetite_of_one(point, point.standby());
   for (const auto amount : {&Resources::processes, &Resources::descriptors, &Resources::memory,
-                            &Resources::huge_pages, &Resources::scratch})
+                            &Resources::committed, &Resources::huge_pages, &Resources::scratch})
     all.*amount += standby.*amount;
   all.address_space = all.promised = std::max(all.promised, standby.promised);
   all.seconds = 1 + std::max(all.seconds, standby.seconds);

@@ -1,10 +1,7 @@
 #include "rig/engines/postgres/connection.h"
 
 #include <postgresql/libpq-fe.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "rig/base/errors.h"
@@ -14,104 +11,30 @@ namespace {
 
 using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
-struct Keywords {
-  explicit Keywords(const Address& address) {
-    for (const auto& [name, value] : address) {
-      names.push_back(name.c_str());
-      values.push_back(value.c_str());
-    }
-    names.push_back(nullptr);
-    values.push_back(nullptr);
-  }
-
-  std::vector<const char*> names;
-  std::vector<const char*> values;
-};
-
 PGconn* start_connecting(const Address& address) {
   const Keywords keywords(address);
   return PQconnectStartParams(keywords.names.data(), keywords.values.data(), 0);
 }
 
+std::string field_of(const PGresult* result, int field) {
+  const char* const text = PQresultErrorField(result, field);
+  return text == nullptr ? "" : text;
+}
+
+// It starts with ERROR or FATAL in any language.
+std::string message_of(const PGresult* result) {
+  std::string message = PQresultErrorMessage(result);
+  const std::string severity = field_of(result, PG_DIAG_SEVERITY);
+  const std::string english = field_of(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+  if (!english.empty() && message.starts_with(severity))
+    message.replace(0, severity.size(), english);
+  return message;
+}
+
 }  // namespace
-
-Address Address::from_dsn(const std::string& dsn) {
-  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(
-      PQconninfoParse(dsn.c_str(), nullptr), PQconninfoFree);
-  if (!options) throw Refusal("server.dsn is not a connection string");
-  Address address;
-  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
-    if (option->val != nullptr) address[option->keyword] = option->val;
-  }
-  return address;
-}
-
-void Address::add_setting(const std::string& name, const std::string& value) {
-  std::string& options = (*this)["options"];
-  options.append(" -c ").append(name).append("=");
-  for (const unsigned char c : value) {
-    if (std::isspace(c) != 0 || c == '\\') options += '\\';
-    options += c;
-  }
-}
-
-std::string Address::as_dsn() const {
-  Strings pairs;
-  for (const auto& [name, value] : *this)
-    pairs.push_back(name + "='" + join(split(join(split(value, '\\'), "\\\\"), '\''), "\\'") + "'");
-  return join(pairs, " ");
-}
-
-bool Address::accepts_connections() const {
-  Address impatient = *this;
-  impatient["connect_timeout"] = "2";
-  const Keywords keywords(impatient);
-  return PQpingParams(keywords.names.data(), keywords.values.data(), 0) == PQPING_OK;
-}
-
-void forget_libpq_environment() {
-  const Strings kept = {"PGUSER",    "PGPASS",           "PGSERVICEFILE", "PGSYSCONFDIR", "PGSSL",
-                        "PGREQUIRE", "PGCHANNELBINDING", "PGGSS",         "PGKRB"};
-  Strings names;
-  for (char** entry = environ; *entry != nullptr; ++entry)
-    names.push_back(split(*entry, '=').front());
-  for (const std::string& name : names) {
-    const auto covers = [&](const std::string& start) { return name.starts_with(start); };
-    if (name.starts_with("PG") && std::ranges::none_of(kept, covers)) unsetenv(name.c_str());
-  }
-}
 
 std::string quote_name(const std::string& name) {
   return '"' + join(split(name, '"'), "\"\"") + '"';
-}
-
-std::string explain_error(const std::string& message) {
-  Strings words = split(printable(message), ' ');
-  std::erase(words, "");
-  std::string text = join(words, " ");
-  const auto says = [&](const char* phrase) { return text.find(phrase) != std::string::npos; };
-  if (says("too many clients") || says("connection slots") || says("too many connections")) {
-    return "the server's connection table is full; raise max_connections, or lower the counts: " +
-           text;
-  }
-  if (says("unsupported startup parameter")) return kBehindAPooler + (": " + text);
-  if (says("could not fork"))
-    return "the server cannot fork; raise ulimit -u, or free memory: " + text;
-  if (says("Resource temporarily unavailable")) {
-    return "the server's listen queue is full; raise net.core.somaxconn, or connect fewer at "
-           "once: " +
-           text;
-  }
-  if (says("out of shared memory")) {
-    return "the server's lock table is full; raise max_locks_per_transaction, or drop less at "
-           "once: " +
-           text;
-  }
-  if (says("closed the connection") || says("terminating connection") || says("no connection to") ||
-      says("could not send data") || says("could not receive data")) {
-    return "the connection was lost, as when the server crashes or is stopped: " + text;
-  }
-  return text;
 }
 
 Connection::Connection(EventLoop& loop, const Address& address, Done connected)
@@ -122,6 +45,7 @@ Connection::Connection(EventLoop& loop, const Address& address, Done connected)
   if (PQstatus(connection_.get()) == CONNECTION_BAD) fail();
   PQsetNoticeProcessor(
       connection_.get(), [](void*, const char*) {}, nullptr);
+  PQsetErrorVerbosity(connection_.get(), PQERRORS_VERBOSE);  // see fail_to_connect()
   await_handshake(false);
 }
 
@@ -135,10 +59,22 @@ Connection::~Connection() = default;
 
 void Connection::fail() const {
   const std::string cause =
-      explain_error(error_.empty() ? PQerrorMessage(connection_.get()) : error_);
+      explain_error(error_.empty() ? PQerrorMessage(connection_.get()) : error_, sqlstate_);
   if (key_.empty()) throw PointFailure(cause);
   throw PointFailure(key_ + (cause.starts_with("ERROR:") ? ": the server reported " : ": ") +
                      cause);
+}
+
+// libpq gives the SQLSTATE of a refusal only in a verbose message: "FATAL:  53300: sorry, ...".
+void Connection::fail_to_connect() {
+  error_ = PQerrorMessage(connection_.get());
+  error_.resize(std::min(error_.size(), error_.find("\nLOCATION:")));
+  if (const std::size_t at = error_.find(":  ");
+      at != std::string::npos && error_.find(": ", at + 3) == at + 8) {
+    sqlstate_ = error_.substr(at + 3, 5);
+    error_.erase(at + 3, 7);
+  }
+  fail();
 }
 
 // libpq may close the socket and open another at any step of the handshake.
@@ -146,8 +82,9 @@ void Connection::await_handshake(bool readable) {
   const auto step = [this] {
     watch_.reset();
     const PostgresPollingStatusType status = PQconnectPoll(connection_.get());
-    if (status == PGRES_POLLING_FAILED) fail();
+    if (status == PGRES_POLLING_FAILED) fail_to_connect();
     if (status != PGRES_POLLING_OK) return await_handshake(status == PGRES_POLLING_READING);
+    PQsetErrorVerbosity(connection_.get(), PQERRORS_DEFAULT);
     PQsetnonblocking(connection_.get(), 1);
     watch_.emplace(loop_, PQsocket(connection_.get()));
     complete();
@@ -164,6 +101,7 @@ void Connection::complete() {
 
 void Connection::begin_request(bool accepted, Done done) {
   error_.clear();
+  sqlstate_.clear();
   is_attempt_ = false;
   conflict_ = kNone;
   if (!accepted) fail();
@@ -213,10 +151,10 @@ void Connection::take(PGresult* result) {
     fail();
   }
   if (status == PGRES_FATAL_ERROR && error_.empty()) {
-    const char* const field = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    const std::string_view state = is_attempt_ && field != nullptr ? field : "";
+    sqlstate_ = field_of(result, PG_DIAG_SQLSTATE);
+    const std::string state = is_attempt_ ? sqlstate_ : "";
     conflict_ = state == "40P01" ? kDeadlock : state == "40001" ? kSerializationFailure : kNone;
-    if (conflict_ == kNone) error_ = PQresultErrorMessage(result);
+    if (conflict_ == kNone) error_ = message_of(result);
   }
   for (int row = 0; rows_ && row < PQntuples(result); ++row) {
     Strings& values = rows_->emplace_back();
@@ -255,7 +193,7 @@ Connection::Rows Connection::query(const std::string& sql, const Strings& parame
 
 void Connection::wait_here() {
   if (loop_.run_until([&] { return waiting_since_ == kForever; }, now() + timeout_)) return;
-  throw PointFailure("the server does not answer; if it is only slow, raise measure.timeout");
+  throw PointFailure(kNoAnswer);
 }
 
 bool Connection::is_in_transaction() const {

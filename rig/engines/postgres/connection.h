@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,23 +8,13 @@
 
 #include "rig/base/event_loop.h"
 #include "rig/base/text.h"
+#include "rig/engines/postgres/address.h"
+#include "rig/engines/postgres/remedies.h"
 
 struct pg_conn;
 struct pg_result;
 
 namespace rig {
-
-// libpq's connection keywords and their values.
-struct Address : std::map<std::string, std::string> {
-  static Address from_dsn(const std::string& dsn);
-  // A setting for every session that is opened with this address.
-  void add_setting(const std::string& name, const std::string& value);
-  bool accepts_connections() const;
-  std::string as_dsn() const;
-};
-
-// So that only a scenario chooses the server and its settings. Credentials stay.
-void forget_libpq_environment();
 
 std::string quote_name(const std::string& name);
 
@@ -79,6 +68,7 @@ class Connection {
   void take(pg_result* result);
   void complete();
   [[noreturn]] void fail() const;
+  [[noreturn]] void fail_to_connect();
 
   EventLoop& loop_;
   Nanos timeout_ = kForever;
@@ -91,14 +81,8 @@ class Connection {
   bool is_attempt_ = false;
   Conflict conflict_ = kNone;
   std::string error_;
+  std::string sqlstate_;
   std::optional<Rows> rows_;  // set while they are being collected
 };
-
-inline constexpr char kBehindAPooler[] =
-    "a pooler such as pgbouncer stands before the server, and the rig's sessions would be neither "
-    "backends of their own nor confined to its schema; give the server's own host and port";
-
-// The server's or libpq's message on one line, with a remedy where one is known.
-std::string explain_error(const std::string& message);
 
 }  // namespace rig

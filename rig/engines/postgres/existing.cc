@@ -7,6 +7,7 @@
 
 #include "rig/base/errors.h"
 #include "rig/base/log.h"
+#include "rig/engines/postgres/manners.h"
 #include "rig/engines/postgres/server.h"
 
 namespace rig {
@@ -25,21 +26,37 @@ constexpr char kSomeDrops[] = R"(
     WHERE nspname = $1 AND pronargs = 0 AND proname LIKE '%\_functions\_f%'
     LIMIT 100) some_drops)";
 
-// A server, a database or a role may set these, and any of them could end a crowd or a clean-up.
-struct Timeout {
-  const char* name;
-  int since;  // as server_version_num
-};
-constexpr Timeout kTimeouts[] = {{"statement_timeout", 0},
-                                 {"lock_timeout", 0},
-                                 {"idle_in_transaction_session_timeout", 90600},
-                                 {"idle_session_timeout", 140000},
-                                 {"transaction_timeout", 170000}};
+// A schema that has our name, owner and comment, and none of whose sessions is left.
+constexpr char kComment[] = "Made by connrig, which drops it once no session has its name.";
+constexpr char kAbandoned[] = R"(
+  SELECT nspname FROM pg_namespace n
+  WHERE nspname ~ '^connrig_[0-9a-f]{16}$' AND pg_get_userbyid(nspowner) = current_user
+    AND obj_description(n.oid, 'pg_namespace') = $1
+    AND NOT EXISTS (SELECT 1 FROM pg_stat_activity WHERE strpos(application_name, nspname) = 1))";
+
+void drop_schema(Connection& session, const std::string& name) {
+  // A session of ours that is busy has not noticed that we hung up, and may hold locks.
+  session.query(
+      "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity "
+      "WHERE usename = session_user AND strpos(application_name, $1) = 1 AND pid <> "
+      "pg_backend_pid()",
+      {name});
+  for (std::string drops; !(drops = session.query(kSomeDrops, {name})[0][0]).empty();)
+    session.query(drops);
+  session.query("DROP SCHEMA IF EXISTS " + quote_name(name) + " CASCADE");
+}
+
+void warn_of(const std::string& schema, const std::string& cause) {
+  log_warning(
+      fmt::format("the schema {0} may be left on the server ({1}); run DROP SCHEMA {0} CASCADE, or "
+                  "let the next run do that",
+                  schema, cause));
+}
 
 class Existing final : public Server {
  public:
-  Existing(EventLoop& loop, const Point& point)
-      : loop_(loop), plain_(direct_address(loop, point, point.measure.timeout)) {
+  Existing(EventLoop& loop, Address address, const Point& point)
+      : loop_(loop), plain_(std::move(address)) {
     std::random_device random;
     name_ = fmt::format("connrig_{:08x}{:08x}", random(), random());
     address_ = plain_;
@@ -47,13 +64,23 @@ class Existing final : public Server {
       address_.add_setting(name, value.content);  // the later of two wins
     }
     address_.add_setting("search_path", name_);
+    plain_["application_name"] = name_;
   }
 
   void make_schema(const Point& point) {
-    Connection connection(loop_, plain_, point.measure.timeout);
-    check_free_slots(connection, point);
+    Connection& session = keeper_.emplace(loop_, plain_, point.measure.timeout);
+    for (const Strings& row : session.query(kAbandoned, {kComment})) {
+      try {
+        drop_schema(session, row[0]);
+        log_info("dropped the schema " + row[0] + ", which a killed run had left");
+      } catch (const PointFailure& failure) {
+        warn_of(row[0], failure.what());
+      }
+    }
+    check_free_slots(session, point);
     may_exist_ = true;
-    connection.query("CREATE SCHEMA " + quote_name(name_));
+    session.query(
+        fmt::format("CREATE SCHEMA {0}; COMMENT ON SCHEMA {0} IS '{1}'", name_, kComment));
   }
 
   // The whole path is compared, since a name that is not in our schema is looked for in the next.
@@ -71,11 +98,12 @@ class Existing final : public Server {
 
   ~Existing() override {
     try {
-      if (may_exist_) drop_schema();
+      keeper_.reset();  // it may have been lost, or be waiting
+      if (may_exist_) drop_schema(*reconnect(), name_);
     } catch (const std::exception& error) {
-      warn(error.what());
+      warn_of(name_, error.what());
     } catch (const Interrupted& interruption) {
-      warn("interrupted");
+      warn_of(name_, "interrupted");
       raise(interruption.signal);  // for the event loop to find again
     }
   }
@@ -93,66 +121,16 @@ class Existing final : public Server {
     }
   }
 
-  void drop_schema() {
-    const std::unique_ptr<Connection> connection = reconnect();
-    // A session of ours that is busy has not noticed that we hung up, and may hold locks.
-    connection->query(
-        "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity "
-        "WHERE usename = session_user AND strpos(application_name, $1) = 1",
-        {name_});
-    for (std::string drops; !(drops = connection->query(kSomeDrops, {name_})[0][0]).empty();) {
-      connection->query(drops);
-    }
-    connection->query("DROP SCHEMA IF EXISTS " + quote_name(name_) + " CASCADE");
-  }
-
-  void warn(const std::string& cause) const {
-    log_warning(
-        fmt::format("the schema {0} may be left on the server ({1}); run DROP SCHEMA {0} CASCADE",
-                    name_, cause));
-  }
-
   EventLoop& loop_;
   Address plain_;
+  std::optional<Connection> keeper_;  // shows other runs that the schema is in use
   bool may_exist_ = false;
 };
 
 }  // namespace
 
-Address direct_address(EventLoop& loop, const Point& point, Nanos timeout) {
-  Address address = Address::from_dsn(point.server.dsn.content);
-  const int version = Connection(loop, address, timeout).version();
-  for (const Timeout& each : kTimeouts) {
-    if (version >= each.since) address.add_setting(each.name, "0");
-  }
-  // Under a stricter level, a whole batch of statements would share one snapshot.
-  address.add_setting("default_transaction_isolation", "read committed");
-  // A pooler makes up the process id that it gives a client.
-  Connection session(loop, address, timeout);
-  if (session.query("SELECT pg_catalog.pg_backend_pid()")[0][0] != std::to_string(session.pid()))
-    throw PointFailure(kBehindAPooler);
-  return address;
-}
-
-void check_free_slots(Connection& connection, const Point& point) {
-  // Background processes have no database, or no user. This session's slot is about to be free.
-  const std::int64_t free = std::stoll(connection.query(
-      "SELECT (SELECT sum(CASE name WHEN 'max_connections' THEN setting::int ELSE -setting::int "
-      "END) "
-      "FROM pg_settings WHERE name IN "
-      "('max_connections', 'superuser_reserved_connections', 'reserved_connections')) - count(*) "
-      "FROM pg_stat_activity WHERE datid IS NOT NULL AND usesysid IS NOT NULL "
-      "AND pid <> pg_backend_pid()")[0][0]);
-  const std::int64_t needed = point.backends() + spare_slots(point);
-  if (needed <= free) return;
-  throw PointFailure(
-      fmt::format("the point needs {} connections, and the server has {} free slots; "
-                  "lower the counts, or raise its max_connections",
-                  needed, free));
-}
-
-std::unique_ptr<Server> use_existing(EventLoop& loop, const Point& point) {
-  auto server = std::make_unique<Existing>(loop, point);
+std::unique_ptr<Server> use_existing(EventLoop& loop, const Address& address, const Point& point) {
+  auto server = std::make_unique<Existing>(loop, address, point);
   server->make_schema(point);
   return server;
 }

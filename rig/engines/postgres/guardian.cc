@@ -3,51 +3,30 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
-#include <pwd.h>
 #include <sys/prctl.h>
-#include <sys/shm.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "rig/base/child.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
+#include "rig/base/log.h"
 
 namespace rig {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kLongestRoot = 60;  // a socket's path has 107 bytes
 constexpr Nanos kGrace = 2 * kSecond;
-constexpr int kSocket = 3;  // in the guardian
-
-struct User {
-  uid_t uid;
-  gid_t gid;
-};
+constexpr Nanos kToStart = 30 * kSecond;
+constexpr Nanos kToCleanUp = 120 * kSecond;
+constexpr int kSocket = 3;  // in the guardian, like the next
+constexpr int kLock = 4;
 
 User user_for(Guardian::Role role) {
-  if (geteuid() != 0 || role == Guardian::kClient) return {geteuid(), getegid()};
-  const passwd* nobody = getpwnam("nobody");
-  if (nobody == nullptr) {
-    throw Refusal(
-        "PostgreSQL cannot run as root, and there is no user `nobody`; run as another user");
-  }
-  return {nobody->pw_uid, nobody->pw_gid};
-}
-
-bool is_open_to_all(Path folder) {
-  const auto allows = [](const Path& path, fs::perms what) {
-    return (fs::status(path).permissions() & what) != fs::perms::none;
-  };
-  if (!allows(folder, fs::perms::others_write)) return false;
-  for (; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (!allows(folder, fs::perms::others_exec)) return false;
-  }
-  return true;
+  return role == Guardian::kClient ? User{geteuid(), getegid()} : servers_user();
 }
 
 // Backends start sessions of their own, so no process group holds them. Once the postmaster has
@@ -62,17 +41,6 @@ void kill_children() {
     if (name_end != std::string::npos && stat.compare(name_end + 3, parent.size(), parent) == 0) {
       kill(pid, SIGKILL);
     }
-  }
-}
-
-// A postmaster that was killed leaves a small System V segment, which its lock file names.
-void remove_interlock_segment(const Path& folder, pid_t postmaster) {
-  const Strings lines = split(read_if_there(folder / "data/postmaster.pid"), '\n');
-  if (lines.size() < 7) return;
-  const int id = std::atoi(split(lines[6], ' ').back().c_str());
-  shmid_ds segment{};
-  if (shmctl(id, IPC_STAT, &segment) == 0 && segment.shm_cpid == postmaster) {
-    shmctl(id, IPC_RMID, nullptr);
   }
 }
 
@@ -118,7 +86,7 @@ void end_everything(pid_t program, int signal, bool is_running) {
   die_with_parent(guardian, signal);
   reset_signals();
   const int log = open("log", O_WRONLY | O_CREAT | O_APPEND, 0600);
-  arrange_descriptors({-1, log, log});
+  arrange_descriptors({-1, log, log, kLock});
   try {
     program(folder);
   } catch (const std::exception& error) {
@@ -127,84 +95,89 @@ void end_everything(pid_t program, int signal, bool is_running) {
   _exit(1);
 }
 
-// Every signal is blocked here, so only SIGKILL can keep it from cleaning up.
-[[noreturn]] void guard(const std::function<void(const Path&)>& program, const Path& folder,
+// Every signal is blocked here, so only SIGKILL can keep it from cleaning up. If it is stopped, the
+// orchestrator continues it, even by dying.
+[[noreturn]] void guard(const std::function<void(const Path&)>& program, const Scratch& scratch,
                         Guardian::Role role, User user, int socket) {
   setsid();
   prctl(PR_SET_NAME, "connrig-guard");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  arrange_descriptors({-1, -1, -1, socket});
+  arrange_descriptors({-1, -1, -1, socket, scratch.lock.get()});
   const bool has_its_user =
       geteuid() == user.uid ||
       (setgroups(0, nullptr) == 0 && setgid(user.gid) == 0 && setuid(user.uid) == 0);
+  prctl(PR_SET_PDEATHSIG, SIGCONT);  // a change of user would clear it
   const pid_t guardian = getpid();
-  const pid_t child = has_its_user && chdir(folder.c_str()) == 0 ? fork() : -1;
-  if (child == 0) run_program(program, folder, guardian, stop_signal(role));
+  const pid_t child = has_its_user && fchdir(kLock) == 0 ? fork() : -1;
+  if (child == 0) run_program(program, scratch.folder, guardian, stop_signal(role));
   if (child > 0) {
-    write_all(kSocket, {reinterpret_cast<const char*>(&child), sizeof(child)});
+    write_all(kSocket, std::to_string(child) + "\n");
     end_everything(child, stop_signal(role), keep_watch(child));
-    remove_interlock_segment(folder, child);
   }
-  std::error_code ignored;
-  fs::remove_all(folder, ignored);
+  remove_scratch(scratch.folder);
   _exit(0);
 }
 
 }  // namespace
 
-Path scratch_root() {
-  const char* chosen = std::getenv("TMPDIR");
-  std::error_code error;
-  const Path folder = fs::canonical(chosen == nullptr ? "/tmp" : chosen, error);
-  const bool fits = !error && folder.native().size() <= kLongestRoot &&
-                    folder.native().find_first_of(",\"") == std::string::npos;
-  return fits && (geteuid() != 0 || is_open_to_all(folder)) ? folder : "/tmp";
-}
-
 Guardian::Guardian(EventLoop& loop, const std::function<void(const Path&)>& program, Role role)
-    : loop_(loop) {
-  const User user = user_for(role);
-  auto [ours, theirs] = socket_pair();
-  std::string name = scratch_root() / "connrig-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw_errno("cannot make " + name + " (set TMPDIR)");
-  folder_ = name;
-  pid_ = chown(name.c_str(), user.uid, user.gid) == 0 ? fork_without_signals() : -1;
-  if (pid_ == 0) guard(program, folder_, role, user, theirs.get());
-  if (pid_ < 0) {
-    const int cause = errno;
-    rmdir(name.c_str());
-    errno = cause;
-    throw_errno("cannot fork as the server's user (raise ulimit -u, or do not run as root)");
-  }
-  socket_ = std::move(ours);
-  theirs.close();
-  // If the guardian could not fork, there is nothing to read, and wait() says so.
-  while (read(socket_.get(), &program_, sizeof(program_)) < 0 && errno == EINTR) {
+    : loop_(loop), scratch_(user_for(role)) {
+  try {
+    const User user = user_for(role);
+    auto [ours, theirs] = socket_pair();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);  // the program is ours to reap if the guardian is killed
+    pid_ = fork_without_signals();
+    if (pid_ == 0) guard(program, scratch_, role, user, theirs.get());
+    if (pid_ < 0) throw_errno("cannot fork (raise ulimit -u, or free memory)");
+    socket_ = std::move(ours);
+    theirs.close();
+    program_ = read_number(now() + kToStart).value_or(0);
+    if (program_ == 0)
+      throw PointFailure("the server's guardian is stuck; check the disk of TMPDIR");
+  } catch (...) {
+    dismiss();
+    throw;
   }
 }
 
-Guardian::~Guardian() {
+Guardian::~Guardian() { dismiss(); }
+
+// At a signal we leave at once, and the guardian finishes alone.
+void Guardian::dismiss() {
   socket_.close();
-  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  scratch_.lock.close();
+  const auto has_ended = [&] {
+    return pid_ <= 0 || kill(pid_, SIGCONT) != 0 || waitpid(pid_, nullptr, WNOHANG) != 0;
+  };
+  const Nanos deadline = now() + kToCleanUp;
+  // If somebody killed the guardian, its program is on its way out.
+  const auto is_gone = [&] {
+    if (program_ > 0) waitpid(program_, nullptr, WNOHANG);
+    return remove_if_abandoned(folder());
+  };
+  if (poll_until(has_ended, deadline) ? poll_until(is_gone, now() + 2 * kGrace) : now() < deadline)
+    return;
+  log_warning(printable(folder().native()) + " is still in use; a later run will remove it");
+}
+
+std::optional<int> Guardian::read_number(Nanos deadline) {
+  std::optional<std::string> line;
+  while (!(line = loop_.read_line(socket_.get(), received_, std::min(deadline, now() + kSecond)))) {
+    if (now() >= deadline) return std::nullopt;
+    kill(pid_, SIGCONT);
   }
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);  // in case somebody killed the guardian
+  if (line->empty())
+    throw PointFailure("the server's guardian could not fork, or was killed; check ulimit -u");
+  return std::stoi(*line);
 }
 
 std::optional<int> Guardian::wait(Nanos deadline) {
-  if (status_) return status_;
-  const std::optional<std::string> line = loop_.read_line(socket_.get(), received_, deadline);
-  if (line && line->empty()) {
-    throw PointFailure("the server's guardian could not fork, or was killed; check ulimit -u");
-  }
-  if (line) status_ = std::stoi(*line);
+  if (!status_) status_ = read_number(deadline);
   return status_;
 }
 
-void Guardian::signal(int number) const {
-  if (program_ > 0) kill(program_, number);
-}
+void Guardian::signal(int number) const { kill(program_, number); }
 
-std::string Guardian::log() const { return read_if_there(folder_ / "log"); }
+std::string Guardian::log() const { return read_if_there(folder() / "log"); }
 
 }  // namespace rig

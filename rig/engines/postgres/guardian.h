@@ -7,13 +7,9 @@
 #include <string>
 
 #include "rig/base/event_loop.h"
-#include "rig/base/files.h"
+#include "rig/engines/postgres/scratch.h"
 
 namespace rig {
-
-// Where scratch folders go: $TMPDIR, unless a socket's path there would be too long, or the
-// server's user could not reach it.
-Path scratch_root();
 
 // A scratch folder and one program in it, both owned by a process of their own. When this object
 // is destroyed, or the orchestrator dies in any way, that process ends the program and all its
@@ -29,7 +25,7 @@ class Guardian {
   Guardian(const Guardian&) = delete;
   ~Guardian();
 
-  const Path& folder() const { return folder_; }
+  const Path& folder() const { return scratch_.folder; }
   // The program's. It cannot pass to a stranger while this object lives.
   pid_t pid() const { return program_; }
   void signal(int number) const;
@@ -39,8 +35,12 @@ class Guardian {
   std::string log() const;
 
  private:
+  // Nothing at the deadline.
+  std::optional<int> read_number(Nanos deadline);
+  void dismiss();
+
   EventLoop& loop_;
-  Path folder_;
+  Scratch scratch_;
   Fd socket_;
   pid_t pid_ = 0;
   pid_t program_ = 0;

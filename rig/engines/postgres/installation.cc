@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "rig/base/child.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 
 namespace rig {
 namespace {
@@ -26,6 +26,8 @@ bool holds_a_server(const Path& folder) {
 std::string trouble_in(const std::string& log) {
   Strings found;
   for (const std::string& line : split(log, '\n')) {
+    // What a server tells those who connect too soon or too late.
+    if (line.find("FATAL:  the database system is ") != std::string::npos) continue;
     for (const char* sign :
          {"FATAL:", "PANIC:", "was terminated by", "error", "cannot run", "could not", "invalid"}) {
       if (line.find(sign) == std::string::npos || found.size() == 2) continue;
@@ -41,8 +43,12 @@ std::vector<Path> Installation::usual_bindirs() {
   std::error_code ignored;
   for (const fs::directory_entry& folder : fs::directory_iterator("/usr/lib/postgresql", ignored))
     all.push_back(folder.path() / "bin");
+  for (const fs::directory_entry& folder : fs::directory_iterator("/usr", ignored)) {
+    if (folder.path().filename().native().starts_with("pgsql-"))
+      all.push_back(folder.path() / "bin");
+  }
   std::ranges::sort(all, std::greater(), [](const Path& bindir) {
-    return std::atof(bindir.parent_path().filename().c_str());
+    return std::atof(split(bindir.parent_path().filename().native(), '-').back().c_str());
   });
   const char* path = std::getenv("PATH");
   for (const std::string& folder : split(path == nullptr ? "" : path, ':')) {
@@ -66,10 +72,11 @@ Installation::Installation(EventLoop& loop, const Path& bindir) : loop_(loop), b
                   (holds_a_server(bindir / "bin") ? "add /bin to it"
                                                   : "name what `pg_config --bindir` prints"));
   }
-  const Output answer = run_command({postgres(), "--version"});
+  const Output answer = run_command(loop, {postgres(), "--version"});
   int major = 0;
   int minor = 0;
-  std::sscanf(answer.out.c_str(), "postgres (PostgreSQL) %d.%d", &major, &minor);
+  std::sscanf(answer.out.c_str(), "postgres (%*[^)]) %d.%d", &major,
+              &minor);  // a fork has its own name
   version_ = major * 10000 + (major < 10 ? minor * 100 : minor);
   if (version_ < kOldestVersion) {
     throw Refusal("server.bindir: " + postgres().string() + " --version says " +
@@ -81,8 +88,8 @@ Installation::Installation(EventLoop& loop, const Path& bindir) : loop_(loop), b
 // With -C the server checks its options and exits, and needs no cluster.
 std::string Installation::objection_to(const std::string& name, const std::string& value) const {
   const Output answer =
-      run_command({postgres(), "-C", "work_mem", "-D", "/", "-c", "config_file=/dev/null", "-c",
-                   "log_line_prefix=", "-c", name + "=" + value});
+      run_command(loop_, {postgres(), "-C", "work_mem", "-D", "/", "-c", "config_file=/dev/null",
+                          "-c", "log_line_prefix=", "-c", name + "=" + value});
   if (answer.status == 0) return "";
   const std::size_t fatal = answer.err.find("FATAL:");
   return printable(trim(fatal == std::string::npos ? answer.err : answer.err.substr(fatal + 6)));
@@ -91,14 +98,16 @@ std::string Installation::objection_to(const std::string& name, const std::strin
 Path Installation::pristine_data(Nanos timeout) {
   if (!initdb_) {
     auto initdb = std::make_unique<Guardian>(loop_, [&](const Path&) {
-      execute({bindir_ / "initdb", "-D", "data", "--nosync", "-A", "trust", "-U", "connrig", "-E",
-               "UTF8", "--locale=C"});
+      // If it fails, its lock file must stay: see remove_scratch().
+      execute({bindir_ / "initdb", "-D", "data", "--noclean", "--nosync", "-A", "trust", "-U",
+               "connrig", "-E", "UTF8", "--locale=C"});
     });
-    const std::optional<int> status = initdb->wait(now() + std::max(timeout, 60 * kSecond));
+    const std::optional<int> status = initdb->wait(now() + std::max(timeout, 20 * kSecond));
     if (status != 0) {
       throw PointFailure(
-          "initdb " + (status ? describe_status(*status) : "is stuck") + ": " +
-          trouble_in(initdb->log()) +
+          "initdb " +
+          (status ? describe_status(*status) : "is stuck, or needs a longer measure.timeout") +
+          ": " + trouble_in(initdb->log()) +
           (geteuid() == 0 ? "; it runs as `nobody`, who must be able to read " + bindir_.string()
                           : ""));
     }

@@ -14,7 +14,8 @@ class Installation {
   // Throws Refusal unless the folder holds a release from 9.5 on.
   Installation(EventLoop& loop, const Path& bindir);
 
-  // The newest under /usr/lib/postgresql, or else the one on the PATH. Throws Refusal.
+  // The newest where Debian's and Red Hat's packages go, or else the one on the PATH. Throws
+  // Refusal.
   static Path default_bindir();
 
   // Where PostgreSQL's programs may be, in that order.

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "rig/base/child.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 #include "rig/engines/postgres/installation.h"
 #include "rig/workloads/workloads.h"
 
@@ -46,7 +46,7 @@ Pgbench::Pgbench(EventLoop& loop, const std::vector<Path>& bindirs) : loop_(loop
 void Pgbench::consider(const Path& path) {
   constexpr std::string_view kGreeting = "pgbench (PostgreSQL) ";
   if (access(path.c_str(), X_OK) != 0) return;
-  const std::string answer = run_command({path, "--version"}).out;
+  const std::string answer = run_command(loop_, {path, "--version"}).out;
   if (!answer.starts_with(kGreeting)) return;
   const std::string release = split(trim(answer.substr(kGreeting.size())), ' ').front();
   if (const int major = std::atoi(release.c_str()); major > program_.major)

@@ -9,17 +9,16 @@
 #include "procarray/option_values.h"
 #include "procarray/releases.h"
 #include "rig/base/checksums.h"
+#include "rig/base/child.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 #include "rig/engines/postgres/appetite.h"
+#include "rig/engines/postgres/manners.h"
 #include "rig/engines/postgres/real_trial.h"
 #include "rig/engines/postgres/tables.h"
 #include "rig/engines/postgres/unsupported.h"
 
 namespace rig {
 namespace {
-
-constexpr Nanos kProbeTimeout = 15 * kSecond;
 
 Strings template_of(const Point& point) {
   Strings all = tables_of(point);
@@ -44,9 +43,11 @@ std::string crowd_of(const Point& point) {
 
 class Postgres final : public Engine {
  public:
-  explicit Postgres(EventLoop& loop) : loop_(loop), templates_(loop) { forget_libpq_environment(); }
+  explicit Postgres(EventLoop& loop) : loop_(loop), templates_(loop) { remove_abandoned_scratch(); }
 
   void look_ahead(const std::vector<const Point*>& points) override {
+    forget_libpq_environment(std::ranges::any_of(
+        points, [](const Point* point) { return point->server.is_existing(); }));
     for (const Point* point : points) {
       if (!point->server.bindir.content.empty()) bindirs_.insert(point->server.bindir.content);
       copies_[template_of(*point)] += point->measure.repeats;
@@ -79,10 +80,21 @@ class Postgres final : public Engine {
     return resources;
   }
 
+  Strings announce(const std::vector<const Point*>& points) override {
+    asked_.reset();
+    std::map<std::string, std::vector<const Point*>> by_server;
+    for (const Point* point : points) {
+      if (point->server.is_existing()) by_server[point->server.dsn.text].push_back(point);
+    }
+    Strings all;
+    for (const auto& each : by_server) all.push_back(describe_use(each.second));
+    return all;
+  }
+
   StringMap builds(const Point& point) override {
     StringMap all = {
         {kRigBuild, checksums_.of("/proc/self/exe")},
-        {kServerBuild, point.server.is_existing() ? versions_.at(point.server.dsn.content)
+        {kServerBuild, point.server.is_existing() ? existing_.at(point.server.dsn.content).version
                                                   : checksums_.of(installation(point).postgres())}};
     if (point.runs_pgbench()) all[kPgbenchRelease] = checksums_.of(pgbench().path());
     return all;
@@ -101,6 +113,11 @@ class Postgres final : public Engine {
     Point all;  // with every sharer's active groups, which the server must have room for
     int points = 0;
     std::weak_ptr<Crowd> crowd;
+  };
+
+  struct Known {
+    Address address;
+    std::string version;
   };
 
   static Path bindir_of(const Point& point) {
@@ -122,10 +139,11 @@ class Postgres final : public Engine {
   std::shared_ptr<Crowd> gather(const Point& point, const Point& sizes, std::uint32_t seed) {
     const bool has_tables = !tables_of(point).empty();
     if (point.server.is_existing()) {
-      return std::make_shared<Crowd>(loop_, use_existing(loop_, point), nullptr, point, seed,
-                                     [&](Admin& admin) {
-                                       if (has_tables) make_tables(pgbench(), admin, point);
-                                     });
+      return std::make_shared<Crowd>(
+          loop_, use_existing(loop_, existing_.at(point.server.dsn.content).address, point),
+          nullptr, point, seed, [&](Admin& admin) {
+            if (has_tables) make_tables(pgbench(), admin, point);
+          });
     }
     Installation& binaries = installation(point);
     const Path data = has_tables ? templates_.data_for(binaries, pgbench(), point)
@@ -142,11 +160,16 @@ class Postgres final : public Engine {
   std::string check_existing(const Point& point) {
     const Value& dsn = point.server.dsn;
     try {
-      const Nanos timeout = std::min(kProbeTimeout, point.measure.timeout);
-      Connection connection(loop_, direct_address(loop_, point, timeout), timeout);
-      versions_[dsn.content] = connection.query("SELECT pg_catalog.version()")[0][0];
-      std::string why = unsupported_on_existing(connection, point);
-      if (why.empty()) check_free_slots(connection, point);
+      Known& known = existing_[dsn.content];
+      if (known.address.empty())
+        known.address = direct_address(loop_, dsn.content, point.measure.timeout);
+      if (std::exchange(asked_dsn_, dsn.content) != dsn.content || !asked_) {
+        asked_.emplace(loop_, known.address, point.measure.timeout);
+        known.version = asked_->query("SELECT pg_catalog.version()")[0][0];
+        check_rights(*asked_);
+      }
+      std::string why = unsupported_on_existing(*asked_, point);
+      if (why.empty()) check_free_slots(*asked_, point);
       return why;
     } catch (const PointFailure& failure) {
       throw Refusal("server.dsn: cannot use " + in_quotes(dsn.text) + ": " + failure.what());
@@ -189,7 +212,9 @@ class Postgres final : public Engine {
   EventLoop& loop_;
   Checksums checksums_;
   std::map<Path, Installation> installations_;
-  std::map<std::string, std::string> versions_;  // of existing servers, by DSN
+  std::map<std::string, Known> existing_;  // by DSN
+  std::optional<Connection> asked_;        // the last of those, until all points are checked
+  std::string asked_dsn_;
   std::map<Strings, std::string> objections_;
   std::set<Path> bindirs_;
   std::optional<Pgbench> pgbench_;
@@ -227,7 +252,7 @@ Strings build_details_in(const Path& bindir) {
   Strings details;
   // The dynamic loader lists what the program takes from libraries.
   const Output bindings = run_command(
-      {"env", "LD_BIND_NOW=1", "LD_DEBUG=bindings", installation.postgres(), "--version"});
+      loop, {"env", "LD_BIND_NOW=1", "LD_DEBUG=bindings", installation.postgres(), "--version"});
   if (std::ranges::any_of(split(bindings.err, '\n'), [&](const std::string& line) {
         return line.find(installation.postgres().string() + " [0] to ") != line.npos &&
                line.find("`bsearch'") != line.npos;

@@ -8,12 +8,10 @@
 
 #include "rig/engines/postgres/connection.h"
 #include "rig/engines/postgres/installation.h"
+#include "rig/engines/postgres/slots.h"
 #include "rig/results/samples.h"
 
 namespace rig {
-
-// Slots beyond the groups': the rig's own checks, and backends that are still exiting.
-std::int64_t spare_slots(const Point& point);
 
 // A running server with an empty schema to work in. Destroying it leaves nothing of the rig's.
 class Server {
@@ -51,11 +49,7 @@ std::unique_ptr<Server> start_standby(EventLoop& loop, const Installation& insta
 // Whether the rig needs a throwaway server's setting to stay as it is.
 bool is_reserved_setting(const std::string& name);
 
-std::unique_ptr<Server> use_existing(EventLoop& loop, const Point& point);
-// The point's server.dsn, with the server's timeouts and its default isolation level overridden.
-// It connects once, to learn the release, and throws PointFailure if it meets a pooler.
-Address direct_address(EventLoop& loop, const Point& point, Nanos timeout);
-// Throws PointFailure unless the server has a free slot for each of the point's backends.
-void check_free_slots(Connection& connection, const Point& point);
+// `address` is from direct_address(). It first drops the schemas that killed runs have left there.
+std::unique_ptr<Server> use_existing(EventLoop& loop, const Address& address, const Point& point);
 
 }  // namespace rig

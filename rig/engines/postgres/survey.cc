@@ -24,12 +24,12 @@ constexpr char kClients[] = R"(
 
 Survey survey_server(const std::string& dsn, const Strings& settings) {
   const std::string shown = redacted_dsn(dsn);
-  forget_libpq_environment();
+  forget_libpq_environment(/*keeps_credentials=*/true);
   EventLoop loop;
   try {
     Address address = Address::from_dsn(dsn);
     address["fallback_application_name"] = "connrig advise";
-    Connection session(loop, address, kTimeout);
+    Connection session(loop, address.pinned(loop, 4 * kTimeout), kTimeout);
     Survey survey{session.version()};
     session.query(
         "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL search_path = pg_catalog");

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "rig/base/child.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 #include "rig/engines/postgres/server.h"
 
 namespace rig {
@@ -126,16 +126,6 @@ class Throwaway final : public Server {
 };
 
 }  // namespace
-
-std::int64_t spare_slots(const Point& point) {
-  constexpr int kExitingPerClient = 4;
-  std::int64_t spare = 1 + point.has_standby;
-  for (const Group& group : point.groups) {
-    if (group.needs.reconnects) spare += kExitingPerClient * group.count + 4;
-    if (group.needs.runs_pgbench) ++spare;  // it looks at its tables first
-  }
-  return spare;
-}
 
 bool is_reserved_setting(const std::string& name) {
   const Strings reserved = {

@@ -12,14 +12,19 @@ namespace rig {
 namespace {
 
 constexpr char kServerDecides[] = ": a real server decides this itself; leave it out";
-constexpr char kUseOurOwn[] = "; leave it out, or use server.bindir";
+
+std::string needs_our_own(const std::string& key, const std::string& why) {
+  return fmt::format("{0}: {1}; leave it out with --unset {0}, or use server.bindir", key, why);
+}
 
 // An option is honoured if the server has that value anyway.
 std::string check_options(const Point& point, const std::string& table, int version) {
   const std::string release = procarray::release_of(version);
   if (const std::string& wanted = point.server.release; !wanted.empty() && wanted != release)
-    return fmt::format("server.release: the server is {}, not {}; name another server", release,
-                       wanted);
+    return fmt::format(
+        "server.release: the server is {}, not {}; name another server, or add --unset "
+        "server.release",
+        release, wanted);
   std::optional<procarray::Config> config = procarray::version_preset(version);
   if (config && table == "standby.") config = procarray::standby_config(*config);
   for (const procarray::Option& option : procarray::kOptions) {
@@ -94,8 +99,7 @@ std::string unsupported_on_existing(Connection& connection, const Point& point) 
   if (std::string why = unsupported_on_any_server(point, connection.version()); !why.empty())
     return why;
   if (point.has_standby)
-    return "standby.enabled: the rig makes a standby only of its own server" +
-           std::string(kUseOurOwn);
+    return "standby.enabled: the rig makes a standby only of its own server; use server.bindir";
   const Strings limits = connection
                              .query(
                                  "SELECT current_setting('max_locks_per_transaction'), "
@@ -120,24 +124,24 @@ std::string unsupported_on_existing(Connection& connection, const Point& point) 
             .query("SELECT setting, current_setting(name) FROM pg_settings WHERE name = $1", {name})
             .at(0);
     if (actual[0] != wanted)
-      return fmt::format("server.{}: the existing server has {}{}", name, actual[1], kUseOurOwn);
+      return needs_our_own("server." + name, "the existing server has " + actual[1]);
   }
   if (point.server.fill > 0)
-    return fmt::format("server.fill: it would empty the existing server's cache{}", kUseOurOwn);
+    return needs_our_own("server.fill", "it would empty the existing server's cache");
   for (const Group& group : point.groups) {
     if (!group.cpus.empty())
-      return "groups." + group.name + ".cpus: an existing server's processes are not ours" +
-             kUseOurOwn;
+      return needs_our_own("groups." + group.name + ".cpus",
+                           "an existing server's processes are not ours");
   }
   if (const std::string key = key_with_scope(point, Key::kNotOnAnothersServer); !key.empty())
-    return key + ": an existing server's files are not ours" + kUseOurOwn;
+    return needs_our_own(key, "an existing server's files are not ours");
   for (const auto& [name, value] : point.server.settings) {
     if (lower(name) == "search_path")
       return "server.settings.search_path: the rig keeps to its own schema";
     try {
       connection.query("SELECT set_config($1, $2, true)", {name, value.content});
     } catch (const PointFailure& failure) {
-      return fmt::format("server.settings.{}: {}{}", name, failure.what(), kUseOurOwn);
+      return needs_our_own("server.settings." + name, failure.what());
     }
   }
   return "";

@@ -2,8 +2,10 @@
 // `alive` now and then, and at last `result REPETITION` or `failed CAUSE`. It is a program of its
 // own, since its copy of the designs is traced and connrig's is not.
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <string>
@@ -26,6 +28,7 @@ int main(int argc, char** argv) {
     rig::write_all(STDERR_FILENO, "This is a part of connrig. Run connrig instead.\n");
     return 2;
   }
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   try {
     std::string point;
     std::getline(std::cin, point);

@@ -1,15 +1,17 @@
 #include "rig/engines/simulator/simulator.h"
 
 #include <fmt/core.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <deque>
+#include <array>
+#include <map>
 
 #include "rig/base/checksums.h"
+#include "rig/base/child.h"
 #include "rig/base/cpus.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 #include "rig/engines/answers.h"
 #include "rig/engines/simulator/simulated_config.h"
 #include "rig/engines/simulator/stopwatch.h"
@@ -37,15 +39,27 @@ class SimulatorProcess {
     write_all(socket_.get(), encode(point) + "\n");  // if it has gone, its last words say why
   }
 
-  Repetition result(EventLoop& loop, const MeasureKeys& measure) {
-    std::string received;
-    const Message answer = await_answer(loop, socket_, received, child_, "the simulator", measure);
+  // Nothing while it works. It does not wait.
+  std::optional<Repetition> result(EventLoop& loop, const MeasureKeys& measure) {
+    char block[65536];
+    ssize_t size = 0;
+    for (; (size = recv(socket_.get(), block, sizeof(block), MSG_DONTWAIT)) > 0; heard_ = now())
+      received_.append(block, size);
+    if (size < 0 && errno == EAGAIN) {
+      if (now() - heard_ > measure.timeout) throw silence_of(kName, measure);
+      return std::nullopt;
+    }
+    const Message answer = await_answer(loop, socket_, received_, child_, kName, measure);
     return std::get<Repetition>(decode_record(answer.rest));
   }
 
  private:
+  static constexpr char kName[] = "the simulator";
+
   Fd socket_;
   Child child_;
+  std::string received_;
+  Nanos heard_ = now();
 };
 
 Rerun rerun_of(const Measurement& measurement, const Group& group, double factor) {
@@ -67,28 +81,36 @@ class SimulatedTrial final : public Trial {
   SimulatedTrial(EventLoop& loop, const Point& point, std::uint32_t seed)
       : loop_(loop), point_(point), seed_(seed) {}
 
-  void run() override {
-    std::deque<SimulatorProcess> processes;
-    for (std::size_t run = 0; run < kRuns; ++run) {
-      while (processes.size() < std::min(kRuns, run + runs_at_once()))
-        processes.emplace_back(point_, seed_, factor_of(processes.size()), socket_pair());
-      const Repetition one = processes[run].result(loop_, point_.measure);
-      if (run == 0) result_ = one;
-      for (std::size_t i = 0; run > 0 && i < one.measurements.size(); ++i) {
-        const Measurement& each = one.measurements[i];
-        const Group& group = *std::ranges::find(point_.groups, each.group, &Group::name);
-        result_.measurements[i].reruns.push_back(rerun_of(each, group, factor_of(run)));
-      }
+  int cpus_in_use() override {
+    for (auto each = running_.begin(); each != running_.end();) {
+      const std::optional<Repetition> result = each->second.result(loop_, point_.measure);
+      if (result) runs_[each->first] = *result;
+      each = result ? running_.erase(each) : std::next(each);
     }
+    for (; started_ < kRuns && running_.size() < at_once_; ++started_)
+      running_.try_emplace(started_, point_, seed_, factor_of(started_), socket_pair());
+    return running_.size();
+  }
+
+  void run() override {
+    while (cpus_in_use() > 0) loop_.run_until([] { return false; }, now() + kMillisecond);
   }
 
   Repetition finish() override {
+    Repetition& result = runs_.front();
+    for (std::size_t run = 1; run < kRuns; ++run) {
+      for (std::size_t i = 0; i < runs_[run].measurements.size(); ++i) {
+        const Measurement& each = runs_[run].measurements[i];
+        const Group& group = *std::ranges::find(point_.groups, each.group, &Group::name);
+        result.measurements[i].reruns.push_back(rerun_of(each, group, factor_of(run)));
+      }
+    }
     const sim::SimulatedMachine machine(point_);
-    result_.server.insert({{kMachine, machine.model.description},
-                           {kMachineSource, machine.model.source},
-                           {kMachineAssumed, join(machine.assumed, ", ")}});
-    result_.usage[kThreads] = machine.threads;
-    return result_;
+    result.server.insert({{kMachine, machine.model.description},
+                          {kMachineSource, machine.model.source},
+                          {kMachineAssumed, join(machine.assumed, ", ")}});
+    result.usage[kThreads] = machine.threads;
+    return result;
   }
 
  private:
@@ -97,7 +119,10 @@ class SimulatedTrial final : public Trial {
   EventLoop& loop_;
   const Point& point_;
   std::uint32_t seed_;
-  Repetition result_;
+  std::size_t at_once_ = runs_at_once();
+  std::size_t started_ = 0;
+  std::map<std::size_t, SimulatorProcess> running_;
+  std::array<Repetition, kRuns> runs_;
 };
 
 std::string unsupported_on_machine(const Point& point) {
@@ -140,7 +165,9 @@ double guess_seconds(const Point& point, const procarray::Config& config) {
                   (group.work + group.think_time + per_operation / 2);
     }
   }
-  return accesses * kPerAccess * kRuns / std::min(kRuns, allowed_cpus().size());
+  const std::size_t cpus = allowed_cpus().size();
+  return accesses * kPerAccess * kRuns /
+         (point.is_host_independent() ? cpus : std::min(kRuns, cpus));
 }
 
 class Simulator final : public Engine {
@@ -180,11 +207,13 @@ class Simulator final : public Engine {
     const double each_run = (64 << 20) + 2 * (shared + subtrans_bytes(point, kMostXidsPerSecond)) +
                             backends * kBytesPerBackend +
                             point.active_backends() * (sizeof(WorkerResults) + 8.0 * backends);
+    const double address_space = 2.0 * sim::address_space_for(config) + each_run +
+                                 backends * ((256 << 10) + 16.0 * config.max_connections);
     return {.processes = 1.0 * runs_at_once(),
             .descriptors = 2 * kRuns,
             .memory = runs_at_once() * each_run,
-            .address_space = 2.0 * sim::address_space_for(config) + each_run +
-                             backends * ((256 << 10) + 16.0 * config.max_connections),
+            .address_space = address_space,
+            .committed = runs_at_once() * address_space,  // all of it is private
             .seconds = guess_seconds(point, config)};
   }
 

@@ -144,13 +144,13 @@ Document advice_report(const Summary& summary) {
       fmt::format("A real figure is from a small throwaway server. An emulated one is from running "
                   "PostgreSQL's shared-memory algorithms at your sizes, with no server around "
                   "them, and a simulated one from running them on a model of many cores. "
-                  "A range covers the slowest and the fastest repetition, and that real servers "
+                  "A range covers the scatter of the repetitions, and that real servers "
                   "have needed {} to {} times what the emulator did. Nothing was changed on your "
                   "server. `connrig report DIR --details` shows every measurement.",
                   kEmulatorsError.low, kEmulatorsError.high)});
-  document.add(
-      Paragraph{fmt::format("Host: {}. connrig {} ({}), {}. To ask again:", describe(header.host),
-                            header.build.version, header.build.revision, header.started_at)});
+  document.add(Paragraph{
+      fmt::format("Host: {}. connrig {} ({}), {}. To ask again:", describe_hosts(summary.run, true),
+                  header.build.version, header.build.revision, header.started_at)});
   document.add(ShellCommand{header.command});
   return document;
 }

@@ -105,6 +105,12 @@ Repetition RunningRepetition::finish() {
   return std::move(result_);
 }
 
+int RunningRepetition::cpus_in_use() {
+  int cpus = 0;
+  if (trial_) step([&] { cpus = trial_->cpus_in_use(); });
+  return cpus;
+}
+
 void RunningRepetition::step(const std::function<void()>& work) {
   const Nanos start = now();
   try {

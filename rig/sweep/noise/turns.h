@@ -25,6 +25,7 @@ class RunningRepetition {
   // `runs_on` if it or one that it is compared with wants to.
   void take_turn(std::optional<int> cpu, bool runs_on);
   Repetition finish();
+  int cpus_in_use();  // see Trial
 
   // Of the points that are alive together, only those with the same answer take turns.
   std::string phase() const { return point_.together.empty() ? "" : point_.case_name; }

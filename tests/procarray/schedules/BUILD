@@ -38,7 +38,7 @@ rig_library(
     deps = [
         ":search",
         "//procarray:shm/region",
-        "//rig/base:process",
+        "//rig/base:child",
         "//third_party:fmt",
     ],
 )

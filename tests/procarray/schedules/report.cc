@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <map>
 
-#include "rig/base/process.h"
+#include "rig/base/child.h"
 
 extern "C" const char __executable_start[];  // NOLINT(bugprone-reserved-identifier): the linker's
 

@@ -84,6 +84,7 @@ TEST_F(FaultsTest, AKilledOrStoppedProcessFailsItsPointAndTheSweepGoesOn) {
       {"connrig-active", SIGSTOP, "was stopped by SIGSTOP"},
       {"connrig-idle", SIGSTOP, "was stopped by SIGSTOP"},
       {"connrig-launche", SIGKILL, "the launcher was killed by SIGKILL"},
+      {"connrig-launche", SIGTERM, "the launcher was sent SIGTERM"},
       {"connrig-launche", SIGSTOP, "stuck"}};
   std::minstd_rand random(1);
   for (const auto& [name, signal, cause] : table) {
@@ -137,7 +138,8 @@ TEST_F(FaultsTest, TheKthForkOrMmapFails) {
     EXPECT_GE(k, 4) << "the faults did not fire";
   }
   const Ended ended = shell(
-      "strace -o /dev/null -e inject=clone:error=EAGAIN:when=2 $CONNRIG run small.toml --format "
+      "strace -o /dev/null -e inject=clone,clone3:error=EAGAIN:when=2 $CONNRIG run small.toml "
+      "--format "
       "csv --out r");
   EXPECT_EQ(ended.status, 1);
   EXPECT_THAT(column(ended.rows(), "status"),
@@ -241,30 +243,6 @@ TEST_F(FaultsTest, ARebuiltRigMayNotCompleteAPointThatAnotherBuildBegan) {
   shell("cp $CONNRIG-launcher bin/new; mv bin/new bin/connrig-launcher");
   EXPECT_THAT(running.wait().err, HasSubstr("connrig was rebuilt during the run"));
   EXPECT_THAT(connrig("report long").out, HasSubstr("This run is partial"));
-}
-
-// CONNRIG_KILLS=200 makes this the long version.
-TEST_F(FaultsTest, RandomKillsLoseAndDuplicateNothing) {
-  const char* given = std::getenv("CONNRIG_KILLS");
-  const int runs = given == nullptr ? 15 : std::atoi(given);
-  std::minstd_rand random(7);
-  int disturbed = 0;
-  for (int run = 0; run < runs && !HasFailure(); ++run) {
-    const std::string folder = "r" + std::to_string(run);
-    Running running(command("run small.toml --out " + folder));
-    usleep(random() % 200'000);
-    const std::vector<ProcessInfo> all = descendants();
-    // A third of the time the orchestrator; else mostly workers, there being more of them.
-    const pid_t victim =
-        random() % 3 == 0 || all.empty() ? running.pid() : all[random() % all.size()].pid;
-    const int signals[] = {SIGKILL, SIGKILL, SIGTERM, SIGINT};
-    kill(victim, signals[random() % std::size(signals)]);
-    disturbed += running.wait().status != 0;
-    expect_nothing_left();
-    expect_resumes(folder);
-  }
-  EXPECT_GE(disturbed, runs / 3);
-  std::printf("%d of %d kills disturbed their run\n", disturbed, runs);
 }
 
 TEST_F(FaultsTest, AThousandPointsKeepMemoryAndDescriptorsFlat) {

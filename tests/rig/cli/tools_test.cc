@@ -69,6 +69,43 @@ TEST_F(ToolsTest, AMissingOrForbiddenPerfIsExplainedBeforeTheRun) {
   EXPECT_FALSE(std::filesystem::exists("r"));
 }
 
+TEST_F(ToolsTest, PerfSaysWhenItLeavesOutTheKernel) {
+  if (!perf_is_allowed() || rig::read_if_there("/proc/sys/kernel/perf_event_paranoid") != "2\n")
+    GTEST_SKIP() << "perf may watch everything here, or nothing";
+  // Where an ordinary user can reach it.
+  const std::string in_a_copy =
+      "folder=$(mktemp -d); trap 'rm -r $folder' EXIT; cp s.toml $CONNRIG $CONNRIG-launcher "
+      "$folder; "
+      "chmod 777 $folder; cd $folder; " +
+      std::string(geteuid() == 0 ? "setpriv --reuid=nobody " : "");
+  for (const std::string mode : {"stat", "record"}) {
+    const Ended ended = shell(in_a_copy + "./connrig run s.toml --format csv --perf " + mode);
+    EXPECT_THAT(ended.err, HasSubstr("not allowed to watch the kernel")) << mode;
+    if (mode == "record") continue;
+    EXPECT_EQ(ended.rows().at(0).at("perf_scope"), "user");
+    EXPECT_EQ(ended.rows().at(0).at("perf_context_switches_per_op"), "");
+  }
+  if (geteuid() != 0) return;
+  EXPECT_THAT(connrig("run s.toml --format csv --perf record").err, Not(HasSubstr("the kernel")));
+}
+
+TEST_F(ToolsTest, AnOldPerfOrTooFewDescriptorsForItAreRefusedBeforeTheRun) {
+  write("perf", "#!/bin/sh\necho $OPTIONS\n");
+  const std::string run =
+      " PATH=$PWD:$PATH $CONNRIG run s.toml --perf stat --set groups.probe.count=100";
+  EXPECT_THAT(shell("chmod +x perf;" + run).err, HasSubstr("needs perf 5.9"));
+  EXPECT_THAT(shell("ulimit -n 500; OPTIONS=--control" + run).err,
+              testing::ContainsRegex("under --perf, .* needs 808 descriptors"));
+}
+
+TEST_F(ToolsTest, AFoldersNameAndItsRemedyFitTheCase) {
+  EXPECT_THAT(connrig("run s.toml --set name=(a)").err, HasSubstr("saved in results/a--"));
+  const std::string without_rights = geteuid() == 0 ? "setpriv --bounding-set=-dac_override " : "";
+  EXPECT_THAT(
+      shell("mkdir -m 555 closed; " + without_rights + "$CONNRIG run s.toml --out closed").err,
+      HasSubstr("make it writable"));
+}
+
 TEST_F(ToolsTest, ThePageOpensInChromiumWithItsChartsAndUsersTextAsText) {
   const std::string hostile =
       "<img src=x onerror=\"document.title='hacked'\"></svg></title><script>1</script>";

@@ -1,9 +1,13 @@
 // The postgres engine on somebody's own server, which is a throwaway cluster here.
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
 #include <csignal>
 
 #include "rig/base/errors.h"
 #include "rig/base/process.h"
+#include "rig/engines/postgres/manners.h"
 #include "rig/engines/postgres/server.h"
 #include "rig/engines/table/engines.h"
 #include "rig/scenario/load.h"
@@ -49,6 +53,13 @@ class ExistingTest : public PostgresTest {
     Strings more = dsn_of(host);
     more.insert(more.end(), {"--set", "groups.probe.script=" + sql});
     return connrig("run s.toml --set groups.probe.workload=sql " + words, more);
+  }
+
+  // A backend exits a moment after its client.
+  void await_no_guest() {
+    eventually([&] {
+      return owner_->query("SELECT 1 FROM pg_stat_activity WHERE usename = 'guest'").empty();
+    });
   }
 
   // A pgbouncer before the server, on a Unix socket of its own. Returns that socket's folder.
@@ -154,7 +165,7 @@ TEST_F(ExistingTest, ItIsUsedOnlyByNameAndLeftAsItWas) {
   EXPECT_EQ(owner_->query(kInventory), before_);
 
   EXPECT_THAT(connrig("run s.toml --connections 40", dsn).err,
-              HasSubstr("needs 42 connections, and the server has 29 free slots"));
+              HasSubstr("needs 43 connections, and the server has 29 free slots"));
   EXPECT_THAT(connrig("run s.toml --set server.shared_buffers=1GB", dsn).err,
               HasSubstr("the existing server has 128MB"));
   EXPECT_THAT(connrig("run s.toml --set server.settings.fsync=on", dsn).err,
@@ -186,7 +197,8 @@ TEST_F(ExistingTest, APoolerIsRefusedBeforeAnythingRuns) {
 TEST_F(ExistingTest, EachSessionMustShowThatItIsInTheSchema) {
   const rig::Point point =
       rig::load_scenario(rig::schema(), "s.toml", {.sets = {dsn_of(host())[1]}}).points[0];
-  const std::unique_ptr<rig::Server> existing = rig::use_existing(loop_, point);
+  const std::unique_ptr<rig::Server> existing = rig::use_existing(
+      loop_, rig::direct_address(loop_, point.server.dsn.content, 60 * rig::kSecond), point);
   const auto passes = [&](const std::string& through, const std::string& first) {
     rig::Address address = existing->address();
     address["host"] = through;
@@ -232,6 +244,158 @@ TEST_F(ExistingTest, ItsTimeoutsAndIsolationLevelAreOverriddenAndRecorded) {
                 .status,
             0);
   EXPECT_EQ(owner_->query(kInventory), before_) << "the clean-up met a timeout";
+}
+
+TEST_F(ExistingTest, WhatTheRoleLacksIsRefusedWithTheStatementThatMendsIt) {
+  const std::tuple<const char*, const char*, const char*> table[] = {
+      {"REVOKE CREATE ON DATABASE postgres FROM guest",
+       "GRANT CREATE ON DATABASE postgres TO guest", nullptr},
+      {"REVOKE USAGE ON LANGUAGE plpgsql FROM public", "GRANT USAGE ON LANGUAGE plpgsql TO guest",
+       nullptr},
+      {"ALTER ROLE guest SET default_transaction_read_only = on", "ALTER ROLE guest RESET ALL",
+       "without default_transaction_read_only"},
+      {"ALTER ROLE guest CONNECTION LIMIT 5", "ALTER ROLE guest CONNECTION LIMIT 6",
+       "needs 6 connections, and the role guest has 5 free slots; lower the counts, or raise its "
+       "CONNECTION LIMIT"},
+      {"ALTER DATABASE postgres CONNECTION LIMIT 6", "ALTER DATABASE postgres CONNECTION LIMIT 7",
+       "the database postgres has 5 free slots"}};
+  for (const auto& [harm, cure, message] : table) {
+    owner_->query(harm);
+    await_no_guest();
+    const Ended ended = connrig("run s.toml", dsn_of(host()));
+    EXPECT_EQ(ended.status, 2);
+    EXPECT_THAT(ended.err, HasSubstr(message != nullptr ? message : cure));
+    owner_->query(cure);
+  }
+  await_no_guest();
+  const Ended ended = connrig("run s.toml", dsn_of(host()));
+  EXPECT_EQ(ended.status, 0) << ended.err;
+}
+
+TEST_F(ExistingTest, AStandbyIsRefused) {
+  if (owner_->version() < 100000) GTEST_SKIP() << "the rig cannot make one";
+  const rig::Point point =
+      rig::load_scenario(rig::schema(), "s.toml", {.sets = {"standby.enabled=true"}}).points[0];
+  const auto primary = rig::start_throwaway(loop_, *installation_, point,
+                                            installation_->pristine_data(60 * rig::kSecond));
+  const auto standby = rig::start_standby(loop_, *installation_, point, *primary);
+  const Ended ended = connrig("run s.toml", {"--set", "server.dsn=" + standby->address().as_dsn()});
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_THAT(ended.err, HasSubstr("it is a standby"));
+}
+
+TEST_F(ExistingTest, ATenthOfItsSlotsIsLeftAndTheRunSaysWhatItWillUse) {
+  const Ended greedy = connrig("run s.toml --connections 24", dsn_of(host()));
+  EXPECT_EQ(greedy.status, 2);
+  EXPECT_THAT(
+      greedy.err,
+      HasSubstr(
+          "needs 27 connections, and the server has 29 free slots, with 3 to be left for others"));
+  await_no_guest();
+  const Ended allowed =
+      connrig("run s.toml --connections 26 --set server.leave_free=0", dsn_of(host()));
+  EXPECT_EQ(allowed.status, 0) << allowed.err;
+  await_no_guest();
+
+  const auto next_xid = [&] {
+    return std::stoll(owner_->query("SELECT txid_snapshot_xmax(txid_current_snapshot())")[0][0]);
+  };
+  const std::string drop =
+      "run s.toml --set groups.probe.workload=drop --set groups.probe.relations=200 --set "
+      "groups.probe.blocks=3";
+  const long long first = next_xid();
+  EXPECT_THAT(
+      connrig(drop + " --dry-run", dsn_of(host())).err,
+      testing::ContainsRegex("up to 6 connections, about [0-9]+ locks? and 6.25 MB of tables at "
+                             "once, and about 406 xids in all.*hold back vacuum"));
+  EXPECT_EQ(next_xid(), first) << "a dry run writes nothing";
+  EXPECT_EQ(connrig(drop, dsn_of(host())).status, 0);
+  EXPECT_THAT(next_xid() - first, testing::AllOf(testing::Ge(200), testing::Le(406)));
+  EXPECT_THAT(
+      connrig("run s.toml --dry-run --set groups.probe.workload=commit", dsn_of(host())).err,
+      HasSubstr("20.0 ms of writing without a pause"));
+}
+
+TEST_F(ExistingTest, AShippedScenarioTakesItsSizesAndAnyOtherKeyCanBeUnset) {
+  const std::string brief = " --set engine=postgres --set measure.repeats=1 --format csv";
+  const Ended shipped = connrig(
+      "run drop-backends --case backends --connections 0,2 --set groups.probe.relations=5" + brief,
+      dsn_of(host()));
+  EXPECT_EQ(column(shipped.rows(), "status"), Strings(2, "ok")) << shipped.err;
+  EXPECT_THAT(shipped.err, HasSubstr("server.max_connections: the existing server keeps its own"));
+  const Ended demo = connrig(
+      "run demo --case commit --connections 2 --unset server.release" + brief, dsn_of(host()));
+  EXPECT_EQ(column(demo.rows(), "status"), Strings(1, "ok")) << demo.err;
+
+  write("s.toml", kScenario + std::string("\nserver.shared_buffers = '1GB'"));
+  EXPECT_THAT(connrig("run s.toml", dsn_of(host())).err,
+              HasSubstr("with --unset server.shared_buffers"));
+  EXPECT_EQ(connrig("run s.toml --unset server.shared_buffers", dsn_of(host())).status, 0);
+}
+
+TEST_F(ExistingTest, TheNextRunDropsAKilledRunsSchemaAndNoOther) {
+  owner_->query("CREATE SCHEMA connrig_0123456789abcdef AUTHORIZATION guest");
+  before_ = owner_->query(kInventory);
+  Running killed(command("run s.toml --set measure.duration=1h", dsn_of(host())));
+  await_backends();
+  const rig::Connection::Rows in_use = owner_->query(kInventory);
+  EXPECT_EQ(connrig("run s.toml", dsn_of(host())).status, 0);
+  EXPECT_EQ(owner_->query(kInventory), in_use);
+  EXPECT_FALSE(killed.has_ended());
+
+  kill(killed.pid(), SIGKILL);
+  await_no_guest();
+  EXPECT_NE(owner_->query(kInventory), before_);
+  EXPECT_THAT(connrig("run s.toml", dsn_of(host())).err, HasSubstr("which a killed run had left"));
+  EXPECT_EQ(owner_->query(kInventory), before_);
+}
+
+TEST_F(ExistingTest, ASilentHostIsPassedOverOrGivenUpAndASignalIsHeard) {
+  // It listens, and never answers.
+  const std::string folder = host() + "/silent";
+  std::filesystem::create_directory(folder);
+  const rig::Fd silent(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address{AF_UNIX};
+  (folder + "/.s.PGSQL.5432").copy(address.sun_path, sizeof(address.sun_path) - 1);
+  ASSERT_EQ(bind(silent.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
+  ASSERT_EQ(listen(silent.get(), 8), 0);
+
+  Running waiting(command("run s.toml", dsn_of(folder + " connect_timeout=0")));
+  const rig::Fd caller(accept(silent.get(), nullptr, nullptr));
+  kill(waiting.pid(), SIGTERM);
+  EXPECT_EQ(waiting.wait().status, 128 + SIGTERM);
+  EXPECT_THAT(connrig("run s.toml --set measure.timeout=50ms", dsn_of(folder)).err,
+              HasSubstr("does not answer"));
+  const Ended second = connrig("run s.toml", dsn_of(folder + "," + host() + " connect_timeout=2"));
+  EXPECT_EQ(second.status, 0) << second.err;
+  std::filesystem::remove_all(folder);
+}
+
+TEST_F(ExistingTest, AServiceMustNameAHostAndItsOptionsReachEverySession) {
+  write("services",
+        "[good]\nhost=" + host() +
+            "\nuser=guest\ndbname=postgres\noptions=-c work_mem=7MB\n[bare]\nuser=guest\n");
+  write("q.sql", "SELECT 1 / (current_setting('work_mem') = '7MB')::int");
+  const std::string run =
+      "PGSERVICEFILE=services $CONNRIG run s.toml --set groups.probe.workload=sql --set "
+      "groups.probe.script=q.sql --set server.dsn=service=";
+  const Ended good = shell(run + "good");
+  EXPECT_EQ(good.status, 0) << good.err;
+  EXPECT_THAT(shell(run + "bare").err, HasSubstr("no default is used"));
+  EXPECT_THAT(connrig("run s.toml", dsn_of("," + host())).err, HasSubstr("no default is used"));
+}
+
+TEST_F(ExistingTest, ARemedyDoesNotDependOnTheServersLanguage) {
+  rig::Address guest = server_->address();
+  guest["user"] = "guest";
+  owner_->query("ALTER ROLE guest CONNECTION LIMIT 0");
+  EXPECT_THAT([&] { rig::Connection(loop_, guest, 60 * rig::kSecond); },
+              testing::ThrowsMessage<rig::PointFailure>(testing::AllOf(
+                  testing::StartsWith("a CONNECTION LIMIT is reached"),
+                  testing::EndsWith("FATAL: too many connections for role \"guest\""))));
+  EXPECT_THAT(
+      [&] { owner_->query("DO $$ BEGIN RAISE 'zu viele' USING ERRCODE = '53300'; END $$"); },
+      testing::ThrowsMessage<rig::PointFailure>(HasSubstr("allows no more connections")));
 }
 
 }  // namespace

@@ -45,6 +45,50 @@ Strings range(const std::string& key, const std::string& text) {
   return values;
 }
 
+TEST(ACount, WithADotBeforeThreeZerosIsNeitherOneNorAThousand) {
+  for (const std::string text : {"groups.crowd.count = 1.000", "groups.crowd.count = '2.000'",
+                                 "server.shared_buffers = 128.000"})
+    EXPECT_THAT(refusal_of(text), HasSubstr("could be read in two ways")) << text;
+  EXPECT_THAT(refusal_of("", {.sets = {"groups.crowd.count=1.000"}}), HasSubstr("two ways"));
+  EXPECT_EQ(
+      refusal_of("server.fill = 1.000\ngroups.crowd.count = '1.000k'\ngroups.probe.count = 2.0"),
+      "accepted");
+}
+
+TEST(Unset, TakesAKeyASweepOrATableOutOfTheFileAndItsCases) {
+  const std::string text =
+      "server.shared_buffers = '1GB'\nsweep.server.release = [13, 18]\ncases = [{ name = 'a', "
+      "server.shared_buffers = '2GB' }]";
+  const Scenario bare = parse(
+      text, {.unsets = {"server.shared_buffers", "server.release", "groups.crowd", "server.fill"}});
+  EXPECT_THAT(values_of(bare, "server.shared_buffers"), ElementsAre("128MB"));
+  EXPECT_EQ(bare.points[0].groups.size(), 1);
+  EXPECT_THAT(values_of(parse(text, {.sets = {"server.release=15"}, .unsets = {"server"}}),
+                        "server.release"),
+              ElementsAre("15"));
+  EXPECT_THAT(refusal_of(text, {.unsets = {"server.shared_bufers"}}), HasSubstr("did you mean"));
+  EXPECT_THAT(refusal_of(text, {.unsets = {"server.fill=1"}}), HasSubstr("give only the key"));
+}
+
+TEST(Limits, HoldBeforeRangesAndScriptsAreCopied) {
+  std::string ranges;
+  for (int i = 0; i < 10'000; ++i)
+    ranges += "[[cases]]\nname='" + std::to_string(i) + "'\nsweep.groups.crowd.count='1..10000'\n";
+  EXPECT_THAT(refusal_of(ranges),
+              testing::AllOf(HasSubstr("s.toml:302:"), HasSubstr("over 1000000 values")));
+  EXPECT_THAT(refusal_of("groups.q = { workload = 'sql', script = 'SELECT 1 --" +
+                         std::string(500'000, 'x') + "' }\nsweep.groups.crowd.count = '1..10000'"),
+              HasSubstr("its own copy of the scripts"));
+}
+
+TEST(ADsn, NamesAKeywordThatOnlyALaterLibpqKnowsAndNoOtherWord) {
+  const std::string answer =
+      refusal_of("engine = 'postgres'\nserver.dsn = 'host=h sslnegotiation=direct'");
+  EXPECT_THAT(answer, testing::AnyOf("accepted", HasSubstr("does not know sslnegotiation")));
+  EXPECT_THAT(refusal_of("engine = 'postgres'\nserver.dsn = 'host=h password=my secret=word'"),
+              testing::Not(HasSubstr("secret")));
+}
+
 TEST(Values, AsPeopleTypeThem) {
   const std::tuple<const char*, Strings, const char*, double> table[] = {
       {"server.shared_buffers",

@@ -32,7 +32,7 @@ filegroup(
 rig_test(
     name = "doors_test",
     data = [":traced_archive"],
-    deps = ["//rig/base:process"],
+    deps = ["//rig/base:child"],
 )
 
 rig_test(

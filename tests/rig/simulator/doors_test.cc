@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "rig/base/process.h"
+#include "rig/base/child.h"
 
 namespace rig {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "rig/base/child.h"
 #include "rig/base/errors.h"
-#include "rig/base/process.h"
 #include "rig/studies/postgresql_conf.h"
 #include "tests/rig/engines/postgres_fixture.h"
 

@@ -93,6 +93,42 @@ TEST(Preflight, ReadsBothVersionsOfCgroupsUpToTheirRoots) {
   EXPECT_EQ(describe_host(machine_with(legacy)).cpu_quota, 0.5);
 }
 
+TEST(Preflight, CountsAllThatIsPromisedUnderStrictOvercommit) {
+  StringMap host = {{"proc/sys/vm/overcommit_memory", "2\n"},
+                    {"proc/sys/vm/user_reserve_kbytes", "1048576\n"},
+                    {"proc/meminfo",
+                     "MemTotal: 16777216 kB\nMemAvailable: 15728640 kB\nCommitLimit: 8388608 "
+                     "kB\nCommitted_AS: 2097152 kB\n"}};
+  EXPECT_EQ(objection(host, {.committed = 5 * kGigabyte}), "none");
+  EXPECT_THAT(objection(host, {.committed = 6 * kGigabyte}),
+              testing::AllOf(HasSubstr("= 2, leaves 5 GB; raise vm.overcommit_ratio"),
+                             testing::Not(HasSubstr("=1"))));
+  const std::vector<PointPlan> plans(2, {"", {.committed = 2 * kGigabyte}});
+  EXPECT_FALSE(fit_together({0, 1}, plans, read_limits(machine_with(host))));
+  host["proc/sys/vm/overcommit_memory"] = "0\n";
+  EXPECT_EQ(objection(host, {.committed = 60 * kGigabyte}), "none");
+}
+
+TEST(Preflight, KnowsReservedHugePagesThrottlingAndColonsInACgroupsName) {
+  const StringMap host = {{"proc/meminfo",
+                           "MemAvailable: 8388608 kB\nHugePages_Free: 100\nHugePages_Rsvd: "
+                           "90\nHugepagesize: 2048 kB\n"},
+                          {"proc/self/cgroup", "0::/pod.slice:cri:1\n"},
+                          {"sys/fs/cgroup/pod.slice:cri:1/memory.max", "max\n"},
+                          {"sys/fs/cgroup/pod.slice:cri:1/memory.high", "1048576\n"},
+                          {"sys/fs/cgroup/pod.slice:cri:1/hugetlb.2MB.max", "4194304\n"}};
+  EXPECT_THAT(objection(host, {.huge_pages = 30 << 20}), HasSubstr("vm.nr_hugepages leaves 20 MB"));
+  EXPECT_THAT(objection(host, {.huge_pages = 10 << 20}), HasSubstr("hugetlb.2MB.max leaves 4 MB"));
+  EXPECT_THAT(objection(host, {.memory = kGigabyte}), HasSubstr("memory.high leaves 1 MB"));
+}
+
+TEST(AHost, IsKnownByItsPartNumberOnArm) {
+  EXPECT_THAT(describe_host(
+                  machine_with({{"proc/cpuinfo", "CPU implementer\t: 0x41\nCPU part\t: 0xd0c\n"}}))
+                  .cpu,
+              HasSubstr("(implementer 0x41, part 0xd0c)"));
+}
+
 std::vector<std::vector<int>> members(const std::vector<std::vector<PointSet>>& families) {
   std::vector<std::vector<int>> all;
   for (const std::vector<PointSet>& family : families) {
@@ -161,6 +197,22 @@ TEST(PerfOutput, IsFoldedAndCounted) {
       profile);
   EXPECT_EQ(profile.events, (NumberMap{{"task-clock", 1.5e6}, {"page-faults", 7}}));
   EXPECT_THAT(profile.missing_events, ElementsAre("cycles"));
+  EXPECT_TRUE(profile.omits_kernel);
+}
+
+TEST(PerfOutput, JoinsAHybridCpusCoresAndHidesWhatUserSpaceCannotSee) {
+  Profile profile{.ops = 1};
+  read_perf_stat(
+      "1000,,cpu_core/cycles/u,75,75\n200,,cpu_atom/cycles/u,25,25\n"
+      "<not counted>,,cpu_core/instructions/u,0,0\n9,,cpu_atom/instructions/u,100,100\n"
+      "0,,context-switches:u,100,100\n",
+      profile);
+  EXPECT_EQ(profile.per_op("cycles"), 800);
+  EXPECT_EQ(profile.per_op("instructions"), 9);
+  EXPECT_TRUE(std::isnan(profile.per_op("context-switches")));
+  EXPECT_THAT(profile.missing_events, testing::IsEmpty());
+  for (const char* event : {"cpu-clock", "cycles:uk", "cpu_core/cycles/", "cycles:P"})
+    EXPECT_FALSE(omits_kernel(event)) << event;
 }
 
 TEST(ALoneBackend, IsNotFavouredInALineWithBusyPoints) {

@@ -1,0 +1,49 @@
+#pragma once
+
+// A run that several hosts have measured: shards, or one that was resumed elsewhere.
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "rig/results/samples.h"
+
+namespace rig {
+
+// The key of the axis that with_hosts_apart() adds. No scenario can have it.
+inline constexpr char kHostAxis[] = "host";
+
+// Whether their repetitions may be pooled.
+bool are_alike(const Host& first, const Host& second);
+
+struct HostKind {
+  Host host;
+  std::set<std::string> names;
+};
+// Of the hosts that its results depend on, in an order that the records' does not change. A run
+// that recorded none has its header's.
+std::vector<HostKind> host_kinds(const Run& run);
+
+// For reports. If a merged run has several kinds of host, each point becomes one for each kind,
+// numbered from 1 along a last axis.
+Run with_hosts_apart(Run run);
+
+// The keys of Row's ByRound. Two repetitions have the same only if they are of one round, and, in
+// one family, of one host.
+class RoundKeys {
+ public:
+  explicit RoundKeys(const Run& run);
+
+  bool has_several_hosts() const { return !hosts_.empty(); }
+  int of(const Repetition& repetition) const;
+
+ private:
+  std::vector<int> families_;
+  std::map<std::pair<int, int>, std::set<std::string>> hosts_;  // by family and round
+};
+
+// The hosts on which two shards were measuring at once. An existing server counts as one too.
+std::set<std::string> shared_hosts(const Run& run);
+
+}  // namespace rig

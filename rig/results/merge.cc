@@ -1,0 +1,130 @@
+#include "rig/results/merge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "rig/base/errors.h"
+#include "rig/base/text.h"
+#include "rig/results/hosts.h"
+#include "rig/results/scenario_change.h"
+
+namespace rig {
+namespace {
+
+void check_same_sweep(const Part& first, const Part& other) {
+  const Header& ours = first.run.header;
+  const Header& theirs = other.run.header;
+  std::string change = first_difference({ours}, theirs.scenario);
+  if (change.empty()) change = first_difference({theirs}, ours.scenario);
+  if (change.empty() && ours.scenario.name != theirs.scenario.name) change = "its name differs";
+  if (!change.empty()) {
+    throw Refusal(
+        fmt::format("{} is of another scenario than {}: {}; give each shard the same command",
+                    other.folder, first.folder, change));
+  }
+  if (ours.shard_count == theirs.shard_count) return;
+  throw Refusal(
+      fmt::format("{} is one of {} shards, and {} one of {}; give each the same N in --shard K/N",
+                  first.folder, ours.shard_count, other.folder, theirs.shard_count));
+}
+
+void check_no_duplicates(const std::vector<Part>& parts) {
+  std::map<int, const Part*> shards;
+  std::map<std::pair<int, int>, const Part*> repetitions;
+  for (const Part& part : parts) {
+    const auto claim = [&](auto& owners, auto key, const std::string& what) {
+      if (const auto [owner, is_new] = owners.try_emplace(key, &part); !is_new) {
+        throw Refusal(fmt::format("{} and {} both hold {}, which would count twice; leave one out",
+                                  owner->second->folder, part.folder, what));
+      }
+    };
+    for (const int shard : part.run.header.shards)
+      claim(shards, shard, fmt::format("shard {}", shard));
+    for (const Repetition& each : part.run.repetitions) {
+      if (each.status == kOk)
+        claim(repetitions, std::pair(each.point, each.round), "some repetitions");
+    }
+  }
+}
+
+// Hosts that are reported apart may each have a build of their own.
+void check_builds(const Run& run) {
+  const Scenario& scenario = run.header.scenario;
+  std::vector<std::vector<const Repetition*>> firsts(
+      scenario.points.size());  // of each kind of host
+  for (const Repetition& repetition : run.repetitions) {
+    if (repetition.status != kOk) continue;
+    const Point& point = scenario.points[repetition.point];
+    std::vector<const Repetition*>& known = firsts[repetition.point];
+    const auto pooled = std::ranges::find_if(known, [&](const Repetition* other) {
+      return point.is_host_independent() || are_alike(other->host, repetition.host);
+    });
+    if (pooled == known.end()) {
+      known.push_back(&repetition);
+    } else if (const std::string program = first_rebuilt((*pooled)->builds, repetition.builds);
+               !program.empty()) {
+      throw Refusal(
+          fmt::format("{} was one build on {} and another on {}, and one figure would mix the two "
+                      "({}); install "
+                      "the same package on each host, and run shard {} again",
+                      program, printable((*pooled)->host.name), printable(repetition.host.name),
+                      describe(point, scenario.axes), repetition.shard));
+    }
+  }
+}
+
+// A point's last record decides its status. So a failure comes first if its round was measured
+// after all, and otherwise last.
+void put_in_order(std::vector<Repetition>& all) {
+  std::set<std::pair<int, int>> measured;
+  for (const Repetition& each : all) {
+    if (each.status == kOk) measured.emplace(each.point, each.round);
+  }
+  std::ranges::stable_sort(all, {}, [&](const Repetition& each) {
+    const int rank = each.status == kOk                                                       ? 1
+                     : each.status == kFailed && !measured.contains({each.point, each.round}) ? 2
+                                                                                              : 0;
+    return std::tuple(rank, each.round, each.point, each.shard, each.started_ns);
+  });
+}
+
+}  // namespace
+
+Run merge(std::vector<Part> parts) {
+  for (const Part& part : parts) {
+    if (part.run.header.shard_count > 0) continue;
+    throw Refusal(
+        part.folder +
+        " was not run with --shard; to judge one whole run against another, use `connrig compare`");
+  }
+  std::ranges::stable_sort(parts, {}, [](const Part& part) { return part.run.header.shards; });
+  for (const Part& part : parts) check_same_sweep(parts.front(), part);
+  check_no_duplicates(parts);
+
+  Run all{parts.front().run.header};
+  Header& header = all.header;
+  header.is_merged = true;
+  header.shards.clear();
+  if (header.command.size() > 2 && header.command.end()[-2] == "--shard")
+    header.command.resize(header.command.size() - 2);
+  for (Part& part : parts) {
+    const Header& own = part.run.header;
+    header.shards.insert(header.shards.end(), own.shards.begin(), own.shards.end());
+    header.started_at = std::min(header.started_at, own.started_at);
+    header.build.optimised &= own.build.optimised;
+    std::ranges::move(part.run.repetitions, std::back_inserter(all.repetitions));
+    std::ranges::move(part.run.profiles, std::back_inserter(all.profiles));
+  }
+  std::ranges::sort(header.shards);
+  put_in_order(all.repetitions);
+  std::ranges::stable_sort(all.profiles, {},
+                           [](const Profile& each) { return std::tie(each.point, each.mode); });
+  check_builds(all);
+  return all;
+}
+
+}  // namespace rig
