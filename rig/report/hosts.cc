@@ -61,8 +61,8 @@ std::string how_to_complete(const Summary& summary) {
   if (!gaps.unfinished.empty())
     steps.push_back("complete " + shards_in_words(gaps.unfinished) + " with --resume");
   if (steps.empty()) steps.emplace_back("run the rest where it is supported");
-  return fmt::format("Of its {} shards, {}. Then merge again.", header.shard_count,
-                     join(steps, ", and "));
+  return fmt::format("Of its {} shards, {}. Then merge again, into a new folder.",
+                     header.shard_count, join(steps, ", and "));
 }
 
 void warn_of_hosts(const Summary& summary, Strings& warnings) {

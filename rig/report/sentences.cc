@@ -36,6 +36,7 @@ class LineInWords {
   LineInWords(const Summary& summary, const Fit& fit)
       : summary_(summary),
         fit_(fit),
+        rows_(summary.side_by_side(fit.series.rows)),
         first_(fit.series.rows.front()),
         last_(fit.series.rows.back()),
         key_(summary.scenario().axes[fit.series.axis].key),
@@ -92,7 +93,7 @@ class LineInWords {
   }
 
  private:
-  const Row& row(int index) const { return summary_.rows[index]; }
+  const Row& row(int index) const { return rows_.at(index); }
   double x(int index) const {
     return summary_.point_of(index).coordinates[fit_.series.axis].number;
   }
@@ -118,6 +119,7 @@ class LineInWords {
 
   const Summary& summary_;
   const Fit& fit_;
+  std::map<int, Row> rows_;
   int first_;
   int last_;
   std::string key_;
@@ -161,8 +163,9 @@ std::string in_words(const Summary& summary, const Ratio& ratio) {
   const bool swaps = ratio.verdict == Verdict::kSlower;
   const int subject = swaps ? ratio.baseline : ratio.row;
   const int other = swaps ? ratio.row : ratio.baseline;
-  const Row& ours = summary.rows[subject];
-  const Row& theirs = summary.rows[other];
+  const std::map<int, Row> sides = summary.side_by_side({subject, other});
+  const Row& ours = sides.at(subject);
+  const Row& theirs = sides.at(other);
   const std::string we = side_name(summary, ratio, subject);
   const std::string they = side_name(summary, ratio, other);
   const Estimate gain = swaps ? ratio.ratio : ratio.ratio.inverse();

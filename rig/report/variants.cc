@@ -19,12 +19,13 @@ std::vector<ChangeTable> tables_of(const Summary& summary, bool of_builds) {
     for (const int row : operation.rows) {
       for (auto [each, end] = of_row.equal_range(row); each != end; ++each) {
         const Ratio& ratio = *each->second;
+        const std::map<int, Row> pair = summary.side_by_side({ratio.baseline, row});
         const Strings sides = {side_name(summary, ratio, ratio.baseline),
                                side_name(summary, ratio, row)};
         const auto [place, is_new] = places.try_emplace(sides, tables.size());
         if (is_new) tables.emplace_back(sides[0], sides[1]);
         tables[place->second].add(operation.name_with_keys(summary, row, ratio.axis),
-                                  summary.rows[ratio.baseline], &summary.rows[row], ratio);
+                                  pair.at(ratio.baseline), &pair.at(row), ratio);
       }
     }
   }

@@ -82,6 +82,7 @@ rig_library(
         ":older_runs",
         ":row",
         "//rig/scenario:limits",
+        "//third_party:fmt",
     ],
 )
 
@@ -107,12 +108,12 @@ rig_library(
         ":reader",
         ":scenario_change",
         "//rig/base:files",
+        "//rig/scenario:parse",
     ],
 )
 
 rig_library(
     name = "scenario_change",
-    exported = True,
     deps = [
         ":codec",
         ":summary",

@@ -3,18 +3,32 @@
 #include <algorithm>
 
 #include "rig/base/errors.h"
+#include "rig/results/hosts.h"
 
 namespace rig {
 namespace {
 
-StringMap identity_of(const Summary& summary, int row) {
-  StringMap identity = {{" group", summary.rows[row].group.name},
-                        {" operation", summary.rows[row].operation}};
-  const std::vector<Value>& coordinates = summary.point_of(row).coordinates;
-  for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
-    identity[summary.scenario().axes[axis].key] = coordinates[axis].label();
+// Of each row. Where hosts are reported apart, a row is matched only with one of a host like its
+// own.
+std::vector<StringMap> identities_of(const Summary& summary, bool by_host) {
+  const std::vector<HostKind> kinds = host_kinds(summary.run);
+  std::vector<StringMap> all;
+  for (const Row& row : summary.rows) {
+    StringMap& identity =
+        all.emplace_back(StringMap{{" group", row.group.name}, {" operation", row.operation}});
+    const Point& point = summary.scenario().points[row.point];
+    for (std::size_t axis = 0; axis < point.coordinates.size(); ++axis)
+      identity[summary.scenario().axes[axis].key] = point.coordinates[axis].label();
+    if (!by_host) continue;
+    const std::size_t number =
+        std::clamp<int>(std::atoi(identity[kHostAxis].c_str()), 1, kinds.size());
+    identity[kHostAxis] = point.is_host_independent() ? "" : kind_of(kinds[number - 1].host);
   }
-  return identity;
+  return all;
+}
+
+bool has_hosts_apart(const Summary& summary) {
+  return std::ranges::count(summary.scenario().axes, kHostAxis, &Axis::key) != 0;
 }
 
 bool is_near(const Row& row, int round, double distance) {
@@ -56,12 +70,15 @@ bool is_over(const Change& change, double limit) {
 
 Comparison::Comparison(const Summary& first, const Summary& second, double limit)
     : before(first), after(second), gate(limit) {
+  const bool by_host = has_hosts_apart(before) || has_hosts_apart(after);
+  const std::vector<StringMap> earlier = identities_of(before, by_host);
   std::map<StringMap, int> later_rows;
-  for (int row = 0; row < std::ssize(after.rows); ++row) later_rows[identity_of(after, row)] = row;
+  int place = 0;
+  for (const StringMap& identity : identities_of(after, by_host)) later_rows[identity] = place++;
   bool any_match = false;
   for (int row = 0; row < std::ssize(before.rows); ++row) {
     if (!before.rows[row].is_ok()) continue;
-    const auto found = later_rows.find(identity_of(before, row));
+    const auto found = later_rows.find(earlier[row]);
     any_match |= found != later_rows.end();
     changes.push_back(
         {{},
@@ -71,7 +88,8 @@ Comparison::Comparison(const Summary& first, const Summary& second, double limit
   if (!any_match) {
     throw Refusal(
         "the two runs have no measured point in common; compare runs with the same sweep, groups "
-        "and workloads");
+        "and workloads" +
+        std::string(by_host ? ", from hosts that are alike" : ""));
   }
   for (Change& change : changes) {
     change.first = before.rows[change.before];

@@ -1,7 +1,8 @@
 #include "rig/results/hosts.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "rig/results/shards.h"
@@ -10,26 +11,24 @@
 namespace rig {
 namespace {
 
-// Machines of one make differ by a few megabytes.
-auto kind_of(const Host& host) {
-  return std::tuple(host.cpu, host.cores, host.cpu_quota, host.kernel,
-                    std::round(host.memory_bytes / (1 << 30)));
-}
-
 bool depends_on_its_host(const Run& run, const Repetition& repetition) {
   return !repetition.host.cpu.empty() &&
          !run.header.scenario.points[repetition.point].is_host_independent();
 }
 
 // The name alone may be "localhost" on each.
-std::string identity_of(const Host& host) { return host.name + "\n" + host.cpu; }
+std::string identity_of(const Host& host) { return host.name + "\n" + kind_of(host); }
 
 }  // namespace
 
-bool are_alike(const Host& first, const Host& second) { return kind_of(first) == kind_of(second); }
+// Machines of one make differ by a few megabytes.
+std::string kind_of(const Host& host) {
+  return fmt::format("{}\n{:6} {} {} {:.0f}", host.cpu, host.cores, host.cpu_quota, host.kernel,
+                     host.memory_bytes / (1 << 30));
+}
 
 std::vector<HostKind> host_kinds(const Run& run) {
-  std::map<decltype(kind_of({})), HostKind> by_kind;
+  std::map<std::string, HostKind> by_kind;
   for (const Repetition& repetition : run.repetitions) {
     if (!depends_on_its_host(run, repetition)) continue;
     const Host& host = repetition.host;

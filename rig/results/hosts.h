@@ -14,8 +14,8 @@ namespace rig {
 // The key of the axis that with_hosts_apart() adds. No scenario can have it.
 inline constexpr char kHostAxis[] = "host";
 
-// Whether their repetitions may be pooled.
-bool are_alike(const Host& first, const Host& second);
+// The same for hosts that are alike, whose repetitions may be pooled.
+std::string kind_of(const Host& host);
 
 struct HostKind {
   Host host;

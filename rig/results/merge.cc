@@ -51,28 +51,26 @@ void check_no_duplicates(const std::vector<Part>& parts) {
   }
 }
 
-// Hosts that are reported apart may each have a build of their own.
+// Hosts that are reported apart may each have a build of their own. A sweep may be of several
+// servers, but not of several builds of connrig.
 void check_builds(const Run& run) {
   const Scenario& scenario = run.header.scenario;
-  std::vector<std::vector<const Repetition*>> firsts(
-      scenario.points.size());  // of each kind of host
+  std::map<Strings, const Repetition*> firsts;
   for (const Repetition& repetition : run.repetitions) {
-    if (repetition.status != kOk) continue;
     const Point& point = scenario.points[repetition.point];
-    std::vector<const Repetition*>& known = firsts[repetition.point];
-    const auto pooled = std::ranges::find_if(known, [&](const Repetition* other) {
-      return point.is_host_independent() || are_alike(other->host, repetition.host);
-    });
-    if (pooled == known.end()) {
-      known.push_back(&repetition);
-    } else if (const std::string program = first_rebuilt((*pooled)->builds, repetition.builds);
-               !program.empty()) {
+    for (const auto& [program, build] : repetition.builds) {
+      if (repetition.status != kOk) continue;
+      const Strings pool = {program,
+                            program == kRigBuild ? point.engine : std::to_string(repetition.point),
+                            point.is_host_independent() ? "" : kind_of(repetition.host)};
+      const Repetition& first = *firsts.try_emplace(pool, &repetition).first->second;
+      if (first.builds.at(program) == build) continue;
       throw Refusal(
-          fmt::format("{} was one build on {} and another on {}, and one figure would mix the two "
-                      "({}); install "
-                      "the same package on each host, and run shard {} again",
-                      program, printable((*pooled)->host.name), printable(repetition.host.name),
-                      describe(point, scenario.axes), repetition.shard));
+          fmt::format("{} was one build in shard {} on {}, and another in shard {} on {}, and a "
+                      "figure would mix the two; install "
+                      "the same package on each host, and run one of them again",
+                      printable(program), first.shard, printable(first.host.name), repetition.shard,
+                      printable(repetition.host.name)));
     }
   }
 }

@@ -45,6 +45,7 @@ void Row::keep_rounds(const std::function<bool(int)>& is_kept) {
   for (ByRound* series : {&fastest, &by_throughput, &means, &rates, &p99s})
     forgotten += std::erase_if(*series, [&](const auto& sample) { return !is_kept(sample.first); });
   if (forgotten == 0) return;
+  cost = cost_on(basis);
   rate = estimate_positive(values_of(rates));
   p99 = estimate_positive(values_of(p99s));
 }

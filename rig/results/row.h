@@ -104,7 +104,7 @@ struct Row {
   double share_reused() const {
     return number_in(counters, "snapshots_reused") / number_in(counters, "snapshots");
   }
-  // Forgets the other repetitions, as far as a Difference is concerned.
+  // Forgets the other repetitions, as far as the headline, the rate and the p99 are concerned.
   void keep_rounds(const std::function<bool(int)>& is_kept);
   const ByRound& times_on(Basis other) const;
   Estimate cost_on(Basis other) const;

@@ -48,11 +48,4 @@ std::string first_difference(const Run& run, const Scenario& given) {
   return "";
 }
 
-std::string first_rebuilt(const StringMap& before, const StringMap& now) {
-  for (const auto& [program, build] : now) {
-    if (!before.contains(program) || before.at(program) != build) return program;
-  }
-  return "";
-}
-
 }  // namespace rig

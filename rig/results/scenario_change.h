@@ -9,7 +9,5 @@ namespace rig {
 // Empty if the two would measure the same. A default may have changed for a point with nothing left
 // to run, as when a later connrig is given a complete folder.
 std::string first_difference(const Run& run, const Scenario& given);
-// Of two answers from Engine::builds, the program that differs; or nothing.
-std::string first_rebuilt(const StringMap& before, const StringMap& now);
 
 }  // namespace rig

@@ -15,6 +15,7 @@
 #include "rig/results/hosts.h"
 #include "rig/results/reader.h"
 #include "rig/results/scenario_change.h"
+#include "rig/scenario/parse.h"
 
 namespace rig {
 namespace {
@@ -31,6 +32,25 @@ Path perf_path(const Path& folder, int point) {
 std::string read_samples(const Path& folder) {
   const Path file = folder / kSamplesFile;
   return fs::exists(file) ? read_file(file, kMaxSavedBytes) : "";
+}
+
+// An existing server's pool is what the server says, and not the key's default.
+void take_servers_sizes(Run& run) {
+  constexpr char kKey[] = "server.shared_buffers";
+  for (Point& point : run.header.scenario.points) {
+    if (point.server.is_existing() && point.settings.given(kKey) == nullptr)
+      point.settings.erase(kKey);
+  }
+  for (const Repetition& repetition : run.repetitions) {
+    Point& point = run.header.scenario.points[repetition.point];
+    if (!point.server.is_existing() || point.settings.contains(kKey) ||
+        !repetition.server.contains("shared_buffers"))
+      continue;
+    Value& size = point.settings[kKey] = parse_value({.kind = Kind::kPages, .max = INT32_MAX},
+                                                     repetition.server.at("shared_buffers"));
+    size.is_default = true;
+    point.server.shared_buffers = size.number;
+  }
 }
 
 }  // namespace
@@ -51,7 +71,11 @@ Run load_run(const Path& folder) {
   return run;
 }
 
-Run load_for_report(const Path& folder) { return with_hosts_apart(load_run(folder)); }
+Run load_for_report(const Path& folder) {
+  Run run = load_run(folder);
+  take_servers_sizes(run);
+  return with_hosts_apart(std::move(run));
+}
 
 Path make_default_folder(const std::string& scenario_name) {
   std::string name = scenario_name.substr(0, 60);

@@ -9,7 +9,7 @@ namespace rig {
 
 // Reads a results folder, also while a run writes to it. Throws Refusal.
 Run load_run(const Path& folder);
-// The same, with unlike hosts apart: see with_hosts_apart().
+// The same, with an existing server's own pool size, and with_hosts_apart().
 Run load_for_report(const Path& folder);
 
 // A folder under results/ whose name is new.

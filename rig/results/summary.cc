@@ -53,30 +53,22 @@ std::vector<Ratio> find_pairs(const Summary& summary) {
   return ratios;
 }
 
+bool all_have(const Summary& summary, const std::vector<int>& rows, int round) {
+  return std::ranges::all_of(rows,
+                             [&](int row) { return summary.rows[row].fastest.contains(round); });
+}
+
 // What has no round in common was measured on different hosts.
 void drop_what_spans_hosts(Summary& summary) {
   const auto share_no_round = [&](const std::vector<int>& rows) {
     return std::ranges::none_of(summary.rows[rows.front()].fastest, [&](const auto& sample) {
-      return std::ranges::all_of(
-          rows, [&](int row) { return summary.rows[row].fastest.contains(sample.first); });
+      return all_have(summary, rows, sample.first);
     });
   };
   std::erase_if(summary.fits, [&](const Fit& fit) { return share_no_round(fit.series.rows); });
   std::erase_if(summary.ratios, [&](const Ratio& ratio) {
     return share_no_round({ratio.baseline, ratio.row});
   });
-}
-
-// With several hosts, even the ratio of the medians may take only the rounds that both rows have.
-Difference compare_rows(const Summary& summary, const Ratio& ratio, double risk) {
-  const Row& first = summary.rows[ratio.baseline];
-  const Row& second = summary.rows[ratio.row];
-  if (!summary.has_several_hosts) return {first, second, Difference::kByRound, risk};
-  const auto beside = [](Row row, const Row& other) {
-    row.keep_rounds([&](int round) { return other.fastest.contains(round); });
-    return row;
-  };
-  return {beside(first, second), beside(second, first), Difference::kByRound, risk};
 }
 
 // No line or ratio mixes bases. A row may be in several, so a change spreads until all agree.
@@ -95,8 +87,9 @@ void agree_on_bases(Summary& summary) {
 
 FittedLine fit_series(const Summary& summary, const Series& series) {
   std::vector<Observation> observations;
+  const std::map<int, Row> rows = summary.side_by_side(series.rows);
   for (const int index : series.rows) {
-    const Row& row = summary.rows[index];
+    const Row& row = rows.at(index);
     observations.push_back(
         {summary.point_of(index).coordinates[series.axis].number, row.times_on(row.basis)});
   }
@@ -180,8 +173,11 @@ Summary::Summary(const Run& saved) : run(saved) {
   for (Row& row : rows) set_headline(row);
   for (Fit& fit : fits) fit.line = fit_series(*this, fit.series);
   // All the intervals of a run hold together, so that among many ratios none wins by chance.
-  for (Ratio& each : ratios)
-    static_cast<Difference&>(each) = compare_rows(*this, each, kRisk / ratios.size());
+  for (Ratio& each : ratios) {
+    const std::map<int, Row> sides = side_by_side({each.baseline, each.row});
+    static_cast<Difference&>(each) = {sides.at(each.baseline), sides.at(each.row),
+                                      Difference::kByRound, kRisk / ratios.size()};
+  }
   contrasts = find_contrasts(*this);
 }
 
@@ -213,6 +209,16 @@ const Figure* Summary::figure_for(int row) const {
       return &figure;
   }
   return nullptr;
+}
+
+std::map<int, Row> Summary::side_by_side(const std::vector<int>& wanted) const {
+  std::map<int, Row> sides;
+  for (const int index : wanted) {
+    Row& row = sides.emplace(index, rows[index]).first->second;
+    if (!has_several_hosts) continue;
+    row.keep_rounds([&](int round) { return all_have(*this, wanted, round); });
+  }
+  return sides;
 }
 
 bool Summary::is_between_builds(const Ratio& ratio) const {

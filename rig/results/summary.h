@@ -75,6 +75,10 @@ struct Summary {
   // The published figure for this row, or null.
   const Figure* figure_for(int row) const;
 
+  // These rows, to be set against each other. With several hosts, each keeps only the rounds that
+  // all have, or else their medians would be of different machines.
+  std::map<int, Row> side_by_side(const std::vector<int>& wanted) const;
+
   // Whether the two rows are of two builds, and not merely of two settings.
   bool is_between_builds(const Ratio& ratio) const;
 

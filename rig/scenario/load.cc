@@ -264,13 +264,15 @@ Scenario finish(Draft draft, const Path& file) {
 void unset(std::string key, Draft& draft) {
   if (key.starts_with(kSweep)) key.erase(0, kSweep.size());
   const auto is_meant = [&](const Assignment& assignment) {
-    return assignment.key == key || assignment.key.starts_with(key + ".");
+    return assignment.key == key || assignment.key.starts_with(key + ".") ||
+           (key == "sweep" && assignment.is_swept);
   };
   std::size_t found = std::erase_if(draft.base, is_meant);
   for (Case& each : draft.cases) found += std::erase_if(each.assignments, is_meant);
   const Entry entry{.key = split(key, '=').front(), .place = "--unset"};
   if (entry.key != key) throw entry.refusal("it takes no value; give only the key");
-  if (found == 0 && !kTables.contains(key))
+  const bool is_a_group = key.starts_with("groups.") && std::ranges::count(key, '.') == 1;
+  if (found == 0 && !kTables.contains(key) && !is_a_group)
     entry.explained([&] { return &draft.schema.find_key(key); });
 }
 

@@ -11,7 +11,6 @@
 #include "rig/base/text.h"
 #include "rig/base/version.h"
 #include "rig/engines/table/engines.h"
-#include "rig/results/scenario_change.h"
 #include "rig/sweep/noise/core_distance.h"
 #include "rig/sweep/perf.h"
 #include "rig/sweep/progress.h"
@@ -21,6 +20,14 @@ namespace rig {
 namespace {
 
 std::uint32_t seed_for(std::uint32_t seed, int round) { return seed + 0x9E3779B9U * (round + 1); }
+
+// Of two answers from Engine::builds, the program that differs; or nothing.
+std::string first_rebuilt(const StringMap& before, const StringMap& now) {
+  for (const auto& [program, build] : now) {
+    if (!before.contains(program) || before.at(program) != build) return program;
+  }
+  return "";
+}
 
 }  // namespace
 

@@ -140,6 +140,7 @@ rig_test(
     deps = [
         "//rig/report:formats",
         "//rig/report:run_workbook",
+        "//rig/results:comparison",
         "//rig/results:merge",
         "//tests/support:connrig",
         "//tests/support:synthetic",

@@ -72,11 +72,15 @@ TEST_F(ToolsTest, AMissingOrForbiddenPerfIsExplainedBeforeTheRun) {
 TEST_F(ToolsTest, PerfSaysWhenItLeavesOutTheKernel) {
   if (!perf_is_allowed() || rig::read_if_there("/proc/sys/kernel/perf_event_paranoid") != "2\n")
     GTEST_SKIP() << "perf may watch everything here, or nothing";
+  // A recent kernel would refuse `record` outright.
+  write("perf",
+        "#!/bin/sh\n[ $1 != record ] || { shift; set -- record --user-callchains \"$@\"; }\n"
+        "PATH=${PATH#*:} exec perf \"$@\"\n");
   // Where an ordinary user can reach it.
   const std::string in_a_copy =
-      "folder=$(mktemp -d); trap 'rm -r $folder' EXIT; cp s.toml $CONNRIG $CONNRIG-launcher "
+      "folder=$(mktemp -d); trap 'rm -r $folder' EXIT; cp perf s.toml $CONNRIG $CONNRIG-launcher "
       "$folder; "
-      "chmod 777 $folder; cd $folder; " +
+      "chmod 777 $folder $folder/perf; cd $folder; PATH=$folder:$PATH " +
       std::string(geteuid() == 0 ? "setpriv --reuid=nobody " : "");
   for (const std::string mode : {"stat", "record"}) {
     const Ended ended = shell(in_a_copy + "./connrig run s.toml --format csv --perf " + mode);

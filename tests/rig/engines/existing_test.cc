@@ -10,6 +10,8 @@
 #include "rig/engines/postgres/manners.h"
 #include "rig/engines/postgres/server.h"
 #include "rig/engines/table/engines.h"
+#include "rig/results/store.h"
+#include "rig/results/summary.h"
 #include "rig/scenario/load.h"
 #include "tests/rig/engines/postgres_fixture.h"
 
@@ -331,6 +333,22 @@ TEST_F(ExistingTest, AShippedScenarioTakesItsSizesAndAnyOtherKeyCanBeUnset) {
   EXPECT_THAT(connrig("run s.toml", dsn_of(host())).err,
               HasSubstr("with --unset server.shared_buffers"));
   EXPECT_EQ(connrig("run s.toml --unset server.shared_buffers", dsn_of(host())).status, 0);
+}
+
+TEST_F(ExistingTest, AFigurePerBufferIsOfTheServersOwnPool) {
+  const auto small = rig::start_throwaway(
+      loop_, *installation_,
+      rig::load_scenario(rig::schema(), "s.toml", {.sets = {"server.shared_buffers=16MB"}})
+          .points[0],
+      installation_->pristine_data(60 * rig::kSecond));
+  const Ended ended = connrig(
+      "run drop-gc --set engine=postgres --set groups.probe.relations=5 --set "
+      "groups.probe.sample=all --set measure.repeats=1 --out r",
+      {"--set", "server.dsn=" + small->address().as_dsn()});
+  EXPECT_THAT(unwrapped(ended.out), HasSubstr("server.shared_buffers is 16MB, not 10GB"))
+      << ended.err;
+  const rig::Run run = rig::load_for_report("r");
+  EXPECT_EQ(rig::Summary(run).contrasts.at(1).our_divisor, 2048);
 }
 
 TEST_F(ExistingTest, TheNextRunDropsAKilledRunsSchemaAndNoOther) {

@@ -8,6 +8,8 @@
 #include "rig/report/formats.h"
 #include "rig/report/run_workbook.h"
 #include "rig/report/sections.h"
+#include "rig/report/sentences.h"
+#include "rig/results/comparison.h"
 #include "rig/results/merge.h"
 #include "rig/results/shards.h"
 #include "tests/support/connrig.h"
@@ -129,6 +131,45 @@ TEST(Hosts, NeverShareARoundThatWasResumedElsewhere) {
     EXPECT_EQ(summary.fits.size(), repeats == 1 ? 1 : 2);
     EXPECT_THAT(warnings_of(summary), testing::Contains(HasSubstr("resumed on another")));
   }
+}
+
+TEST(Hosts, OfOneNameAreToldApartByTheirKind) {
+  rig::Run run = on_host(kFast);
+  for (Repetition& each : run.repetitions) each.host.cores += each.point == 3;
+  EXPECT_EQ(Summary(run).ratios.size(), 1);
+}
+
+TEST(Hosts, AreNotMixedInTheWordsOfAFindingWhileARoundIsPartial) {
+  rig::Run run = merge({shard_on(kFast, 1), shard_on(kItsTwin, 2)});
+  std::erase_if(run.repetitions,
+                [](const Repetition& each) { return each.point == 3 && each.host.name == "twin"; });
+  const Summary summary(run);
+  EXPECT_THAT(finding(summary, summary.ratios.back()), HasSubstr("201 ns each against 402 ns"));
+  EXPECT_THAT(finding(summary, summary.fits.back()),
+              HasSubstr("from 101 ns at 0 to 201 ns at 100"));
+}
+
+TEST(Hosts, AreComparedBetweenRunsOnlyWithTheirLike) {
+  const rig::Run mixed = with_hosts_apart(merge({shard_on(kOther, 1), shard_on(kFast, 2)}));
+  const rig::Run plain = on_host(kOther);
+  const Summary before(plain);
+  const Summary after(mixed);
+  const Comparison comparison(before, after, 1.1);
+  ASSERT_EQ(comparison.changes.size(), 4);
+  for (const Change& change : comparison.changes) EXPECT_NEAR(change.ratio.value, 1, 1e-9);
+  EXPECT_THAT(tests::unwrapped(to_markdown(run_report(after, Detail::kMain))),
+              HasSubstr("4 points."));
+}
+
+TEST(Merging, RefusesTwoBuildsEvenIfNoPointHasBoth) {
+  std::vector parts = {shard_on(kFast, 1), shard_on(kItsTwin, 2)};
+  for (const int i : {0, 1}) {
+    std::erase_if(parts[i].run.repetitions,
+                  [&](const Repetition& each) { return each.point != i; });
+    for (Repetition& each : parts[i].run.repetitions) each.builds[kRigBuild] = std::to_string(i);
+  }
+  EXPECT_THAT([&] { merge(parts); },
+              testing::ThrowsMessage<std::exception>(HasSubstr("was one build in shard 1")));
 }
 
 TEST(Merging, KeepsAFailureInAnyOrderUnlessItWasMended) {

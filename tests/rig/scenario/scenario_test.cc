@@ -66,6 +66,7 @@ TEST(Unset, TakesAKeyASweepOrATableOutOfTheFileAndItsCases) {
   EXPECT_THAT(values_of(parse(text, {.sets = {"server.release=15"}, .unsets = {"server"}}),
                         "server.release"),
               ElementsAre("15"));
+  EXPECT_EQ(parse(text, {.unsets = {"sweep", "groups.absent"}}).points.size(), 1);
   EXPECT_THAT(refusal_of(text, {.unsets = {"server.shared_bufers"}}), HasSubstr("did you mean"));
   EXPECT_THAT(refusal_of(text, {.unsets = {"server.fill=1"}}), HasSubstr("give only the key"));
 }
