@@ -1,8 +1,10 @@
 #include "rig/base/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <system_error>
@@ -45,6 +47,8 @@ std::string read_file(const Path& path, std::size_t limit) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw refuse();
   std::string content;
+  if (struct stat status{}; fstat(file.get(), &status) == 0)
+    content.reserve(std::min<std::size_t>(status.st_size, limit));
   char block[16384];
   while (const ssize_t size = read(file.get(), block, sizeof(block))) {
     if (size < 0) throw refuse();

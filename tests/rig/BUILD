@@ -120,6 +120,7 @@ rig_test(
     timeout = "long",
     tags = OUTSIDE_THE_SANDBOX,
     deps = [
+        "//rig/base:cpus",
         "//rig/results:store",
         "//tests/support:connrig",
     ],

@@ -131,12 +131,13 @@ class Emulator final : public Engine {
     const procarray::Config config = config_for(point);
     std::vector<procarray::Config> servers = {config};
     if (point.has_standby) servers.push_back(standby_config_for(point));
-    Resources resources{
-        .processes = 2.0 * servers.size() - 1 + point.backends() + point.active_backends(),
-        .descriptors = 4,
-        .memory = point.backends() * kBytesPerWorker,
-        .address_space = 64.0 * (1 << 20),
-        .seconds = guess_seconds(point, config)};
+    Resources resources{// The forker is gone before any active backend has a child.
+                        .processes = 2.0 * servers.size() - 1 + point.backends() +
+                                     std::max<double>(point.active_backends(), 1),
+                        .descriptors = 4,
+                        .memory = point.backends() * kBytesPerWorker,
+                        .address_space = 64.0 * (1 << 20),
+                        .seconds = guess_seconds(point, config)};
     double shared = 0;
     for (const procarray::Config& server : servers) {
       const double bytes = procarray::Cluster::shared_memory_size(server);

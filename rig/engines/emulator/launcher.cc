@@ -141,6 +141,8 @@ class Launcher {
         say("alive");
       });
       await_workers();
+      pool_.check_workers();
+      pool_.end_forker();
     }
     await_replay();
     pool_.check_attached();

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "procarray/shm/wakeup.h"
 #include "rig/base/cpus.h"
@@ -23,7 +24,8 @@ namespace rig {
 namespace {
 
 constexpr int kForksBetweenChecks = 256;
-constexpr int kMostHelpers = 2;
+constexpr int kLeastCrowdForTwo = 256;
+constexpr int kMostHelpers = 3;
 constexpr std::size_t kResultsOffset =
     (sizeof(ControlBlock) / alignof(WorkerResults) + 1) * alignof(WorkerResults);
 
@@ -54,6 +56,7 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
       launcher_(getpid()),
       member_memory_((point.backends() + kMostHelpers) * sizeof(Member)),
       members_(reinterpret_cast<Member*>(member_memory_.data()), 0),
+      clone_flags_(SIGCHLD | CLONE_PARENT_SETTID),
       watchdog_(control_, point.measure) {
   if (!all_arrived_) throw_errno("cannot open an eventfd (raise ulimit -n)");
   for (const Group& group : groups_) {
@@ -74,6 +77,7 @@ WorkerPool::WorkerPool(const Point& point, std::uint32_t seed)
 }
 
 WorkerPool::~WorkerPool() {
+  end_forker();                   // first, or it could fork a worker that the loop below has passed
   std::signal(SIGCHLD, SIG_IGN);  // so each reaps itself, on whichever CPU
   for (const Member& member : members_) {
     if (member.pid != 0) kill(member.pid, SIGKILL);
@@ -84,22 +88,25 @@ WorkerPool::~WorkerPool() {
   }
 }
 
+std::span<WorkerPool::Member> WorkerPool::add_members(int count) {
+  members_ = {members_.data(), members_.size() + count};
+  return members_.last(count);
+}
+
 // Starting a crowd costs little but page faults. A child has one for each page of data that it
-// writes, and for each 64 kB of code that it enters. So there is _Fork(), which leaves libc's locks
-// alone, as one thread may; and syscall() in place of wrappers that lie far apart.
-pid_t WorkerPool::fork_member(int group, const char* name) {
+// writes, and for each 64 kB of code that it enters. So there is a bare clone, which leaves libc's
+// state alone, as one thread may; and syscall() in place of wrappers that lie far apart.
+// The kernel writes the pid before the child runs, so no child is ever unknown to the launcher.
+bool WorkerPool::fork_member(Member& member, int group, const char* name) {
   char title[16] = {};
   std::string_view(name).copy(title, sizeof(title) - 1);
-  const pid_t pid = _Fork();
+  member.group = group;
+  const long pid = syscall(SYS_clone, clone_flags_, nullptr, &member.pid, nullptr, nullptr);
   if (pid < 0) {
-    throw_errno("cannot fork worker " + std::to_string(members_.size() + 1) + " of " +
+    throw_errno("cannot fork worker " + std::to_string(&member - members_.data() + 1) + " of " +
                 std::to_string(point_.backends()) + " (raise ulimit -u, or free memory)");
   }
-  if (pid > 0) {
-    members_ = {members_.data(), members_.size() + 1};
-    members_.back() = {pid, group};
-    return pid;
-  }
+  if (pid > 0) return false;
   syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
   if (syscall(SYS_getppid) != launcher_) _exit(1);
   const std::uint64_t no_signals = 0;
@@ -108,11 +115,11 @@ pid_t WorkerPool::fork_member(int group, const char* name) {
   syscall(SYS_close, STDIN_FILENO);
   syscall(SYS_close, STDOUT_FILENO);
   syscall(SYS_prctl, PR_SET_NAME, title);
-  return 0;
+  return true;
 }
 
 void WorkerPool::fork_startup() {
-  if (fork_member(kHelper, "connrig-startup") != 0) return;
+  if (!fork_member(add_members(1)[0], kHelper, "connrig-startup")) return;
   try {
     standby_->replay();
   } catch (const std::exception& error) {
@@ -122,7 +129,7 @@ void WorkerPool::fork_startup() {
 
 void WorkerPool::fork_writer() {
   control_.awaited = 1;
-  if (fork_member(kHelper, "connrig-idle") != 0) return;
+  if (!fork_member(add_members(1)[0], kHelper, "connrig-idle")) return;
   try {
     standby_->write_rows(backend_);
   } catch (const std::exception& error) {
@@ -133,23 +140,52 @@ void WorkerPool::fork_writer() {
 }
 
 void WorkerPool::fork_groups(bool idle, const std::function<void()>& between) {
-  control_.awaited = idle ? point_.backends() - results_.size() : results_.size();
+  const int count = idle ? point_.backends() - results_.size() : results_.size();
+  control_.awaited = count;
+  if (idle && count >= kLeastCrowdForTwo && allowed_cpus().size() > 1) {
+    forker_ = add_members(1).data();
+    madvise(member_memory_.data(), member_memory_.size(), MADV_DOFORK);
+    const bool is_forker = fork_member(*forker_, kForker, "connrig-forker");
+    madvise(member_memory_.data(), member_memory_.size(), MADV_DONTFORK);
+    if (is_forker) {
+      clone_flags_ |= CLONE_PARENT;  // so that the launcher hears of their deaths
+      try {
+        fork_untaken(add_members(count), idle, [] {});
+      } catch (const std::exception& error) {
+        control_.fail(error.what());
+      }
+      for (;;) pause();
+    }
+  }
+  fork_untaken(add_members(count), idle, between);
+}
+
+void WorkerPool::fork_untaken(std::span<Member> members, bool idle,
+                              const std::function<void()>& between) {
   WorkerResults* results = results_.data();
   procarray::Oid first_oid = kFirstOwnOid;
+  Member* member = members.data();
+  int forks = 0;
   const int groups = std::ssize(groups_);
   for (int step = 0; step < groups; ++step) {
     const int number = idle && idle_start_backwards_ ? groups - 1 - step : step;
     const Group& group = groups_[number];
     if (group.is_idle() != idle) continue;
-    const Needs& needs = group.needs;
-    const int count = group.count;
-    for (int index = 0; index < count; ++index, first_oid += needs.relations) {
-      const pid_t pid = fork_member(number, idle ? "connrig-idle" : "connrig-active");
-      if (pid == 0) work(number, index, idle ? nullptr : results, first_oid);
-      if (!idle) watchdog_.watch(group, pid, *results++);
-      if (members_.size() % kForksBetweenChecks == 0) between();
+    for (int index = 0; index < group.count;
+         ++index, ++member, first_oid += group.needs.relations) {
+      if (member->is_taken.exchange(true)) continue;
+      if (fork_member(*member, number, idle ? "connrig-idle" : "connrig-active"))
+        work(number, index, idle ? nullptr : results, first_oid);
+      if (!idle) watchdog_.watch(group, member->pid, *results++);
+      if (++forks % kForksBetweenChecks == 0) between();
     }
   }
+}
+
+void WorkerPool::end_forker() {
+  if (forker_ == nullptr || forker_->pid == 0) return;
+  kill(forker_->pid, SIGKILL);
+  waitpid(std::exchange(forker_->pid, 0), nullptr, 0);
 }
 
 // An idle worker writes to as few pages as it can: each is one more copy, times thousands.
@@ -213,8 +249,9 @@ void WorkerPool::check_workers() {
   if (pid <= 0) return;
   Member& member = *std::ranges::find(members_, pid, &Member::pid);
   if (!WIFSTOPPED(status)) member.pid = 0;
-  std::string cause = member.group == kHelper
-                          ? "a process of the standby "
+  std::string cause = member.group == kHelper ? "a process of the standby "
+                      : member.group == kForker
+                          ? "the process that helps to fork the crowd "
                           : "a worker of group " + groups_[member.group].name + " ";
   if (WIFEXITED(status) && control_.has_failed)
     throw PointFailure(cause + "failed: " + control_.failure);

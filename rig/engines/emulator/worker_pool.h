@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -28,6 +29,9 @@ class WorkerPool {
   // Forks the idle or the active groups, calling `between` now and then. Each worker arrives once
   // it is ready. The idle ones must be ready first: see Worker::recent_xid.
   void fork_groups(bool idle, const std::function<void()>& between);
+  // A second process, the forker, shares the forks of a large idle crowd. End it once all are
+  // ready.
+  void end_forker();
   // With a standby: the first before any group, and the second between the idle and the active
   // ones. That one arrives once it has run Standby::write_rows().
   void fork_startup();
@@ -55,15 +59,19 @@ class WorkerPool {
 
  private:
   struct Member {
-    pid_t pid;  // 0 once it is reaped
-    int group;  // or kHelper
+    pid_t pid;                   // 0 until it is forked, and once it is reaped
+    int group;                   // or kHelper or kForker
+    std::atomic<bool> is_taken;  // by whichever of the launcher and the forker will fork it
   };
   static constexpr int kHelper = -1;  // of the standby
+  static constexpr int kForker = -2;
 
-  // Returns 0 in the child.
-  pid_t fork_member(int group, const char* name);
+  std::span<Member> add_members(int count);
+  // Returns whether this is the child.
+  bool fork_member(Member& member, int group, const char* name);
+  void fork_untaken(std::span<Member> members, bool idle, const std::function<void()>& between);
   bool is_idle(const Member& member) const {
-    return member.group != kHelper && groups_[member.group].is_idle();
+    return member.group >= 0 && groups_[member.group].is_idle();
   }
 
   [[noreturn]] void work(int group, int index, WorkerResults* results, procarray::Oid first_oid);
@@ -84,9 +92,11 @@ class WorkerPool {
   std::span<WorkerResults> results_;
   Fd all_arrived_;
   pid_t launcher_;
-  // In a mapping that workers do not inherit, so that a fork has none of it to copy.
+  // In a mapping that only the forker inherits, so that a worker's fork has none of it to copy.
   procarray::Segment member_memory_;
   std::span<Member> members_;
+  Member* forker_ = nullptr;
+  int clone_flags_;
   std::vector<Work> work_;  // by group, like the next
   std::vector<void (*)(Worker&)> emulate_;
   Watchdog watchdog_;

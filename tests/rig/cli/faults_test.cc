@@ -5,6 +5,7 @@
 #include <csignal>
 #include <random>
 
+#include "rig/base/cpus.h"
 #include "rig/results/store.h"
 #include "tests/support/connrig.h"
 #include "tests/support/crew.h"
@@ -93,6 +94,35 @@ TEST_F(FaultsTest, AKilledOrStoppedProcessFailsItsPointAndTheSweepGoesOn) {
     usleep(random() % 30'000);
     kill(find_descendant(name), signal);
     expect_only_endless_failed(running.wait(), cause);
+    expect_nothing_left();
+  }
+}
+
+TEST_F(FaultsTest, TheForkerMakesTheLaunchersChildrenAndItsDeathLeavesNone) {
+  if (rig::allowed_cpus().size() < 2) GTEST_SKIP() << "one CPU needs no forker";
+  // The launcher is held up in its first worker's fork, so the forker does all the others.
+  std::filesystem::create_directory("bin");
+  std::filesystem::copy(program(), "bin/connrig");
+  write("bin/connrig-launcher",
+        "#!/bin/sh\nexec strace -D -o /dev/null -e inject=clone:delay_enter=3s:when=2 '" +
+            program().string() + "-launcher' \"$@\"\n");
+  std::filesystem::permissions("bin/connrig-launcher", std::filesystem::perms::owner_all);
+  Strings words =
+      command("run endless.toml --case endless --set measure.duration=1ms --format csv");
+  words[0] = "bin/connrig";
+  for (const int signal : {SIGKILL, SIGSTOP}) {
+    Running running(words);
+    eventually([] {
+      return std::ranges::count(descendants(), "connrig-idle", &ProcessInfo::name) >= 299;
+    });
+    const std::string parent = "PPid:\t" + std::to_string(find_descendant("connrig-launche"));
+    for (const ProcessInfo& process : descendants()) {
+      if (process.name != "connrig-idle") continue;
+      EXPECT_THAT(rig::read_if_there("/proc/" + std::to_string(process.pid) + "/status"),
+                  HasSubstr(parent + "\n"));
+    }
+    kill(find_descendant("connrig-forker"), signal);
+    EXPECT_THAT(running.wait().rows().at(0).at("status"), HasSubstr("helps to fork the crowd was"));
     expect_nothing_left();
   }
 }

@@ -21,7 +21,7 @@ constexpr char kOrchestrator[] = "connrig";
 constexpr const char* kScenarios[] = {
     R"(groups.crowd.workload = "idle"
        groups.probe.workload = "commit"
-       sweep = { "groups.crowd.count" = [2, 20], "standby.enabled" = [false, true] })",
+       sweep = { "groups.crowd.count" = [2, 300], "standby.enabled" = [false, true] })",
     R"(engine = "simulator"
        groups.probe = { workload = "commit", work = "20us" }
        sweep."groups.probe.count" = [2, 4])",
