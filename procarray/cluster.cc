@@ -12,7 +12,7 @@ constexpr BlockNumber kBlocksPerFiller = 1024;
 
 const Config& checked(const Config& config) {
   check_values(config);
-  return config;
+  return config;  // NOLINT(bugprone-return-const-ref-from-parameter): it outlives the call
 }
 
 }  // namespace

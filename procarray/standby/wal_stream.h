@@ -27,7 +27,7 @@ class WalStream {
   using Position = std::uint64_t;  // in words
 
   template <typename T>
-  static constexpr std::size_t kWords = sizeof(T) / sizeof(Word);
+  static constexpr std::size_t kWords = sizeof(T) / sizeof(Word);  // NOLINT: T may be Word
 
   // A place within one record.
   class Cursor {

@@ -239,9 +239,10 @@ std::string to_svg(const Bars& bars) {
     const double total = std::accumulate(parts.begin(), parts.end(), 0.0);
     canvas.text(left - 8, y + 12, clipped(label, left - 12), "end");
     double x = left;
-    for (std::size_t i = 0; i < parts.size() && total > 0; x += length * parts[i++] / total) {
+    for (std::size_t i = 0; i < parts.size() && total > 0; ++i) {
       canvas.box(x, y, length * parts[i] / total, kLine - 3, colour(i),
                  bars.parts[i] + ": " + format_time(parts[i]));
+      x += length * parts[i] / total;
     }
     canvas.text(left + length + 6, y + 12, format_time(total));
     y += kLine;

@@ -30,6 +30,7 @@ Refusal refusal(const Assignment& assignment, const std::string& problem) {
 
 std::vector<const Assignment*> all_assignments(const Draft& draft) {
   std::vector<const Assignment*> all;
+  all.reserve(draft.base.size());
   for (const Assignment& assignment : draft.base) all.push_back(&assignment);
   for (const Case& each : draft.cases) {
     for (const Assignment& assignment : each.assignments) all.push_back(&assignment);
@@ -324,7 +325,8 @@ void expand(Draft draft, Scenario& scenario) {
                       "or {} values in all; sweep fewer values, or split it into several runs",
                       draft.file, points, kMaxPoints, kMaxValues));
     }
-    if ((bytes += count * bytes_each) > kMaxTextBytes) {
+    bytes += count * bytes_each;
+    if (bytes > kMaxTextBytes) {
       throw Refusal(
           fmt::format("{}: each point has its own copy of the scripts, and together they "
                       "are over {} MB; shorten them, or sweep fewer values",

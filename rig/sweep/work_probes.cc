@@ -106,6 +106,7 @@ WorkProbes::WorkProbes(const Scenario& scenario) {
 
 std::vector<const Point*> WorkProbes::points() const {
   std::vector<const Point*> all;
+  all.reserve(probes_.size());
   for (const auto& each : probes_) all.push_back(&each.second.real);
   return all;
 }

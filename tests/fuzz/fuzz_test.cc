@@ -80,6 +80,7 @@ class Fuzz : public testing::Test {
         attempt();
         ++accepted;
       } catch (const Refusal&) {
+        continue;
       } catch (const std::exception& error) {
         FAIL() << "run " << run << " threw " << error.what();
       }

@@ -84,6 +84,7 @@ class ClientGroup final : public RealGroup {
     if (!plan().form.empty()) result.server[kSqlForm] = plan().form;
     for (std::size_t phase = 0; phase < group().workload.operations.size(); ++phase) {
       std::vector<const OperationLog*> logs;
+      logs.reserve(clients_.size());
       for (const Client& client : clients_) logs.push_back(&client.log(phase));
       result.measurements.push_back(join_logs(group(), phase, logs, place_.timetable));
     }

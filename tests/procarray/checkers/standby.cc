@@ -87,7 +87,8 @@ class Member {
     }
     while (subxids_ < wanted) {
       const TransactionId subxid = writer_.assign_subxid();
-      if (++subxids_ == 1 || subxids_ == most_subxids_)
+      ++subxids_;
+      if (subxids_ == 1 || subxids_ == most_subxids_)
         write(own_->rows[subxids_ == 1 ? 1 : 2], subxid);
     }
   }
