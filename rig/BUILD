@@ -12,16 +12,12 @@ rig_binary(
     deps = ["//rig/cli:main"],
 )
 
-config_setting(
-    name = "sanitized",
-    define_values = {"sanitizer": "on"},
-)
-
 # Static, since every fork copies each library's mappings, and every exit tears them down.
 rig_binary(
     name = "connrig-launcher",
     linkopts = select({
-        ":sanitized": [],
+        "//tools:asan": [],
+        "//tools:tsan": [],
         "//conditions:default": [
             "-static",
             "-no-pie",

@@ -2,7 +2,7 @@
 
 load(":packages.bzl", "users_of")
 
-COPTS = [
+_COPTS = [
     "-std=c++20",
     "-Wall",
     "-Wextra",
@@ -13,9 +13,9 @@ COPTS = [
     "-falign-functions=64",
 ]
 
-# For code that calls a hook before each access. It needs //rig/engines/simulator:prelude. These are
-# the same in every configuration, since the count of accesses is the simulated time.
-TRACED_COPTS = [
+# For code that calls a hook before each access. These are the same in every configuration, since
+# the count of accesses is the simulated time.
+_TRACED = [
     "-O2",
     "-fno-sanitize=all",
     "-fsanitize=thread",
@@ -26,11 +26,37 @@ TRACED_COPTS = [
     "-fno-builtin-memmove",
     "-fno-builtin-memset",
     "-fno-builtin-memcmp",
-    "-include",
-    "rig/engines/simulator/prelude.h",
+    "-fpch-deps",  # so that a change of the prelude rebuilds it
 ]
 
-def rig_library(name, copts = [], exported = False, **kwargs):
+def _sanitized(level):
+    return select({
+        str(Label("//tools:asan")): [level, "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+        str(Label("//tools:tsan")): [level, "-fsanitize=thread"],
+        "//conditions:default": [],
+    })
+
+# Each is a way to compile, and has a precompiled header in //tools.
+FLAVOURS = {
+    "hot": _COPTS + _sanitized("-O1"),
+    # With a sanitizer, most of the rig would spend far longer in the optimiser than in its tests.
+    "cold": _COPTS + _sanitized("-O0"),
+    # Assertions are slow to optimise, and the code under test is in the libraries.
+    "test": _COPTS + ["-O0"] + _sanitized("-O0"),
+    "traced": _COPTS + _TRACED,
+}
+
+_HOT_PACKAGES = ["procarray", "rig/measure", "rig/engines/simulator/model", "tests/procarray"]
+
+def compiled_as(flavour, copts, deps):
+    """The arguments `copts` and `deps` of a C++ rule. With no flavour, the package decides."""
+    flavour = flavour or ("hot" if native.package_name() in _HOT_PACKAGES else "cold")
+    return {
+        "copts": FLAVOURS[flavour] + ["-include", "tools/{}.h".format(flavour)] + copts,
+        "deps": deps + [Label("//tools:" + flavour)],
+    }
+
+def rig_library(name, flavour = None, copts = [], deps = [], exported = False, **kwargs):
     """A library. Without srcs and hdrs it is NAME.cc and NAME.h, whichever exist.
 
     Only its own package and the tests see it. If it is exported, so do the packages that
@@ -44,22 +70,17 @@ def rig_library(name, copts = [], exported = False, **kwargs):
     if "srcs" not in kwargs and "hdrs" not in kwargs:
         kwargs["srcs"] = native.glob([name + ".cc"], allow_empty = True)
         kwargs["hdrs"] = native.glob([name + ".h"], allow_empty = True)
-    native.cc_library(name = name, copts = COPTS + copts, linkstatic = True, **kwargs)
+    kwargs.update(compiled_as(flavour, copts, deps))
+    native.cc_library(name = name, linkstatic = True, **kwargs)
 
-def rig_binary(name, **kwargs):
-    native.cc_binary(name = name, copts = COPTS, **kwargs)
+def rig_binary(name, deps = [], **kwargs):
+    kwargs.update(compiled_as(None, [], deps))
+    native.cc_binary(name = name, **kwargs)
 
-def rig_test(name, deps = [], copts = [], **kwargs):
+def rig_test(name, flavour = "test", deps = [], **kwargs):
     """A GoogleTest program made of NAME.cc."""
-    native.cc_test(
-        name = name,
-        srcs = [name + ".cc"],
-        # Assertions are slow to optimise, and the code under test is in the libraries.
-        copts = COPTS + ["-O0"] + copts,
-        linkstatic = True,
-        deps = deps + [Label("//third_party:gtest")],
-        **kwargs
-    )
+    kwargs.update(compiled_as(flavour, [], deps + [Label("//third_party:gtest")]))
+    native.cc_test(name = name, srcs = [name + ".cc"], linkstatic = True, **kwargs)
 
 def _copy_files(ctx):
     copies = []

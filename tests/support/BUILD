@@ -29,7 +29,7 @@ rig_library(
 
 rig_library(
     name = "connrig",
-    copts = ["-O0"],
+    flavour = "test",
     data = ["//rig:connrig"],
     deps = [
         ":crew",

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "TRACED_COPTS", "rig_library")
+load("//tools:rules.bzl", "rig_library")
 
 # The designs and the workloads once more, with a call to the model before each access.
 rig_library(
@@ -16,7 +16,7 @@ rig_library(
         "simulated_config.h",
         "simulation.h",
     ],
-    copts = TRACED_COPTS,
+    flavour = "traced",
     deps = [
         ":prelude",
         ":stand_ins",
@@ -33,6 +33,11 @@ rig_library(
 )
 
 rig_library(name = "prelude")
+
+exports_files(
+    ["prelude.h"],
+    visibility = ["//tools:__pkg__"],
+)
 
 rig_library(
     name = "stand_ins",

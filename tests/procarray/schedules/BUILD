@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "TRACED_COPTS", "rig_library", "rig_test")
+load("//tools:rules.bzl", "rig_library", "rig_test")
 load(":planted_races.bzl", "planted_races")
 
 package(default_testonly = True)
@@ -50,7 +50,7 @@ rig_library(
         "//procarray:sources",
         "//tests/procarray:checker_sources",
     ],
-    copts = TRACED_COPTS,
+    flavour = "traced",
     deps = [
         ":hooks",
         "//rig/engines/simulator:prelude",
@@ -61,7 +61,7 @@ rig_library(
 # It is traced too, or the linker could pick its untraced copy of an inline function.
 rig_library(
     name = "trials",
-    copts = TRACED_COPTS,
+    flavour = "traced",
     deps = [
         ":report",
         ":traced",
@@ -76,7 +76,7 @@ rig_test(
 
 rig_test(
     name = "search_test",
-    copts = TRACED_COPTS,
+    flavour = "traced",
     tags = ["schedules"],
     deps = [":trials"],
 )
@@ -84,7 +84,7 @@ rig_test(
 rig_library(
     name = "planted_test",
     alwayslink = True,
-    copts = ["-O0"],
+    flavour = "test",
     deps = [
         ":trials",
         "//third_party:gtest",

@@ -1,6 +1,6 @@
 """Tests that plant a race in a copy of a real source file, and must catch it."""
 
-load("//tools:rules.bzl", "COPTS", "TRACED_COPTS")
+load("//tools:rules.bzl", "compiled_as")
 
 def _edited_copy(ctx):
     copy = ctx.actions.declare_file("planted/{}/{}".format(ctx.attr.race, ctx.file.source.basename))
@@ -29,9 +29,8 @@ def planted_race(name, source, edits, design, breaks, found_at_random = True):
         name = name + "_test",
         srcs = [name + "_source"],
         args = [] if found_at_random else ["--gtest_filter=PlantedRace.*"],
-        copts = COPTS + TRACED_COPTS + ["-Wno-unused"],
         env = {"DESIGN": design, "BREAKS": breaks},
         linkstatic = True,
         tags = ["schedules"],
-        deps = [":planted_test"],
+        **compiled_as("traced", ["-Wno-unused"], [":planted_test"])
     )
