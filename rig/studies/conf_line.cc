@@ -57,7 +57,7 @@ ConfLine::ConfLine(std::string_view line) {
   if (const auto first = std::ranges::find_if(name, is_ascii);
       !std::ranges::all_of(name, is_ascii)) {
     name = std::string(first, std::find_if_not(first, name.end(), is_ascii));
-    problem = std::string("the line ") + kNotAscii;
+    problem.assign("the line ").append(kNotAscii);
     return;
   }
   skip_blanks(line);
