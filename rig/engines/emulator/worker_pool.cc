@@ -23,7 +23,7 @@
 namespace rig {
 namespace {
 
-constexpr int kForksBetweenChecks = 256;
+constexpr int kForksBetweenChecks = 16;  // few, since a slow fork must not seem a stuck launcher
 constexpr int kLeastCrowdForTwo = 256;
 constexpr int kMostHelpers = 3;
 constexpr std::size_t kResultsOffset =

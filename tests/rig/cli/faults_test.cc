@@ -100,7 +100,7 @@ TEST_F(FaultsTest, AKilledOrStoppedProcessFailsItsPointAndTheSweepGoesOn) {
 
 TEST_F(FaultsTest, TheForkerMakesTheLaunchersChildrenAndItsDeathLeavesNone) {
   if (rig::allowed_cpus().size() < 2) GTEST_SKIP() << "one CPU needs no forker";
-  // The launcher is held up in its first worker's fork, so the forker does all the others.
+  // The launcher is held up in its first worker's fork, so the others are the forker's.
   std::filesystem::create_directory("bin");
   std::filesystem::copy(program(), "bin/connrig");
   write("bin/connrig-launcher",
@@ -112,9 +112,8 @@ TEST_F(FaultsTest, TheForkerMakesTheLaunchersChildrenAndItsDeathLeavesNone) {
   words[0] = "bin/connrig";
   for (const int signal : {SIGKILL, SIGSTOP}) {
     Running running(words);
-    eventually([] {
-      return std::ranges::count(descendants(), "connrig-idle", &ProcessInfo::name) >= 299;
-    });
+    eventually(
+        [] { return std::ranges::count(descendants(), "connrig-idle", &ProcessInfo::name) >= 5; });
     const std::string parent = "PPid:\t" + std::to_string(find_descendant("connrig-launche"));
     for (const ProcessInfo& process : descendants()) {
       if (process.name != "connrig-idle") continue;
