@@ -277,6 +277,7 @@ rig_library(
 
 rig_library(
     name = "shm/segment",
+    exported = True,
     deps = [
         ":shm/atomics",
         ":shm/region",

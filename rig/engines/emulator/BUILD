@@ -20,8 +20,17 @@ rig_library(
 )
 
 rig_library(
+    name = "children",
+    deps = [
+        "//procarray:shm/segment",
+        "//rig/base:files",
+    ],
+)
+
+rig_library(
     name = "worker_pool",
     deps = [
+        ":children",
         ":standby",
         ":watchdog",
         "//rig/engines:emulated_config",

@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,6 +10,7 @@
 
 #include "procarray/backend.h"
 #include "rig/base/files.h"
+#include "rig/engines/emulator/children.h"
 #include "rig/engines/emulator/standby.h"
 #include "rig/engines/emulator/watchdog.h"
 #include "rig/engines/ramp_up.h"
@@ -24,14 +24,13 @@ namespace rig {
 class WorkerPool {
  public:
   WorkerPool(const Point& point, std::uint32_t seed);
-  ~WorkerPool();
 
   // Forks the idle or the active groups, calling `between` now and then. Each worker arrives once
   // it is ready. The idle ones must be ready first: see Worker::recent_xid.
   void fork_groups(bool idle, const std::function<void()>& between);
   // A second process, the forker, shares the forks of a large idle crowd. End it once all are
   // ready.
-  void end_forker();
+  void end_forker() { children_.end_forker(); }
   // With a standby: the first before any group, and the second between the idle and the active
   // ones. That one arrives once it has run Standby::write_rows().
   void fork_startup();
@@ -58,20 +57,11 @@ class WorkerPool {
   Repetition result() const;
 
  private:
-  struct Member {
-    pid_t pid;                   // 0 until it is forked, and once it is reaped
-    int group;                   // or kHelper or kForker
-    std::atomic<bool> is_taken;  // by whichever of the launcher and the forker will fork it
-  };
-  static constexpr int kHelper = -1;  // of the standby
-  static constexpr int kForker = -2;
+  using Child = Children::Child;
 
-  std::span<Member> add_members(int count);
-  // Returns whether this is the child.
-  bool fork_member(Member& member, int group, const char* name);
-  void fork_untaken(std::span<Member> members, bool idle, const std::function<void()>& between);
-  bool is_idle(const Member& member) const {
-    return member.group >= 0 && groups_[member.group].is_idle();
+  void fork_untaken(std::span<Child> places, bool idle, const std::function<void()>& between);
+  bool is_idle(const Child& child) const {
+    return child.group >= 0 && groups_[child.group].is_idle();
   }
 
   [[noreturn]] void work(int group, int index, WorkerResults* results, procarray::Oid first_oid);
@@ -91,16 +81,11 @@ class WorkerPool {
   ControlBlock& control_;
   std::span<WorkerResults> results_;
   Fd all_arrived_;
-  pid_t launcher_;
-  // In a mapping that only the forker inherits, so that a worker's fork has none of it to copy.
-  procarray::Segment member_memory_;
-  std::span<Member> members_;
-  Member* forker_ = nullptr;
-  int clone_flags_;
   std::vector<Work> work_;  // by group, like the next
   std::vector<void (*)(Worker&)> emulate_;
   Watchdog watchdog_;
   Nanos idle_cpu_at_start_ = 0;
+  Children children_;  // last, so that they end before what they use
 };
 
 }  // namespace rig

@@ -63,6 +63,19 @@ class FaultsTest : public ProgramTest {
     EXPECT_EQ(rows.at(0).at("ns_per_op"), "");
   }
 
+  // The same command, whose launcher suffers one of strace's faults. strace counts in each process,
+  // so the launcher is traced alone: the loader has many mmaps.
+  static Strings with_launcher_fault(const std::string& fault, Strings words) {
+    std::filesystem::remove_all("bin");
+    std::filesystem::create_directory("bin");
+    std::filesystem::copy(program(), "bin/connrig");
+    write("bin/connrig-launcher", "#!/bin/sh\nexec strace -D -o /dev/null -e inject=" + fault +
+                                      " '" + program().string() + "-launcher' \"$@\"\n");
+    std::filesystem::permissions("bin/connrig-launcher", std::filesystem::perms::owner_all);
+    words[0] = "bin/connrig";
+    return words;
+  }
+
   // The reader refuses a folder that has a repetition twice.
   static void expect_resumes(const std::string& folder) {
     std::string saved = rig::read_if_there(folder + "/samples.jsonl");
@@ -101,15 +114,9 @@ TEST_F(FaultsTest, AKilledOrStoppedProcessFailsItsPointAndTheSweepGoesOn) {
 TEST_F(FaultsTest, TheForkerMakesTheLaunchersChildrenAndItsDeathLeavesNone) {
   if (rig::allowed_cpus().size() < 2) GTEST_SKIP() << "one CPU needs no forker";
   // The launcher is held up in its first worker's fork, so the others are the forker's.
-  std::filesystem::create_directory("bin");
-  std::filesystem::copy(program(), "bin/connrig");
-  write("bin/connrig-launcher",
-        "#!/bin/sh\nexec strace -D -o /dev/null -e inject=clone:delay_enter=3s:when=2 '" +
-            program().string() + "-launcher' \"$@\"\n");
-  std::filesystem::permissions("bin/connrig-launcher", std::filesystem::perms::owner_all);
-  Strings words =
-      command("run endless.toml --case endless --set measure.duration=1ms --format csv");
-  words[0] = "bin/connrig";
+  const Strings words = with_launcher_fault(
+      "clone:delay_enter=3s:when=2",
+      command("run endless.toml --case endless --set measure.duration=1ms --format csv"));
   for (const int signal : {SIGKILL, SIGSTOP}) {
     Running running(words);
     eventually(
@@ -144,19 +151,9 @@ TEST_F(FaultsTest, TheKthForkOrMmapFails) {
       "run small.toml --connections 3 --set server.release=18 --set measure.repeats=1 --format "
       "csv");
   for (const std::string fault : {"clone:error=EAGAIN", "mmap:error=ENOMEM"}) {
-    // strace counts in each process. The launcher is traced alone, since the loader has many mmaps.
-    std::filesystem::remove_all("bin");
-    std::filesystem::create_directory("bin");
-    std::filesystem::copy(program(), "bin/connrig");
     int k = 0;
     for (Ended ended{1}; ended.status != 0;) {
-      write("bin/connrig-launcher", "#!/bin/sh\nexec strace -D -o /dev/null -e inject=" + fault +
-                                        ":when=" + std::to_string(++k) + " '" + program().string() +
-                                        "-launcher' \"$@\"\n");
-      std::filesystem::permissions("bin/connrig-launcher", std::filesystem::perms::owner_all);
-      Strings words = run;
-      words[0] = "bin/connrig";
-      ended = Running(words).wait();
+      ended = Running(with_launcher_fault(fault + ":when=" + std::to_string(++k), run)).wait();
       ASSERT_LT(k, 30) << ended.err;
       ASSERT_THAT(ended.status, testing::AnyOf(0, 1)) << ended.err;
       EXPECT_THAT(
