@@ -212,21 +212,15 @@ void add_what_ran(const Summary& summary, Document& document) {
   add_machines(summary, items);
   Values repeats;
   Values durations;
-  std::set<Strings> places;  // a point that unlike hosts have measured is there once for each
   for (const Point& point : summary.scenario().points) {
-    Strings place;
-    for (std::size_t axis = 0; axis < point.coordinates.size(); ++axis) {
-      if (summary.scenario().axes[axis].key != kHostAxis)
-        place.push_back(point.coordinates[axis].label());
-    }
-    places.insert(place);
     repeats.add(point.settings.text("measure.repeats"));
     durations.add(point.settings.text("measure.duration"));
   }
   items.push_back(
       fmt::format("{}. Repetitions of each, with fresh processes: {}. A group with no count of "
                   "operations ran for {}, or for as long as one beside it that has.",
-                  count_of(places.size(), "point"), repeats.in_words(), durations.in_words()) +
+                  count_of(count_points(summary.scenario()), "point"), repeats.in_words(),
+                  durations.in_words()) +
       simulated_lengths(summary));
   document.add(Bullets{items});
   for (const auto& [title, sql] : scripts) {

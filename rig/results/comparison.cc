@@ -19,16 +19,9 @@ std::vector<StringMap> identities_of(const Summary& summary, bool by_host) {
     const Point& point = summary.scenario().points[row.point];
     for (std::size_t axis = 0; axis < point.coordinates.size(); ++axis)
       identity[summary.scenario().axes[axis].key] = point.coordinates[axis].label();
-    if (!by_host) continue;
-    const std::size_t number =
-        std::clamp<int>(std::atoi(identity[kHostAxis].c_str()), 1, kinds.size());
-    identity[kHostAxis] = point.is_host_independent() ? "" : kind_of(kinds[number - 1].host);
+    if (by_host) identity[kHostAxis] = kind_at(summary.scenario(), point, kinds);
   }
   return all;
-}
-
-bool has_hosts_apart(const Summary& summary) {
-  return std::ranges::count(summary.scenario().axes, kHostAxis, &Axis::key) != 0;
 }
 
 bool is_near(const Row& row, int round, double distance) {
@@ -70,7 +63,7 @@ bool is_over(const Change& change, double limit) {
 
 Comparison::Comparison(const Summary& first, const Summary& second, double limit)
     : before(first), after(second), gate(limit) {
-  const bool by_host = has_hosts_apart(before) || has_hosts_apart(after);
+  const bool by_host = has_hosts_apart(before.scenario()) || has_hosts_apart(after.scenario());
   const std::vector<StringMap> earlier = identities_of(before, by_host);
   std::map<StringMap, int> later_rows;
   int place = 0;

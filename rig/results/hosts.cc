@@ -81,6 +81,30 @@ Run with_hosts_apart(Run run) {
   return run;
 }
 
+bool has_hosts_apart(const Scenario& scenario) {
+  return !scenario.axes.empty() && scenario.axes.back().key == kHostAxis;
+}
+
+std::string kind_at(const Scenario& scenario, const Point& point,
+                    const std::vector<HostKind>& kinds) {
+  if (point.is_host_independent()) return "";
+  const int number =
+      has_hosts_apart(scenario) ? std::atoi(point.coordinates.back().label().c_str()) : 1;
+  return kind_of(kinds[std::clamp<int>(number, 1, kinds.size()) - 1].host);
+}
+
+std::size_t count_points(const Scenario& scenario) {
+  std::set<std::vector<std::string>> places;
+  for (const Point& point : scenario.points) {
+    std::vector<std::string> place;
+    place.reserve(point.coordinates.size());
+    for (const auto& coordinate : point.coordinates) place.push_back(coordinate.label());
+    if (has_hosts_apart(scenario)) place.pop_back();
+    places.insert(place);
+  }
+  return places.size();
+}
+
 RoundKeys::RoundKeys(const Run& run) {
   const std::vector<HostKind> kinds = host_kinds(run);
   if (kinds.size() == 1 && kinds.front().names.size() == 1) return;

@@ -28,6 +28,12 @@ std::vector<HostKind> host_kinds(const Run& run);
 // For reports. If a merged run has several kinds of host, each point becomes one for each kind,
 // numbered from 1 along a last axis.
 Run with_hosts_apart(Run run);
+bool has_hosts_apart(const Scenario& scenario);
+// The kind_of() the host that measured the point, or nothing if that does not matter.
+std::string kind_at(const Scenario& scenario, const Point& point,
+                    const std::vector<HostKind>& kinds);
+// Points that differ only in their host count once.
+std::size_t count_points(const Scenario& scenario);
 
 // The keys of Row's ByRound. Two repetitions have the same only if they are of one round, and, in
 // one family, of one host.

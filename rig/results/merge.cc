@@ -57,9 +57,9 @@ void check_builds(const Run& run) {
   const Scenario& scenario = run.header.scenario;
   std::map<Strings, const Repetition*> firsts;
   for (const Repetition& repetition : run.repetitions) {
+    if (repetition.status != kOk) continue;
     const Point& point = scenario.points[repetition.point];
     for (const auto& [program, build] : repetition.builds) {
-      if (repetition.status != kOk) continue;
       const Strings pool = {program,
                             program == kRigBuild ? point.engine : std::to_string(repetition.point),
                             point.is_host_independent() ? "" : kind_of(repetition.host)};
