@@ -53,8 +53,8 @@ rig_library(
     exported = True,
     deps = [
         ":files",
-        "//third_party:boost",
         "//third_party:fmt",
+        "//third_party:zlib",
     ],
 )
 

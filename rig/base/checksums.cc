@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
-
-#include <boost/crc.hpp>
+#include <zlib.h>
 
 namespace rig {
 
@@ -15,9 +14,8 @@ const std::string& Checksums::of(const Path& file) {
   Known& known = known_[file];
   if (known.stamp != stamp) {
     const std::string content = read_file(file, SIZE_MAX / 2);
-    boost::crc_32_type crc;
-    crc.process_bytes(content.data(), content.size());
-    known = {std::move(stamp), fmt::format("{:08x}", crc.checksum())};
+    const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size());
+    known = {std::move(stamp), fmt::format("{:08x}", crc)};
   }
   return known.checksum;
 }
