@@ -119,15 +119,21 @@ TEST_F(FaultsTest, TheForkerMakesTheLaunchersChildrenAndItsDeathLeavesNone) {
       command("run endless.toml --case endless --set measure.duration=1ms --format csv"));
   for (const int signal : {SIGKILL, SIGSTOP}) {
     Running running(words);
-    eventually(
-        [] { return std::ranges::count(descendants(), "connrig-idle", &ProcessInfo::name) >= 5; });
+    pid_t forker = 0;
+    eventually([&] {
+      const std::vector<ProcessInfo> all = descendants();
+      // A new worker has the forker's name for a moment.
+      if (std::ranges::count(all, "connrig-forker", &ProcessInfo::name) != 1) return false;
+      forker = std::ranges::find(all, "connrig-forker", &ProcessInfo::name)->pid;
+      return std::ranges::count(all, "connrig-idle", &ProcessInfo::name) >= 5;
+    });
     const std::string parent = "PPid:\t" + std::to_string(find_descendant("connrig-launche"));
     for (const ProcessInfo& process : descendants()) {
       if (process.name != "connrig-idle") continue;
       EXPECT_THAT(rig::read_if_there("/proc/" + std::to_string(process.pid) + "/status"),
                   HasSubstr(parent + "\n"));
     }
-    kill(find_descendant("connrig-forker"), signal);
+    kill(forker, signal);
     EXPECT_THAT(running.wait().rows().at(0).at("status"), HasSubstr("helps to fork the crowd was"));
     expect_nothing_left();
   }
