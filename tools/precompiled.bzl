@@ -1,4 +1,4 @@
-"""A precompiled header. Most of a small file's compile time goes on the standard library's headers."""
+"""A precompiled header. It saves each file the parsing of the standard library's headers."""
 
 def _precompiled_header(ctx):
     header = ctx.actions.declare_file(ctx.label.name + ".h")

@@ -29,24 +29,28 @@ _TRACED = [
     "-fpch-deps",  # so that a change of the prelude rebuilds it
 ]
 
-def _sanitized(level):
+def _sanitized(level, asan = []):
     return select({
-        str(Label("//tools:asan")): [level, "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+        str(Label("//tools:asan")): [level, "-fsanitize=address,undefined", "-fno-sanitize-recover=all"] + asan,
         str(Label("//tools:tsan")): [level, "-fsanitize=thread"],
         "//conditions:default": [],
     })
 
+# UBSan's checks of each use of a pointer triple an object's size. They are kept for the packages that
+# lay out memory themselves. Elsewhere ASan still reports an access through a null or wild pointer.
+_NO_POINTER_CHECKS = ["-fno-sanitize=null,alignment,pointer-overflow,vptr"]
+
 # Each is a way to compile, and has a precompiled header in //tools.
 FLAVOURS = {
     "hot": _COPTS + _sanitized("-O1"),
-    # With a sanitizer, most of the rig would spend far longer in the optimiser than in its tests.
-    "cold": _COPTS + _sanitized("-O0"),
+    # With a sanitizer, the optimiser would take longer over these than their tests do.
+    "cold": _COPTS + _sanitized("-O0", _NO_POINTER_CHECKS),
     # Assertions are slow to optimise, and the code under test is in the libraries.
-    "test": _COPTS + ["-O0"] + _sanitized("-O0"),
+    "test": _COPTS + ["-O0"] + _sanitized("-O0", _NO_POINTER_CHECKS),
     "traced": _COPTS + _TRACED,
 }
 
-_HOT_PACKAGES = ["procarray", "rig/measure", "rig/engines/simulator/model", "tests/procarray"]
+_HOT_PACKAGES = ["procarray", "rig/engines/emulator", "rig/engines/simulator/model", "rig/measure", "tests/procarray"]
 
 def compiled_as(flavour, copts, deps):
     """The arguments `copts` and `deps` of a C++ rule. With no flavour, the package decides."""
