@@ -15,6 +15,7 @@ rig_binary(
 # Static, since every fork copies each library's mappings, and every exit tears them down.
 rig_binary(
     name = "connrig-launcher",
+    additional_linker_inputs = ["//rig/engines/emulator:idle_path.txt"],
     linkopts = select({
         "//tools:asan": [],
         "//tools:tsan": [],
@@ -22,6 +23,8 @@ rig_binary(
             "-static",
             "-no-pie",
             "-Wl,-z,norelro",
+            "-fuse-ld=gold",
+            "-Wl,--section-ordering-file=$(location //rig/engines/emulator:idle_path.txt)",
         ],
     }),
     visibility = ["//tests:__subpackages__"],

@@ -28,6 +28,7 @@ DenseArray::DenseArray(const Parts& parts, const Transam& transam)
 
 // Every moved entry's PGPROC learns its new place, which makes joining at the front dear.
 void DenseArray::shift(int from, int to, int count) {
+  if (count == 0) return;  // or each newcomer of a crowd would fault memmove in
   const auto move = [&](auto* array) {
     std::memmove(array + to, array + from, count * sizeof(*array));
   };

@@ -63,3 +63,8 @@ rig_library(
         "//rig/workloads",
     ],
 )
+
+exports_files(
+    ["idle_path.txt"],
+    visibility = ["//rig:__pkg__"],
+)

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/rseq.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +21,13 @@ namespace {
 
 constexpr int kMostOthers = 3;  // the forker, and the standby's two helpers
 
+// libc has the kernel note the CPU in a page of ours, which parent and child would then both copy
+// after each fork. Nothing here reads it. If this fails, forks are only slower.
+void unregister_rseq() {
+  syscall(SYS_rseq, static_cast<char*>(__builtin_thread_pointer()) + __rseq_offset,
+          std::max<unsigned>(__rseq_size, sizeof(struct rseq)), RSEQ_FLAG_UNREGISTER, RSEQ_SIG);
+}
+
 }  // namespace
 
 Children::Children(int workers)
@@ -29,6 +37,7 @@ Children::Children(int workers)
       children_(reinterpret_cast<Child*>(memory_.data()), 0),
       clone_flags_(SIGCHLD | CLONE_PARENT_SETTID) {
   madvise(memory_.data(), memory_.size(), MADV_DONTFORK);
+  unregister_rseq();
 }
 
 Children::~Children() {
@@ -66,9 +75,12 @@ bool Children::fork(Child& child, int group, const char* name) {
   if (syscall(SYS_getppid) != launcher_) _exit(1);
   const std::uint64_t no_signals = 0;
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, nullptr, sizeof(no_signals));
-  // Or else the orchestrator would not see the end of a killed launcher's output.
-  syscall(SYS_close, STDIN_FILENO);
-  syscall(SYS_close, STDOUT_FILENO);
+  // Or else the orchestrator would not see the end of a killed launcher's output. The forker has
+  // closed them already, and a failure would write to errno's page.
+  if ((clone_flags_ & CLONE_PARENT) == 0) {
+    syscall(SYS_close, STDIN_FILENO);
+    syscall(SYS_close, STDOUT_FILENO);
+  }
   syscall(SYS_prctl, PR_SET_NAME, title);
   return true;
 }
