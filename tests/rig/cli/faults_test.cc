@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
 #include <random>
 
@@ -287,11 +288,17 @@ TEST_F(FaultsTest, AThousandPointsKeepMemoryAndDescriptorsFlat) {
   std::vector<long> pages;
   std::vector<long> descriptors;
   for (const int lines : {100, 800}) {
-    eventually([&] { return saved_lines("r") >= lines; });
-    kill(running.pid(), SIGSTOP);
-    pages.push_back(std::stol(rig::split(rig::read_if_there(process / "statm"), ' ').at(1)));
-    descriptors.push_back(std::distance(std::filesystem::directory_iterator(process / "fd"), {}));
-    kill(running.pid(), SIGCONT);
+    // A repetition opens a few descriptors for a while, so the fewest of several looks counts.
+    descriptors.push_back(LONG_MAX);
+    for (int look = 0; look < 10; ++look) {
+      eventually([&] { return saved_lines("r") >= lines + look; });
+      kill(running.pid(), SIGSTOP);
+      if (look == 0)
+        pages.push_back(std::stol(rig::split(rig::read_if_there(process / "statm"), ' ').at(1)));
+      const long open = std::distance(std::filesystem::directory_iterator(process / "fd"), {});
+      descriptors.back() = std::min(descriptors.back(), open);
+      kill(running.pid(), SIGCONT);
+    }
   }
   EXPECT_EQ(running.wait().status, 0);
   EXPECT_EQ(saved_lines("r"), 1000);
