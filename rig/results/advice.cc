@@ -61,7 +61,11 @@ class Parts {
   const Setup& setup_;
 };
 
-Estimate on_a_server(const Estimate& emulated) { return at_least_zero(emulated) * kEmulatorsError; }
+Estimate real_snapshots(const Estimate& emulated) {
+  return at_least_zero(emulated) * kSnapshotError;
+}
+
+Estimate real_drops(const Estimate& emulated) { return at_least_zero(emulated) * kDropError; }
 
 Estimate each_of(const Estimate& figure, auto function) {
   return {function(figure.value), function(figure.low), function(figure.high)};
@@ -78,7 +82,7 @@ Estimate added_beside_nonstop(const Parts& parts, const std::string& holds) {
   Estimate ratio = paired_ratio(parts.row(part::kNonstop + std::string(part::kAlone)).by_throughput,
                                 parts.row(part::kNonstop + holds).by_throughput);
   if (!ratio.has_interval()) ratio.low = ratio.high = ratio.value;
-  return on_a_server(ratio - Estimate{1, 1, 1});
+  return real_snapshots(ratio - Estimate{1, 1, 1});
 }
 
 std::vector<CrowdCost> crowd_costs(const Parts& parts, const Question& question,
@@ -98,7 +102,7 @@ std::vector<CrowdCost> crowd_costs(const Parts& parts, const Question& question,
       all.push_back({holds == "xid", load, measured, each});
     };
     const auto share_of = [&](const Estimate& added) {
-      return on_a_server(added) * transaction_ns.inverse();
+      return real_snapshots(added) * transaction_ns.inverse();
     };
     const bool reuses = parts.has(part::kAfterCommit + holds);
     const Estimate scan = growth(reuses ? part::kAfterCommit : part::kStatement);
@@ -143,16 +147,16 @@ BatchCost batch_cost(const Parts& parts, const DropJob& job, std::int64_t size) 
   // A last, smaller batch scans the whole pool too.
   const double tables = std::ceil(1.0 * job.tables / size) * size;
   const Estimate growth = parts.time(part::kDrop + batch).times(tables);
-  cost.job_ns = fixed("probe") + on_a_server(growth);
+  cost.job_ns = fixed("probe") + real_drops(growth);
   cost.fixed_share = fixed("probe").value / cost.job_ns.value;
   cost.parent_locked_ns = at_least_zero(parts.parent_locked(part::kRealDrop + batch) -
                                         parts.parent_locked(part::kSmallDrop + batch)) +
-                          on_a_server(parts.parent_locked(part::kDrop + batch));
+                          real_drops(parts.parent_locked(part::kDrop + batch));
   if (!job.standby) return cost;
   const Estimate replayed = parts.time(part::kReplayedDrop + batch, kReplay).times(tables);
-  cost.replay_ns = fixed(kReplay) + on_a_server(replayed);
+  cost.replay_ns = fixed(kReplay) + real_drops(replayed);
   // Both servers run the same scan, so the emulator's error is on their difference alone.
-  cost.lag_ns = on_a_server(fixed(kReplay) - fixed("probe") + replayed - growth);
+  cost.lag_ns = real_drops(fixed(kReplay) - fixed("probe") + replayed - growth);
   return cost;
 }
 
@@ -217,15 +221,15 @@ Advice::Advice(const Summary& summary, const Setup& server) : setup(server) {
           part::kMoreSlots, parts.number(part::kMemory, "server.max_connections")) *
       Estimate{1, 0.85, 1.15};
   slots_share_lost = as_share_lost(
-      on_a_server(for_unused_slots(parts.time(part::kStatementSlots) -
-                                       parts.time(part::kStatement + std::string(part::kAlone)),
-                                   part::kStatementSlots, 1)
-                      .times(question.statements)) *
+      real_snapshots(for_unused_slots(parts.time(part::kStatementSlots) -
+                                          parts.time(part::kStatement + std::string(part::kAlone)),
+                                      part::kStatementSlots, 1)
+                         .times(question.statements)) *
       transaction_ns.inverse());
   slots_job_ns =
-      on_a_server(for_unused_slots(parts.time(part::kDropSlots) - parts.time(part::kDropFewSlots),
-                                   part::kDropSlots, 1)
-                      .times(question.drop.tables));
+      real_drops(for_unused_slots(parts.time(part::kDropSlots) - parts.time(part::kDropFewSlots),
+                                  part::kDropSlots, 1)
+                     .times(question.drop.tables));
 
   for (const auto& each : question.drop.locks)
     batches.push_back(batch_cost(parts, question.drop, each.first));

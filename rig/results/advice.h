@@ -10,9 +10,10 @@
 
 namespace rig {
 
-// Real slopes over emulated ones have been within these, in the runs of `validate` that
+// Real slopes over emulated ones have been about within these, in the runs of `validate` that
 // docs/postgres.md lists. They widen a range, and move no figure.
-inline constexpr Estimate kEmulatorsError{1, 0.7, 1.6};
+inline constexpr Estimate kSnapshotError{1, 0.7, 2.5};
+inline constexpr Estimate kDropError{1, 0.7, 1.6};
 // How far past the measured crowd its cost is carried on in a straight line.
 inline constexpr double kFurthest = 10;
 

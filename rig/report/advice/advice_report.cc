@@ -145,9 +145,10 @@ Document advice_report(const Summary& summary) {
                   "PostgreSQL's shared-memory algorithms at your sizes, with no server around "
                   "them, and a simulated one from running them on a model of many cores. "
                   "A range covers the scatter of the repetitions, and that real servers "
-                  "have needed {} to {} times what the emulator did. Nothing was changed on your "
-                  "server. `connrig report DIR --details` shows every measurement.",
-                  kEmulatorsError.low, kEmulatorsError.high)});
+                  "have needed {} to {} times what the emulator did for a snapshot, and {} to {} "
+                  "for a drop. Nothing was changed on your server. "
+                  "`connrig report DIR --details` shows every measurement.",
+                  kSnapshotError.low, kSnapshotError.high, kDropError.low, kDropError.high)});
   document.add(Paragraph{
       fmt::format("Host: {}. connrig {} ({}), {}. To ask again:", describe_hosts(summary.run, true),
                   header.build.version, header.build.revision, header.started_at)});

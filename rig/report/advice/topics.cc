@@ -48,9 +48,8 @@ class Writer {
     if (has_nonstop) {
       topic.why +=
           " The worst case is \"nonstop\": a session on another core does nothing but commit, and "
-          "the two wait for each other. That figure is rough: real servers have been 20 points "
-          "above "
-          "it, and as far below.";
+          "the two wait for each other. That figure is rough: real servers have been 35 points "
+          "above it, and 20 below.";
     }
     topic.sources = fmt::format(
         "Real: one client of PostgreSQL {} took {} for {}. Emulated: what {} connections add to "

@@ -80,8 +80,8 @@ TEST_F(AdviceTest, ConnectionsCostWhatTheyAddToAStatement) {
   EXPECT_NEAR(idle.share_lost(count.value).value, 0.05, 1e-9);
   EXPECT_NEAR(idle.share_lost(count.low).high, 0.05, 1e-9);
   EXPECT_NEAR(idle.share_lost(count.high).low, 0.05, 1e-9);
-  EXPECT_THAT(text(), HasSubstr("2000 idle connections cost 17% (12 to 25) of the throughput"));
-  EXPECT_THAT(text(), HasSubstr("2500 (1600 to 3600)*")) << "past the measured crowd";
+  EXPECT_THAT(text(), HasSubstr("2000 idle connections cost 17% (12 to 34) of the throughput"));
+  EXPECT_THAT(text(), HasSubstr("2500 (1000 to 3600)*")) << "past the measured crowd";
 }
 
 TEST_F(AdviceTest, TheHeadlineIsOfABusyServerAndTheQuietOneStandsBesideIt) {
@@ -103,7 +103,7 @@ TEST_F(AdviceTest, TheHeadlineIsOfABusyServerAndTheQuietOneStandsBesideIt) {
 TEST_F(AdviceTest, TheWorstCaseIsOnTheFirstScreenIfThereWasACoreForIt) {
   const std::vector<int> cpus = allowed_cpus();
   advise();
-  EXPECT_EQ(text().find("commits nonstop, they cost roughly 50% (41 to 62).") != std::string::npos,
+  EXPECT_EQ(text().find("commits nonstop, they cost roughly 50% (41 to 72).") != std::string::npos,
             cpus.size() > 1);
   pin_to_cpu(0, cpus.front());
   advise();
