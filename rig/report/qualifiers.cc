@@ -16,6 +16,9 @@ constexpr double kMostlyReused = 0.9;
 constexpr double kFewOperations = 20;
 constexpr Nanos kShortOverlap = 10 * kMillisecond;
 constexpr int kFirstWithReuse = 14;
+// The same instructions have taken 22 ns and 30 ns, with the arrays at other offsets.
+constexpr double kLayoutNanos = 10;
+constexpr double kLayoutFactor = 1.5;
 
 // The rows of the same point, itself among them.
 std::span<const Row> beside(const Summary& summary, const Row& row) {
@@ -198,6 +201,18 @@ std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
       return text + sentence;
   }
   return text;
+}
+
+std::string on_memory_layout(const Summary& summary, const Row& one, const Row& other) {
+  const auto is_emulated = [&](const Row& row) {
+    return summary.scenario().points[row.point].origin == kEmulated;
+  };
+  const auto [less, more] = std::minmax(one.cost.value, other.cost.value);
+  return is_emulated(one) && is_emulated(other) && more - less < kLayoutNanos &&
+                 more < kLayoutFactor * less
+             ? " So few nanoseconds can come from where the data lies in memory, so compare the "
+               "exact counts of --details."
+             : "";
 }
 
 std::string on_other_sql(const Summary& first, int row, const Summary& second, int other_row) {

@@ -71,7 +71,16 @@ class LineInWords {
         fmt::format("each {} {} {}, from {} to {}", unit_, verb(line.slope.value),
                     time_in_words(size), cost_at(first_), cost_at(last_));
     if (!line.slope.has_interval()) return text + "; one repetition gives no interval";
-    return text + doubling() + (fit_.series.rows.size() == 2 ? "; from two points only" : "");
+    return text + (layout().empty() ? doubling() : "") +
+           (fit_.series.rows.size() == 2 ? "; from two points only" : "");
+  }
+
+  std::string layout() const {
+    const bool has_trend =
+        fit_.line.shape != FittedLine::kFlat && fit_.line.shape != FittedLine::kUnclear;
+    const auto [least, most] =
+        std::ranges::minmax(fit_.series.rows, {}, [&](int index) { return row(index).cost.value; });
+    return has_trend ? on_memory_layout(summary_, row(least), row(most)) : "";
   }
 
   std::string throughput() const {
@@ -236,12 +245,19 @@ std::string in_words(const Row& row) {
 
 std::string finding(const Summary& summary, const Fit& fit) {
   const auto name = [&](int row) { return variant_name(summary, row, fit.series.axis); };
-  return in_words(summary, fit) + "." + qualifiers(summary, fit.series.rows, name);
+  return in_words(summary, fit) + "." + LineInWords(summary, fit).layout() +
+         qualifiers(summary, fit.series.rows, name);
 }
 
 std::string finding(const Summary& summary, const Ratio& ratio) {
   const auto name = [&](int row) { return side_name(summary, ratio, row); };
-  return in_words(summary, ratio) + "." + qualifiers(summary, {ratio.baseline, ratio.row}, name);
+  const std::map<int, Row> sides = summary.side_by_side({ratio.baseline, ratio.row});
+  const std::string layout =
+      ratio.verdict == Verdict::kInconclusive
+          ? ""
+          : on_memory_layout(summary, sides.at(ratio.baseline), sides.at(ratio.row));
+  return in_words(summary, ratio) + "." + layout +
+         qualifiers(summary, {ratio.baseline, ratio.row}, name);
 }
 
 std::string finding(const Summary& summary, int row) {

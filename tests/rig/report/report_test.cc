@@ -62,6 +62,23 @@ TEST(Findings, AreSaidInWords) {
   EXPECT_LT(text.find("Findings"), text.find("Measurements"));
 }
 
+TEST(Findings, AFewNanosecondsAreNotCarriedOnAndMayBeTheLayout) {
+  const auto findings = [](double base, double added) {
+    return unwrapped(
+        text_of(tests::synthetic_run(kScenario, [&](const Point& point, int round, int) {
+          const double slope = point.settings.text("server.procarray") == "csn" ? 0 : added / 2000;
+          return (base + slope * point.settings.number("groups.crowd.count")) * (1 + 0.001 * round);
+        })));
+  };
+  const std::string small = findings(22, 8);
+  EXPECT_THAT(small, HasSubstr("to 30.1 ns at 2000. So few nanoseconds can come from where"));
+  EXPECT_THAT(small, HasSubstr("22.0 ns each against 30.1 ns. So few nanoseconds"));
+  EXPECT_THAT(small, Not(HasSubstr("%. So few"))) << "a flat line claims no change";
+  EXPECT_THAT(findings(40, 12), HasSubstr("the time would double at about"));
+  EXPECT_THAT(findings(40, 12), Not(HasSubstr("So few")));
+  EXPECT_THAT(findings(4, 8), Not(HasSubstr("So few")));
+}
+
 constexpr char kBusy[] = "groups.probe = { workload = 'commit', count = 4 }\nmeasure.repeats = 5\n";
 
 Run busy_run(const std::string& more, double spread = 0) {
