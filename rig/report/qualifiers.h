@@ -14,10 +14,10 @@ namespace rig {
 std::string qualifiers(const Summary& summary, const std::vector<int>& rows,
                        const std::function<std::string(int row)>& name);
 
-// A sentence, or nothing, for a finding that says that the two rows differ.
-std::string on_memory_layout(const Summary& summary, const Row& one, const Row& other);
-
-// Likewise for two real rows, which may be of two runs, if their workload took different forms.
+// The same for two real rows, which may be of two runs, if their workload took different forms.
 std::string on_other_sql(const Summary& first, int row, const Summary& second, int other_row);
+
+// The same for a finding that two emulated rows differ, if they do by only a few nanoseconds.
+std::string on_memory_layout(const Summary& summary, const Row& one, const Row& other);
 
 }  // namespace rig

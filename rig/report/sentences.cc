@@ -156,11 +156,10 @@ std::string lag_in_words(const Summary& summary, const Fit& fit) {
   return text + ". It kept up at " + rate(first_behind[-1]) + ", and not at " + rate(*first_behind);
 }
 
-std::string in_words(const Summary& summary, const Fit& fit) {
+std::string in_words(const Summary& summary, const Fit& fit, const LineInWords& words) {
   if (summary.rows[fit.series.rows.front()].is_replay() &&
       key_in_group(summary.scenario().axes[fit.series.axis].key) == "rate")
     return lag_in_words(summary, fit);
-  const LineInWords words(summary, fit);
   const auto is_flat_out = [&](int row) { return summary.rows[row].runs_flat_out(); };
   if (!std::ranges::all_of(fit.series.rows, is_flat_out)) return words.time();
   return words.throughput() +
@@ -168,11 +167,10 @@ std::string in_words(const Summary& summary, const Fit& fit) {
 }
 
 // The winner is the subject, so that every factor is above 1.
-std::string in_words(const Summary& summary, const Ratio& ratio) {
+std::string in_words(const Summary& summary, const Ratio& ratio, const std::map<int, Row>& sides) {
   const bool swaps = ratio.verdict == Verdict::kSlower;
   const int subject = swaps ? ratio.baseline : ratio.row;
   const int other = swaps ? ratio.row : ratio.baseline;
-  const std::map<int, Row> sides = summary.side_by_side({subject, other});
   const Row& ours = sides.at(subject);
   const Row& theirs = sides.at(other);
   const std::string we = side_name(summary, ratio, subject);
@@ -245,7 +243,8 @@ std::string in_words(const Row& row) {
 
 std::string finding(const Summary& summary, const Fit& fit) {
   const auto name = [&](int row) { return variant_name(summary, row, fit.series.axis); };
-  return in_words(summary, fit) + "." + LineInWords(summary, fit).layout() +
+  const LineInWords words(summary, fit);
+  return in_words(summary, fit, words) + "." + words.layout() +
          qualifiers(summary, fit.series.rows, name);
 }
 
@@ -256,7 +255,7 @@ std::string finding(const Summary& summary, const Ratio& ratio) {
       ratio.verdict == Verdict::kInconclusive
           ? ""
           : on_memory_layout(summary, sides.at(ratio.baseline), sides.at(ratio.row));
-  return in_words(summary, ratio) + "." + layout +
+  return in_words(summary, ratio, sides) + "." + layout +
          qualifiers(summary, {ratio.baseline, ratio.row}, name);
 }
 
