@@ -30,7 +30,7 @@ class AdviseTest : public ProgramTest {
   }
 };
 
-constexpr char kBrief[] = "--set measure.repeats=1 --set measure.duration=10ms ";
+constexpr char kBrief[] = "--set measure.repeats=1 --set measure.duration=50ms ";
 
 TEST_F(AdviseTest, ADryRunSaysWhatWasReadAndWhere) {
   const json read = plan("--release 16.4 --idle 20 --open 3");

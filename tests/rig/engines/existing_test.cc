@@ -116,7 +116,7 @@ TEST_F(ExistingTest, AdviseCountsItsConnectionsAsAnOrdinaryRoleAndWritesNothing)
     if (may_see) owner_->query("GRANT pg_monitor TO guest");
     const rig::Connection::Rows xid = next_xid();
     const Ended ended = connrig(
-        "advise --set measure.repeats=1 --set measure.duration=1ms --bindir " + bindir(), dsn);
+        "advise --set measure.repeats=1 --set measure.duration=50ms --bindir " + bindir(), dsn);
     EXPECT_EQ(ended.status, 0) << ended.err;
     EXPECT_THAT(unwrapped(ended.out),
                 testing::AllOf(HasSubstr("max_connections 30"), HasSubstr("2 idle connections"),
