@@ -70,16 +70,39 @@ def library(name, flavour = "cold", copts = [], deps = [], **kwargs):
     kwargs.update(compiled_as(flavour, copts, deps))
     native.cc_library(name = name, linkstatic = True, visibility = ["//visibility:public"], **kwargs)
 
-def package_library(flavour = "cold", exclude = [], srcs = [], untraced = [], **kwargs):
+def _unit(ctx):
+    unit = ctx.actions.declare_file(ctx.label.name + ".cc")
+    ctx.actions.write(unit, "".join(['#include "{}"\n'.format(file.path) for file in ctx.files.srcs]))
+    return [DefaultInfo(files = depset([unit]))]
+
+_unit_of = rule(_unit, attrs = {"srcs": attr.label_list(allow_files = True)})
+
+def in_units(name, files, size = 7):
+    """Sources that each include several of the files, which go in `textual_hdrs`.
+
+    Most of a file's time goes on templates that its neighbours use too, so this saves nearly half. The
+    files' private names must differ. It is not for measured code, since it changes what is inlined.
+    """
+    count = (len(files) + size - 1) // size
+    names = ["{}_unit{}".format(name, i) for i in range(count)]
+    for i, unit in enumerate(names):
+        _unit_of(name = unit, srcs = files[i * len(files) // count:(i + 1) * len(files) // count])
+    return names
+
+def package_library(flavour = "cold", exclude = [], srcs = [], untraced = [], joined = False, **kwargs):
     """The package's library: all its files, with the dependencies that packages.bzl gives it.
 
     Its `sources` are for compiling it again with hooks, which stand in for the `untraced` files.
+    It may be `joined` in units, unless the launcher needs some of its files without the rest.
     """
     package = native.package_name()
+    name = package.split("/")[-1]
+    files = native.glob(["**/*.cc"], exclude = exclude)
     library(
-        name = package.split("/")[-1],
+        name = name,
         flavour = flavour,
-        srcs = native.glob(["**/*.cc"], exclude = exclude) + srcs,
+        srcs = (in_units(name, files) if joined else files) + srcs,
+        textual_hdrs = files if joined else [],
         hdrs = native.glob(["**/*.h"]),
         deps = ["//" + used for used in USES[package]],
         **kwargs

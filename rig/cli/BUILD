@@ -1,3 +1,6 @@
 load("//tools:rules.bzl", "PROSE", "package_library")
 
-package_library(copts = PROSE)
+package_library(
+    copts = PROSE,
+    joined = True,
+)

@@ -30,7 +30,7 @@ void check_can_write(const Path& out) {
                 " exists, and is no earlier calibration; remove it, or name another file");
 }
 
-int run(const std::string& out) {
+int write_calibration(const std::string& out) {
   if (!out.empty()) check_can_write(out);
   const Calibration result = calibrate();
   for (const std::string& warning : result.warnings) log_warning(warning);
@@ -53,7 +53,7 @@ Subcommand calibrate_subcommand() {
            "Measure this host, as a machine for the simulator",
            {"--out host.toml"},
            {{"--out", "FILE", "where to write it (default: standard output)", out.get()}}},
-          [out] { return run(*out); }};
+          [out] { return write_calibration(*out); }};
 }
 
 }  // namespace rig

@@ -10,14 +10,14 @@
 namespace rig {
 namespace {
 
-struct Options {
+struct CompareOptions {
   std::string first;
   std::string second;
   Strings fail_over;
   std::string format;
 };
 
-int compare(const Options& options) {
+int compare(const CompareOptions& options) {
   const double limit = limit_of(options.fail_over);
   const Run first = load_for_report(options.first);
   const Run second = load_for_report(options.second);
@@ -35,7 +35,7 @@ int compare(const Options& options) {
 }  // namespace
 
 Subcommand compare_subcommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CompareOptions>();
   return {
       {"compare",
        "Compare two saved runs",

@@ -12,14 +12,14 @@
 namespace rig {
 namespace {
 
-struct Options {
+struct MergeOptions {
   Strings folders;
   std::string out;
   std::string format;
   bool details = false;
 };
 
-void save_merged(const Options& options) {
+void save_merged(const MergeOptions& options) {
   if (is_file(Path(options.out) / "run.json"))
     throw Refusal(
         options.out +
@@ -35,7 +35,7 @@ void save_merged(const Options& options) {
   Store(options.out).save_merged(run, profiled);
 }
 
-int merge_folders(const Options& options) {
+int merge_folders(const MergeOptions& options) {
   save_merged(options);
   const Run run = write_page(options.out);
   log_info("the page to hand on is " + shell_quoted((Path(options.out) / "report.html").native()));
@@ -47,7 +47,7 @@ int merge_folders(const Options& options) {
 }  // namespace
 
 Subcommand merge_subcommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<MergeOptions>();
   return {{"merge",
            "Join the shards of a sweep into one run",
            {"part1 part2 part3 part4 --out whole"},

@@ -10,7 +10,7 @@
 namespace rig {
 namespace {
 
-struct Options {
+struct ReportOptions {
   std::string folder;
   std::string format;
   Strings fail_over;
@@ -18,7 +18,7 @@ struct Options {
   bool verdicts = false;
 };
 
-int report(const Options& options) {
+int report(const ReportOptions& options) {
   const double limit = limit_of(options.fail_over);
   const Run run = load_for_report(options.folder);
   const Summary summary(run);
@@ -45,7 +45,7 @@ int report(const Options& options) {
 }  // namespace
 
 Subcommand report_subcommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportOptions>();
   return {{"report",
            "Print a saved run",
            {"DIR --format csv"},

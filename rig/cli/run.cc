@@ -13,7 +13,7 @@
 namespace rig {
 namespace {
 
-struct Options : ExecutionOptions {
+struct RunOptions : ExecutionOptions {
   std::string scenario;
   Strings connections;
   Strings shards;  // a list, to tell an empty value from none
@@ -22,7 +22,7 @@ struct Options : ExecutionOptions {
 };
 
 // A scenario may have any name, so the name counts only if the file is none.
-Scenario load(const Options& options) {
+Scenario load(const RunOptions& options) {
   try {
     return load_scenario(schema(), options.scenario, options.overrides);
   } catch (const Refusal&) {
@@ -38,7 +38,7 @@ Scenario load(const Options& options) {
   }
 }
 
-void read_shard(Options& options) {
+void read_shard(RunOptions& options) {
   if (options.shards.empty()) return;
   if (options.shards.size() > 1) throw Refusal("--shard is given twice; keep one");
   const Strings parts = split(options.shards.front(), '/');
@@ -54,7 +54,7 @@ void read_shard(Options& options) {
                 std::to_string(kMaxShards));
 }
 
-void check_gate(const Scenario& scenario, const Options& options) {
+void check_gate(const Scenario& scenario, const RunOptions& options) {
   if (options.shard_count > 0)
     throw Refusal(
         "--fail-over cannot judge one shard; merge them, and give it to `connrig report`");
@@ -65,7 +65,7 @@ void check_gate(const Scenario& scenario, const Options& options) {
   }
 }
 
-int run(Options& options) {
+int run_scenario(RunOptions& options) {
   read_shard(options);
   for (const std::string& counts : options.connections)
     options.overrides.sweeps.push_back("groups.crowd.count=" + counts);
@@ -89,7 +89,7 @@ int run(Options& options) {
 }  // namespace
 
 Subcommand run_subcommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RunOptions>();
   std::vector<Argument> arguments = options->arguments_after(
       {{.name = "SCENARIO",
         .help = "a TOML file, or a name from `connrig list`",
@@ -111,7 +111,7 @@ Subcommand run_subcommand() {
         "my.toml --sweep server.procarray=dense,simd --connections 0,1k,10k", "pool-size --dry-run",
         "drop-gc --out gc --resume", "many-cores --shard 2/4 --out part2 --resume"},
        arguments},
-      [options] { return run(*options); }};
+      [options] { return run_scenario(*options); }};
 }
 
 }  // namespace rig

@@ -12,7 +12,7 @@ namespace rig {
 namespace {
 
 // "drop at crowd = 1000", by the row that is judged if it has one.
-std::string place_of(const Gate& gate, const GateCheck& check) {
+std::string judged_place(const Gate& gate, const GateCheck& check) {
   const Summary& summary = check.other < 0 ? gate.before : gate.after;
   const int row = check.other < 0 ? check.row : check.other;
   Strings keys;
@@ -53,7 +53,7 @@ std::string gate_in_words(const Gate& gate) {
     return std::isnan(check->ratio.value) ? INFINITY : check->ratio.value;
   });
   const std::string figure =
-      fmt::format("the {} of {}", figure_of(gate, worst), place_of(gate, worst));
+      fmt::format("the {} of {}", figure_of(gate, worst), judged_place(gate, worst));
   const std::string others =
       deciding.size() == 1 ? "" : fmt::format(", and likewise {} more", deciding.size() - 1);
   const bool is_exact = worst.kind == GateCheck::kCount;
@@ -79,7 +79,7 @@ void add_gate(const Gate& gate, Document& document) {
     const auto cell = [&](double value) {
       return is_count ? format_count(value) : format_time(value, "");
     };
-    table.rows.push_back({place_of(gate, check), is_count ? check.name : figure_of(gate, check),
+    table.rows.push_back({judged_place(gate, check), is_count ? check.name : figure_of(gate, check),
                           cell(check.before), cell(check.after),
                           change_cell(is_count ? Estimate{check.ratio.value} : check.ratio),
                           gate_word(check.judgement)});
@@ -91,7 +91,7 @@ void add_gate(const Gate& gate, Workbook& workbook) {
   constexpr const char* kKinds[] = {"time", "count", "slope"};
   Sheet sheet;
   for (const GateCheck& check : gate.checks) {
-    Cells cells = {{"where", place_of(gate, check)},
+    Cells cells = {{"where", judged_place(gate, check)},
                    {"kind", kKinds[check.kind]},
                    {"name", check.name},
                    {"before", check.before},

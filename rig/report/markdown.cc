@@ -30,7 +30,7 @@ std::string escaped(const std::string& raw) {
   return result;
 }
 
-std::string table_row(Strings cells) {
+std::string markdown_row(Strings cells) {
   for (std::string& cell : cells) cell = escaped(cell);
   return "| " + join(cells, " | ") + " |\n";
 }
@@ -60,11 +60,11 @@ struct MarkdownWriter {
 
   std::string operator()(const Table& table) const {
     std::string text = table.caption.empty() ? "" : (*this)(Paragraph{table.caption});
-    text += "\n" + table_row(table.header) + "|";
+    text += "\n" + markdown_row(table.header) + "|";
     for (std::size_t i = 0; i < table.header.size(); ++i)
       text += i < table.key_columns ? "---|" : "--:|";
     text += "\n";
-    for (const Strings& row : table.rows) text += table_row(row);
+    for (const Strings& row : table.rows) text += markdown_row(row);
     return text;
   }
 

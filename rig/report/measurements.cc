@@ -194,7 +194,7 @@ std::vector<Column> counter_columns(const Summary& summary) {
 }
 
 void add_split(const Summary& summary, const OperationRows& operation, Document& document) {
-  constexpr std::size_t kMaxBars = 60;
+  constexpr std::size_t kLongestSplit = 60;
   std::vector<Column> columns;
   Bars bars{operation.name + ": where the mean time goes, " + origin_of(summary, operation.rows)};
   for (const std::string& phase : summary.phases) {
@@ -211,7 +211,7 @@ void add_split(const Summary& summary, const OperationRows& operation, Document&
         bars.bars.emplace_back(KeyColumns(summary, operation).label(index), 0).second;
     for (const std::string& phase : summary.phases) parts.push_back(number_in(row.split, phase, 0));
   }
-  if (!bars.bars.empty() && bars.bars.size() <= kMaxBars) document.add(bars);
+  if (!bars.bars.empty() && bars.bars.size() <= kLongestSplit) document.add(bars);
   if (!bars.bars.empty())
     document.explain(join(bars.parts, ", "),
                      "a drop's time in relation locks, in sending invalidations, in finding its "

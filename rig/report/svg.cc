@@ -10,7 +10,7 @@
 namespace rig {
 namespace {
 
-constexpr double kWidth = 380;  // so that a phone need not shrink the letters
+constexpr double kChartWidth = 380;  // so that a phone need not shrink the letters
 constexpr double kFlameWidth = 760;
 constexpr double kLetter = 6.8;  // about, at the font's size
 constexpr double kLine = 18;
@@ -62,7 +62,7 @@ class Canvas {
   double title(const std::string& words) {
     constexpr double kBoldLetter = 7.2;
     double y = 0;
-    for (const std::string& part : wrap(printable(words), (kWidth - 8) / kBoldLetter))
+    for (const std::string& part : wrap(printable(words), (kChartWidth - 8) / kBoldLetter))
       text(4, y += 16, part, "start", R"( font-weight="bold")");
     return y + 6;
   }
@@ -72,9 +72,9 @@ class Canvas {
     std::size_t ink = 0;
     double x = 16;
     for (std::size_t i = 0; i < labels.size(); ++i) {
-      const std::string label = clipped(labels[i], kWidth - 40);
+      const std::string label = clipped(labels[i], kChartWidth - 40);
       const double width = 28 + kLetter * width_of(label);
-      if (x > 16 && x + width > kWidth) {
+      if (x > 16 && x + width > kChartWidth) {
         x = 16;
         top += kLine;
       }
@@ -87,7 +87,7 @@ class Canvas {
     return top + 12;
   }
 
-  std::string finish(double height, const std::string& name, double width = kWidth) const {
+  std::string finish(double height, const std::string& name, double width = kChartWidth) const {
     return fmt::format(
         R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1:.0f}" width="{0}" role="img" aria-label="{2}" )"
         R"(font-family="sans-serif" font-size="12" fill="#222"><rect width="{0}" height="{1:.0f}" fill="#fff"/>{3}</svg>)",
@@ -102,7 +102,7 @@ std::string point(double x, double y) { return fmt::format("{:.1f},{:.1f} ", x, 
 
 struct Plot {
   static constexpr double kLeft = 58;
-  static constexpr double kRight = kWidth - 22;
+  static constexpr double kRight = kChartWidth - 22;
   static constexpr double kHeight = 190;
 
   double bottom() const { return top + kHeight; }
@@ -135,7 +135,7 @@ void draw_axes(const Chart& chart, const Plot& plot, Canvas& canvas) {
                      : chart.y.is_logarithmic ? " (both logarithmic)"
                                               : " (logarithmic)";
   canvas.text((Plot::kLeft + Plot::kRight) / 2, plot.bottom() + 2 * kLine,
-              clipped(chart.x.label, kWidth / 2) + note, "middle");
+              clipped(chart.x.label, kChartWidth / 2) + note, "middle");
 }
 
 void draw_curve(const Chart& chart, const Curve& curve, const char* ink, const Plot& plot,
@@ -219,12 +219,14 @@ std::string to_svg(const Ranking& ranking) {
                   {bar.second.value, std::fmin(bar.second.high, 1.3 * bar.second.value)});
   const Span span(ranking.scale, values);
   const double left = 4;
-  const auto x = [&](double value) { return left + (kWidth - left - 70) * span.position(value); };
+  const auto x = [&](double value) {
+    return left + (kChartWidth - left - 70) * span.position(value);
+  };
   Canvas canvas;
   double y = canvas.title(ranking.title);
   for (const auto& [label, figure] : ranking.bars) {
     const std::string text = ranking.scale.format(figure.value);
-    canvas.text(left, y + 14, clipped(label, kWidth - left));
+    canvas.text(left, y + 14, clipped(label, kChartWidth - left));
     y += kLine;
     canvas.box(left, y, std::max(x(figure.value) - left, 1.0), kLine - 3,
                label.ends_with("published") ? colour(7) : colour(5), label + ": " + text);
@@ -239,12 +241,12 @@ std::string to_svg(const Ranking& ranking) {
 // Each bar is its own whole, since the totals may differ a thousandfold.
 std::string to_svg(const Bars& bars) {
   const double left = 4;
-  const double length = kWidth - left - 70;
+  const double length = kChartWidth - left - 70;
   Canvas canvas;
   double y = canvas.title(bars.title);
   for (const auto& [label, parts] : bars.bars) {
     const double total = std::accumulate(parts.begin(), parts.end(), 0.0);
-    canvas.text(left, y + 14, clipped(label, kWidth - left));
+    canvas.text(left, y + 14, clipped(label, kChartWidth - left));
     y += kLine;
     double x = left;
     for (std::size_t i = 0; i < parts.size() && total > 0; ++i) {

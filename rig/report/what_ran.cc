@@ -50,7 +50,7 @@ class Values {
   InOrder<int> seen_;
 };
 
-std::string in_words(const std::map<std::string, Values>& keys) {
+std::string keys_in_words(const std::map<std::string, Values>& keys) {
   Strings parts;
   for (const auto& [key, values] : keys) parts.push_back(key + " = " + values.in_words());
   return join(parts, "; ");
@@ -101,7 +101,7 @@ void add_groups(const Scenario& scenario, Strings& items, InOrder<std::string>& 
                         : ", in the case" + std::string(own_cases.size() > 1 ? "s " : " ") +
                               list_in_words(own_cases, "and"),
                     counts, counts == "1" ? "backend, which" : "backends, each of which",
-                    group.summary, group.keys.empty() ? "" : "; " + in_words(group.keys)));
+                    group.summary, group.keys.empty() ? "" : "; " + keys_in_words(group.keys)));
   }
 }
 
@@ -160,9 +160,9 @@ void add_servers(const Summary& summary, Strings& items) {
   }
   for (auto [name, settings] : servers) {
     for (const auto& setting : common) settings.erase(setting.first);
-    items.push_back(name + (settings.empty() ? "" : ": " + in_words(settings)) + ".");
+    items.push_back(name + (settings.empty() ? "" : ": " + keys_in_words(settings)) + ".");
   }
-  if (!common.empty()) items.push_back("In each of them: " + in_words(common) + ".");
+  if (!common.empty()) items.push_back("In each of them: " + keys_in_words(common) + ".");
 }
 
 void add_machines(const Summary& summary, Strings& items) {

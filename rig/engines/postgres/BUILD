@@ -1,3 +1,3 @@
 load("//tools:rules.bzl", "package_library")
 
-package_library()
+package_library(joined = True)

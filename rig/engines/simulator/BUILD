@@ -37,7 +37,7 @@ library(
     ],
     deps = [
         "//rig/machine/model:hooks",
-        "//rig/run/measure",
+        "//rig/run/workloads",
         "//third_party:libraries",
     ],
     alwayslink = True,

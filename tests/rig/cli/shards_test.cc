@@ -54,8 +54,8 @@ TEST_F(ShardsTest, SimulatedShardsMergeIntoExactlyTheUnshardedRun) {
   ASSERT_EQ(column(whole.rows(), "repeats"), Strings(6, "3"));
   EXPECT_EQ(connrig("merge p1 p2 p3 p4 --format csv --out m").out, whole.out);
   const auto findings = [](const std::string& folder) {
-    const std::string json = connrig("report --format json " + folder).out;
-    return json.substr(json.find("\"rows\""));
+    const std::string text = connrig("report --format json " + folder).out;
+    return text.substr(text.find("\"rows\""));
   };
   EXPECT_EQ(findings("m"), findings("whole"));
 

@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::Not;
 using tests::unwrapped;
 
-constexpr char kScenario[] = R"(
+constexpr char kReported[] = R"(
   groups.crowd = { workload = "idle", holds = "xid" }
   groups.probe.workload = "snapshot"
   sweep."groups.crowd.count" = [0, 1000, 2000]
@@ -23,7 +23,7 @@ constexpr char kScenario[] = R"(
 )";
 
 Run linear_run(const std::string& more = "") {
-  return tests::synthetic_run(kScenario + more, [](const Point& point, int round, int) {
+  return tests::synthetic_run(kReported + more, [](const Point& point, int round, int) {
     const double slope = point.settings.text("server.procarray") == "csn" ? 0 : 2.3;
     return (92 + slope * point.settings.number("groups.crowd.count")) * (1 + 0.01 * (round - 2));
   });
@@ -94,7 +94,7 @@ TEST(Findings, SayInPercentWhatIsStillPossible) {
               testing::ContainsRegex("not shown to differ .* anything from [0-9]+% fewer to "
                                      "[0-9]+% more commits is still possible"));
   const rig::Run noisy = tests::synthetic_run(
-      kScenario + std::string("groups.probe.work = '50ns'"),
+      kReported + std::string("groups.probe.work = '50ns'"),
       [](const Point& point, int round, int) {
         return 100 + (round - 2) * point.settings.number("groups.crowd.count") / 200;
       });
@@ -238,7 +238,7 @@ TEST(AFlameGraph, OfUnknownFramesFitsAScreenAndSaysWhy) {
 }
 
 TEST(Findings, GiveACurveNoSlopeButItsLastStep) {
-  const rig::Run run = tests::synthetic_run(kScenario, [](const Point& point, int, int) {
+  const rig::Run run = tests::synthetic_run(kReported, [](const Point& point, int, int) {
     return 10 + std::pow(point.settings.number("groups.crowd.count") / 100, 2);
   });
   EXPECT_THAT(unwrapped(text_of(run)),

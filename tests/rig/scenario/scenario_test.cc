@@ -31,7 +31,7 @@ std::string refusal_of(const std::string& text, const Overrides& overrides = {})
   }
 }
 
-Strings values_of(const Scenario& scenario, const std::string& key) {
+Strings swept_values(const Scenario& scenario, const std::string& key) {
   Strings values;
   for (const Point& point : scenario.points)
     values.push_back(point.settings.contains(key) ? point.settings.value(key).label() : "-");
@@ -60,10 +60,10 @@ TEST(Unset, TakesAKeyASweepOrATableOutOfTheFileAndItsCases) {
       "server.shared_buffers = '2GB' }]";
   const Scenario bare = parse(
       text, {.unsets = {"server.shared_buffers", "server.release", "groups.crowd", "server.fill"}});
-  EXPECT_THAT(values_of(bare, "server.shared_buffers"), ElementsAre("128MB"));
+  EXPECT_THAT(swept_values(bare, "server.shared_buffers"), ElementsAre("128MB"));
   EXPECT_EQ(bare.points[0].groups.size(), 1);
-  EXPECT_THAT(values_of(parse(text, {.sets = {"server.release=15"}, .unsets = {"server"}}),
-                        "server.release"),
+  EXPECT_THAT(swept_values(parse(text, {.sets = {"server.release=15"}, .unsets = {"server"}}),
+                           "server.release"),
               ElementsAre("15"));
   EXPECT_EQ(parse(text, {.unsets = {"sweep", "groups.absent"}}).points.size(), 1);
   EXPECT_THAT(refusal_of(text, {.unsets = {"server.shared_bufers"}}), HasSubstr("did you mean"));
@@ -214,9 +214,10 @@ TEST(Limits, AreRefusedBeforeAnythingIsBuilt) {
 TEST(Sweeps, AreCrossedInTheFilesOrderWithTheLastKeyFastest) {
   const Scenario scenario =
       parse("[sweep]\n'server.release' = [13, 9.1]\n'groups.crowd.count' = [0, '5..6', 5]");
-  EXPECT_THAT(values_of(scenario, "server.release"),
+  EXPECT_THAT(swept_values(scenario, "server.release"),
               ElementsAre("13", "13", "13", "9.1", "9.1", "9.1"));
-  EXPECT_THAT(values_of(scenario, "groups.crowd.count"), ElementsAre("0", "5", "6", "0", "5", "6"));
+  EXPECT_THAT(swept_values(scenario, "groups.crowd.count"),
+              ElementsAre("0", "5", "6", "0", "5", "6"));
   EXPECT_FALSE(scenario.axes[0].is_numeric);
   EXPECT_TRUE(scenario.axes[1].is_numeric);
 }
@@ -224,8 +225,8 @@ TEST(Sweeps, AreCrossedInTheFilesOrderWithTheLastKeyFastest) {
 TEST(Sweeps, SetPinsAKeyAndSweepAddsOne) {
   const Scenario scenario = parse("sweep.server.release = [13, 18]",
                                   {{"server.release=9.6"}, {"server.procarray=dense, Dense"}});
-  EXPECT_THAT(values_of(scenario, "server.release"), ElementsAre("9.6", "9.6"));
-  EXPECT_THAT(values_of(scenario, "server.procarray"), ElementsAre("dense", "dense #2"));
+  EXPECT_THAT(swept_values(scenario, "server.release"), ElementsAre("9.6", "9.6"));
+  EXPECT_THAT(swept_values(scenario, "server.procarray"), ElementsAre("dense", "dense #2"));
   EXPECT_EQ(scenario.axes.size(), 2);
 }
 
@@ -243,11 +244,12 @@ TEST(Cases, EachRunOverTheWholeSweepAndKeepOnlyTheirWorkloadsKeys) {
     groups.crowd.count = 9)";
   const Scenario scenario = parse(text);
   EXPECT_EQ(scenario.axes[0].key, "case");
-  EXPECT_THAT(values_of(scenario, "case"), ElementsAre("plain", "plain", "ddl", "ddl", "pinned"));
-  EXPECT_THAT(values_of(scenario, "groups.crowd.count"), ElementsAre("1", "2", "1", "2", "9"));
-  EXPECT_THAT(values_of(scenario, "groups.probe.objects"), ElementsAre("-", "-", "7", "7", "-"));
-  EXPECT_THAT(values_of(parse(text, {.sets = {"groups.crowd.count=4"}, .cases = {"pinned"}}),
-                        "groups.crowd.count"),
+  EXPECT_THAT(swept_values(scenario, "case"),
+              ElementsAre("plain", "plain", "ddl", "ddl", "pinned"));
+  EXPECT_THAT(swept_values(scenario, "groups.crowd.count"), ElementsAre("1", "2", "1", "2", "9"));
+  EXPECT_THAT(swept_values(scenario, "groups.probe.objects"), ElementsAre("-", "-", "7", "7", "-"));
+  EXPECT_THAT(swept_values(parse(text, {.sets = {"groups.crowd.count=4"}, .cases = {"pinned"}}),
+                           "groups.crowd.count"),
               ElementsAre("4"));
 }
 
@@ -305,7 +307,7 @@ TEST(Labels, NameTheBuildsOfASweepInOrderAndAddNoPoints) {
   const Scenario scenario = parse(
       "engine = 'postgres'\nsweep.server = { bindir = ['/a', '/b'], label = ['old', 'new'], "
       "huge_pages = [true, false] }");
-  EXPECT_THAT(values_of(scenario, "server.label"), ElementsAre("old", "old", "new", "new"));
+  EXPECT_THAT(swept_values(scenario, "server.label"), ElementsAre("old", "old", "new", "new"));
 }
 
 TEST(Repeats, AreMoreByDefaultInAnEmulatedCaseWithSeveralActiveBackends) {
@@ -314,7 +316,7 @@ TEST(Repeats, AreMoreByDefaultInAnEmulatedCaseWithSeveralActiveBackends) {
              { name = "line", sweep.groups.probe.count = [1, 2] },
              { name = "set", groups.probe.count = 2, measure.repeats = 5 },
              { name = "real", groups.probe.count = 2, engine = "postgres" }])");
-  EXPECT_THAT(values_of(scenario, "measure.repeats"), ElementsAre("8", "16", "16", "5", "6"));
+  EXPECT_THAT(swept_values(scenario, "measure.repeats"), ElementsAre("8", "16", "16", "5", "6"));
 }
 
 TEST(Work, IsStatedForSeveralBackendsAndMeasuredForACountUnlessItIsGiven) {
@@ -334,7 +336,7 @@ TEST(Work, IsStatedForSeveralBackendsAndMeasuredForACountUnlessItIsGiven) {
 TEST(AScript, MayBeNamedByAnyStartThatOnlyOneBuiltInHas) {
   const Scenario scenario = parse(R"(groups.app.workload = "pgbench"
                                      sweep.groups.app.script = ["select", "t", "se@3,si"])");
-  EXPECT_THAT(values_of(scenario, "groups.app.script"),
+  EXPECT_THAT(swept_values(scenario, "groups.app.script"),
               ElementsAre("select-only", "tpcb-like", "select-only@3,simple-update"));
 }
 

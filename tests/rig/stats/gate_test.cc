@@ -14,11 +14,11 @@ namespace {
 
 using tests::synthetic_run;
 
-const std::string kProbe = "groups.probe.workload = 'snapshot'\n";
-const std::string kTwo = kProbe + "sweep.server.release = [13, 18]\n";
+const std::string kGatedProbe = "groups.probe.workload = 'snapshot'\n";
+const std::string kTwo = kGatedProbe + "sweep.server.release = [13, 18]\n";
 
 Run run_of(const std::vector<double>& times) {
-  return synthetic_run(kProbe + "measure.repeats = " + std::to_string(times.size()),
+  return synthetic_run(kGatedProbe + "measure.repeats = " + std::to_string(times.size()),
                        [&](const Point&, int round, int) { return times[round]; });
 }
 
@@ -156,7 +156,7 @@ TEST(AResolution, SaysHowManyRoundsItWouldTake) {
 }
 
 TEST(ABudget, EndsARunWholeBeforeTheRoundThatWouldPassIt) {
-  rig::Run run = synthetic_run(kProbe + "measure = { repeats = 9, budget = '3.5s' }",
+  rig::Run run = synthetic_run(kGatedProbe + "measure = { repeats = 9, budget = '3.5s' }",
                                [](const Point&, int, int) { return 100; });
   for (Repetition& repetition : run.repetitions) repetition.wall_ns = kSecond;
   run.repetitions.resize(3);
@@ -166,9 +166,9 @@ TEST(ABudget, EndsARunWholeBeforeTheRoundThatWouldPassIt) {
 }
 
 TEST(Placements, AllCountOnceAndTheIntervalHoldsThem) {
-  rig::Run run = synthetic_run(kProbe + "measure.repeats = 36", [](const Point&, int round, int) {
-    return round % 8 == 1 ? 180 : 100;
-  });
+  rig::Run run =
+      synthetic_run(kGatedProbe + "measure.repeats = 36",
+                    [](const Point&, int round, int) { return round % 8 == 1 ? 180 : 100; });
   const auto cost_with = [&](double scanned) {
     for (Repetition& repetition : run.repetitions) {
       repetition.usage["placements"] = 8;
