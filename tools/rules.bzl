@@ -72,7 +72,7 @@ def library(name, flavour = "cold", copts = [], deps = [], **kwargs):
 
 def _unit(ctx):
     unit = ctx.actions.declare_file(ctx.label.name + ".cc")
-    ctx.actions.write(unit, "".join(['#include "{}"\n'.format(file.path) for file in ctx.files.srcs]))
+    ctx.actions.write(unit, "".join(['#include "{}/{}"\n'.format(file.owner.package, file.owner.name) for file in ctx.files.srcs]))
     return [DefaultInfo(files = depset([unit]))]
 
 _unit_of = rule(_unit, attrs = {"srcs": attr.label_list(allow_files = True)})

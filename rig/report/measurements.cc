@@ -73,7 +73,7 @@ std::vector<Column> main_columns(const Summary& summary, const OperationRows& op
 }
 
 std::vector<Column> replay_columns() {
-  return {{"replay", "the startup process's CPU time for one of the primary's operations",
+  return {{"replay", "the startup process's time for one of the primary's operations",
            [](const Row& row) { return time_cell(row.cost); }},
           {"limit", "the most operations a second that it could replay at that",
            [](const Row& row) { return format_rate(row.rate.value); }},

@@ -94,7 +94,8 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
       throw Refusal(
           "machine.near: `measured` needs the same point on this host; sweep engine over both, or "
           "give a time");
-    const bool takes_turns = point.can_take_turns();
+    // Our own clients wait at a barrier, so those that are to be together can run one after another.
+    const bool takes_turns = point.can_take_turns() || (!point.measure.together.empty() && point.traits.runs_postgres && !point.runs_pgbench());
     if (takes_turns && !variants.empty() && variants.back().takes_turns &&
         variants.back().points.size() < kMaxPointsTogether) {
       variants.back().points.push_back(index);

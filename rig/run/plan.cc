@@ -57,6 +57,13 @@ bool fit_together(const std::vector<int>& points, const std::vector<PointPlan>& 
   });
 }
 
+bool fits_with_room(const Resources& resources, const std::vector<Limit>& limits) {
+  return fit_together({0}, {{.resources = resources}}, limits) &&
+         std::ranges::all_of(limits, [&](const Limit& limit) {
+           return resources.*limit.resource.amount <= limit.available;
+         });
+}
+
 void preflight(const Scenario& scenario, const std::vector<PointPlan>& plans,
                const std::vector<Limit>& limits, const Path& folder) {
   const auto check = [&](const Resource& quantity, const auto& limit_for) {

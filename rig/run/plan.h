@@ -26,6 +26,9 @@ void preflight(const Scenario& scenario, const std::vector<PointPlan>& plans,
 bool fit_together(const std::vector<int>& points, const std::vector<PointPlan>& plans,
                   const std::vector<Limit>& limits);
 
+// Whether this one point would, by itself, be such a set.
+bool fits_with_room(const Resources& resources, const std::vector<Limit>& limits);
+
 // The order in which a round runs its points.
 
 // One point, or several that are alive at once and take short turns.

@@ -50,6 +50,7 @@ void Point::read_settings() {
             .settings = settings.under("server.settings.")};
   if (settings.contains("server.leave_free")) server.leave_free = integer("server.leave_free");
   has_standby = integer("standby.enabled") != 0;
+  replays_afterwards = integer("standby.replays_afterwards") != 0;
   measure = {.basis = settings.text("measure.basis"),
              .repeats = as_int(settings.number("measure.repeats")),
              .duration = integer("measure.duration"),

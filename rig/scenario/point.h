@@ -123,6 +123,7 @@ struct Point : SavedPoint {
   std::string engine;
   ServerKeys server;
   bool has_standby = false;
+  bool replays_afterwards = false;
 
   MeasureKeys measure;
   std::vector<Group> groups;  // those that have backends, by name

@@ -53,12 +53,12 @@ Problem check_standby(const Point& point) {
 }
 
 Problem check_lock_table(const Point& point) {
-  constexpr std::int64_t kUsualLocks = 64;
+  const std::int64_t usual_locks = point.server.release == "19" ? 128 : 64;
   constexpr std::int64_t kUsualConnections = 100;
   const ServerKeys& server = point.server;
   if (server.is_existing()) return {};  // its engine asks it
   Problem problem = check_lock_table(
-      point, server.max_locks_per_transaction > 0 ? server.max_locks_per_transaction : kUsualLocks,
+      point, server.max_locks_per_transaction > 0 ? server.max_locks_per_transaction : usual_locks,
       server.max_connections > 0 ? server.max_connections
                                  : std::max(kUsualConnections, point.backends()));
   if (server.max_locks_per_transaction == 0)

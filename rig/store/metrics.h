@@ -36,6 +36,10 @@ inline constexpr Metric kMetrics[] = {
     {"lag_ns",                Metric::kOperation,  Metric::kMedian, "lag_ns"},
     {"primary_ns",            Metric::kOperation,  Metric::kMedian},
     {"held_primary_back",     Metric::kOperation,  Metric::kSum},  // there was no more room for WAL
+    // Of a replay that began only when the primary had finished: the time that it had no CPU for.
+    {"replay_waited_ns",      Metric::kOperation,  Metric::kPerOperation},
+    // The most weak locks on tables and indexes that one of a script's backends was seen to hold.
+    {"locks_held",            Metric::kGroup,      Metric::kMedian, "locks_held"},
     {"backend_bytes",         Metric::kGroup,      Metric::kMedian, "backend_bytes"},
     {"shared_bytes",          Metric::kRepetition, Metric::kMedian, "shared_bytes"},
     {"idle_cpu_ns",           Metric::kRepetition, Metric::kMedian, "idle_cpu_ns"},

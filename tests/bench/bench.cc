@@ -50,14 +50,27 @@ struct Section {
 };
 
 int run_sections(const Strings& wanted) {
-  const std::vector<Section> sections = {
-      {"simd", simd, true},           {"crowd", crowd, true},     {"csn", csn, true},
-      {"indexed", indexed, true},     {"next", next, true},       {"profile", profile, true},
-      {"verdicts", verdicts, false},  {"slopes", slopes, false},  {"sooner", sooner, false},
-      {"busy", busy, false},          {"gate", gate, false},      {"clients", clients, false},
-      {"simulator", simulator, true}, {"freund", freund, false},  {"sweep", sweep, false},
-      {"cores", cores, true},         {"standby", standby, true}, {"worst", worst, false},
-      {"advise", advise, false}};
+  const std::vector<Section> sections = {{"simd", simd, true},
+                                         {"crowd", crowd, true},
+                                         {"csn", csn, true},
+                                         {"indexed", indexed, true},
+                                         {"next", next, true},
+                                         {"profile", profile, true},
+                                         {"verdicts", verdicts, false},
+                                         {"slopes", slopes, false},
+                                         {"sooner", sooner, false},
+                                         {"busy", busy, false},
+                                         {"gate", gate, false},
+                                         {"clients", clients, false},
+                                         {"simulator", simulator, true},
+                                         {"freund", freund, false},
+                                         {"sweep", sweep, false},
+                                         {"cores", cores, true},
+                                         {"standby", standby, true},
+                                         {"worst", worst, false},
+                                         {"advise", advise, false},
+                                         {"advise-drops", advise_drops, false},
+                                         {"decision", decision, false}};
   Strings names = {"all"};
   for (const Section& section : sections) names.push_back(section.name);
   for (const std::string& name : wanted) {

@@ -63,5 +63,7 @@ void cores();
 void standby();
 void worst();
 void advise();
+void advise_drops();
+void decision();
 
 }  // namespace bench

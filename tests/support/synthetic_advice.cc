@@ -17,7 +17,11 @@ Question sample_question() {
                       .idle = 2000,
                       .active = 1,
                       .bindir = default_bindir(),
-                      .measured_on = "15"}},
+                      .measured_on = "16",
+                      .real = {.shared_buffers = std::int64_t{4} * 131072,
+                               .slots = 3000,
+                               .crowd = 2900,
+                               .clients = 1}}},
           .drop = {.tables = 5000,
                    .partitioned = true,
                    .standby = true,
@@ -31,11 +35,13 @@ Run synthetic_advice(const Question& question, const TrueCost& cost) {
     const Settings& settings = point.settings;
     repetition.usage.values = {
         {"xids_completed", 0},
-        {"shared_bytes", kBytesOfASlot * settings.number("server.max_connections")},
+        {"shared_bytes", kBytesOfASlot * settings.number("server.max_connections") +
+                             kBytesOfABuffer * settings.number("server.shared_buffers")},
         {"backend_bytes.probe", kBytesOfAUsedBackend},
         {"backend_bytes.crowd", kBytesOfANewBackend}};
     const double time = cost(point, repetition.round, 0);
     for (Measurement& measurement : repetition.measurements) {
+      if (measurement.group == kReplay) measurement.figures["replay_waited_ns"] = 0;
       if (settings.text("groups.probe.workload") == "drop" && measurement.group != kReplay)
         measurement.figures["parent_locked_ns"] = time * settings.number("groups.probe.batch");
     }

@@ -1,6 +1,7 @@
 #include "rig/engines/postgres/admin.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <utility>
@@ -101,15 +102,16 @@ void Admin::fill_pool(double share) {
 void Admin::set_up(const Strings& requests) {
   for (const std::string& request : requests)
     (primary_ != nullptr ? primary_->session_ : session_).query(request);
-  catch_up();
+  if (watcher_) await_replay(flush_primary());
 }
 
 // A commit that waits for its flush has all before it sent too. It needs a record beside its own.
-void Admin::catch_up() {
-  if (!watcher_) return;
-  const std::string target = primary_->session_.query(
-      "SET LOCAL synchronous_commit = local; SELECT pg_logical_emit_message(true, 'connrig', '')")
-                                 [0][0];
+std::string Admin::flush_primary() {
+  return primary_->session_.query(
+      "SET LOCAL synchronous_commit = local; SELECT pg_logical_emit_message(true, 'connrig', '')")[0][0];
+}
+
+void Admin::await_replay(const std::string& target) {
   std::string position;
   for (Nanos began = now(), moved = began;;) {
     const Strings row =
@@ -160,6 +162,23 @@ std::vector<pid_t> Admin::check_activity(const std::string& role, const Group& g
         "an administrator ended them, and that track_activities is on",
         found.size(), group.count, group.name, has_a_state ? " as " + state : ""));
   }
+}
+
+// These are the locks that the fast path could hold: none on a shared catalog.
+double Admin::most_locks_of(const std::vector<pid_t>& pids) {
+  constexpr int kFewestLooks = 20;
+  constexpr Nanos kEnough = 25 * kMillisecond;
+  const std::string list = fmt::format("{{{}}}", fmt::join(pids, ","));
+  double most = 0;
+  const Nanos until = now() + kEnough;
+  for (int look = 0; look < kFewestLooks || now() < until; ++look) {
+    const Connection::Rows rows = session_.query(
+        "SELECT count(DISTINCT relation) FROM pg_locks WHERE pid = ANY ($1) AND database <> 0 AND "
+        "mode IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock') GROUP BY pid ORDER BY 1 DESC LIMIT 1",
+        {list});
+    if (!rows.empty()) most = std::max(most, std::stod(rows[0][0]));
+  }
+  return most;
 }
 
 StringMap Admin::read_settings(const Settings& named) {

@@ -24,8 +24,9 @@ class Admin {
   void fill_pool(double share);
   void set_up(const Strings& requests);
 
-  // On a standby: waits until it has replayed all that the primary has written so far.
-  void catch_up();
+  // On a standby: has the primary send all that it has written, and returns where that ends.
+  std::string flush_primary();
+  void await_replay(const std::string& target);
   pid_t startup_pid();
 
   // While it stands still, servers from 14 on reuse their snapshots.
@@ -35,6 +36,8 @@ class Admin {
   std::vector<pid_t> check_activity(const std::string& role, const Group& group,
                                     const std::string& state = "");
   std::vector<pid_t> pids_of(const std::string& role);
+  // The most weak locks on relations that any of these backends holds, in many quick looks.
+  double most_locks_of(const std::vector<pid_t>& pids);
   StringMap read_settings(const Settings& named);
 
  private:

@@ -114,6 +114,7 @@ class PgbenchGroup final : public RealGroup {
     check_activity();
     add_memory(result);
     if (group().is_idle()) return;  // it ends with its server
+    count_locks(result);
     run_->signal(SIGALRM);
     run_->signal(SIGCONT);
     paused_at_ = 0;
@@ -144,6 +145,14 @@ class PgbenchGroup final : public RealGroup {
     Fd fd;
     std::string rest;  // of a line
   };
+
+  // Only now, when timing is over, since a look at pg_locks takes every lock partition.
+  void count_locks(Repetition& result) {
+    const Needs& needs = group().needs;
+    if (!needs.pgbench.cannot_pause || needs.job.reconnects || place_.point.server.is_existing()) return;
+    if (std::exchange(paused_at_, 0) != 0) run_->signal(SIGCONT);
+    result.usage.values[MetricName("locks_held").key(group().name)] = place_.admin.most_locks_of(pids());
+  }
 
   // Its time at a standstill would count as the server's.
   void check_not_stopped() const {

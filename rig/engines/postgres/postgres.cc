@@ -23,13 +23,12 @@ Strings template_of(const Point& point) {
 
 // The same for points that are to share a crowd, and empty for one that has its own.
 std::string crowd_of(const Point& point) {
-  if (point.measure.together.empty() || point.server.is_existing() || point.has_standby ||
-      point.server.max_connections > 0 || point.backends() == point.active_backends())
-    return "";
+  if (point.measure.together.empty() || point.server.is_existing() || point.backends() == point.active_backends())
+return "";
   Strings all = template_of(point);
   all.push_back(point.measure.together);
   for (const auto& [key, value] : point.settings) {
-    if (key.starts_with("server.") ||
+    if (key.starts_with("server.") || key.starts_with("standby.") ||
         (!group_of(key).empty() && point.read_group(group_of(key)).is_idle()))
       all.push_back(key + "=" + value.text);
   }
@@ -156,7 +155,7 @@ class Postgres final : public Engine {
         has_tables ? made->data
                    : binaries.pristine_data(point.measure.timeout, wants_checksums(point)));
     std::unique_ptr<Server> standby =
-        point.has_standby ? start_standby(loop_, binaries, point, *server) : nullptr;
+        point.has_standby ? start_standby(loop_, binaries, sizes, *server) : nullptr;
     for (Server* each : {server.get(), standby.get()}) {
       if (each != nullptr && has_tables && !made->database.empty())
         each->use_database(made->database);

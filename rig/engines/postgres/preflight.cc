@@ -24,10 +24,13 @@ constexpr Timeout kTimeouts[] = {{"statement_timeout", 0},
                                  {"transaction_timeout", 170000}};
 
 // Each limit that holds for this role: whose it is, how to raise it, its size, and the slots in
-// use. Background processes have no database, or no user. This session's slot is ours.
+// use. Background processes have no database, or no user. This session's slot is ours, and from 12
+// a WAL sender has one of its own.
 constexpr char kSlotLimits[] = R"(
   WITH others AS (SELECT datid, usesysid FROM pg_stat_activity
-                  WHERE datid IS NOT NULL AND usesysid IS NOT NULL AND pid <> pg_backend_pid())
+                  WHERE datid IS NOT NULL AND usesysid IS NOT NULL AND pid <> pg_backend_pid()
+                    AND (current_setting('server_version_num')::int < 120000
+                         OR pid NOT IN (SELECT pid FROM pg_stat_replication)))
   SELECT 'the server', 'max_connections',
          sum(CASE name WHEN 'max_connections' THEN setting::int ELSE -setting::int END),
          (SELECT count(*) FROM others)

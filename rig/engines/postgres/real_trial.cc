@@ -10,45 +10,10 @@
 #include "rig/engines/postgres/real_group.h"
 #include "rig/engines/postgres/slru_counts.h"
 #include "rig/engines/postgres/wait_sampler.h"
-#include "rig/run/measure/operation_log.h"
+#include "rig/engines/postgres/replay_watch.h"
+
 
 namespace rig {
-
-// Times a real standby's replay by its startup process's CPU time. It asks the standby nothing
-// while the primary works, since a query there could delay replay.
-class ReplayWatch {
- public:
-  explicit ReplayWatch(Admin& standby) : standby_(standby), startup_(standby.startup_pid()) {}
-
-  pid_t startup() const { return startup_; }
-  // Both wait until the standby has caught up.
-  void begin() {
-    standby_.catch_up();
-    cpu_ = -cpu_time(startup_);
-    began_ = now();
-  }
-  void end() {
-    ended_ = now();
-    standby_.catch_up();
-    lag_ = now() - ended_;
-    cpu_ += cpu_time(startup_);
-  }
-
-  Measurement measurement(const Point& point, const std::vector<Measurement>& others) const {
-    Measurement all = replay_of(point, others, cpu_);
-    all.figures["lag_ns"] = lag_;
-    all.figures["primary_ns"] = ended_ - began_;
-    return all;
-  }
-
- private:
-  Admin& standby_;
-  pid_t startup_;
-  Nanos began_ = 0;
-  Nanos ended_ = 0;
-  Nanos lag_ = 0;
-  Nanos cpu_ = 0;
-};
 
 namespace {
 
@@ -92,7 +57,7 @@ class RealTrial final : public Interleavable {
       samplers_.emplace_back(loop_, admin.session(), prefix, seed);
       if (point_.has_standby) {
         samplers_.emplace_back(loop_, crowd_->admin(true).session(), prefix, seed);
-        replay_.emplace(crowd_->admin(true));
+        replay_.emplace(crowd_->admin(true), point_.replays_afterwards);
       }
       for (const auto& group : groups_) {
         group->prepare_to_start();

@@ -14,6 +14,10 @@ constexpr double kMegabyte = 1 << 20;
 constexpr double kCommittedPerBackend = 4.6 * kMegabyte;  // by Committed_AS, on 15 and 18
 constexpr double kMaxXidsPerSecond = 1e6;
 constexpr double kWalPerXid = 48;
+// A lock and its two holders, and the half of that which a server up to 18 touches at its start.
+constexpr double kBytesPerLock = 400;
+constexpr double kTouchedPerLock = 200;
+constexpr double kBackgroundSlots = 32;
 
 // Only for the time that a user is told to expect. No result comes from these.
 double guess_seconds(const Point& point, double pool, double pages, double tables) {
@@ -63,11 +67,13 @@ Resources resources_of_one(const Point& point, const Point& side) {
                       .seconds = guess_seconds(point, pool, pages, tables)};
   if (point.server.is_existing()) return resources;
   const double copied = scale_of(point) * kPagesPerScale;
+  const double slots = std::max<double>(backends, side.server.max_connections);
+  const double locks = (slots + kBackgroundSlots) * std::max<double>(64, side.server.max_locks_per_transaction);
   resources.processes = backends + 12 + threads;
   resources.memory = 64 * kMegabyte + 2 * kMegabyte * backends + 200 * pool +
-                     kPageBytes * std::min(pages + copied, pool) + 16384 * tables;
+                     kPageBytes * std::min(pages + copied, pool) + 16384 * tables + kTouchedPerLock * locks + 8192 * slots;
   resources.address_space = resources.promised =
-      pool * (kPageBytes + 200) + backends * 50'000 + 32 * kMegabyte;
+      pool * (kPageBytes + 200) + slots * 25'000 + kBytesPerLock * locks + 32 * kMegabyte;
   resources.committed =
       (side.server.huge_pages ? 0 : resources.promised) + (backends + 8) * kCommittedPerBackend;
   resources.huge_pages = side.server.huge_pages ? resources.promised : 0;

@@ -17,16 +17,18 @@ namespace {
 
 constexpr Nanos kTimeout = 15 * kSecond;
 
-// Background processes have no database or no user, and a parallel worker has no client. Anybody
-// may see a session's xid and xmin.
+// Background processes have no database or no user, and a parallel worker has no client. A logical
+// WAL sender looks like a client. Anybody may see a session's xid and xmin.
 constexpr char kClients[] = R"(
   SELECT count(*) FILTER (WHERE is_active), count(*) FILTER (WHERE has_xid AND NOT is_active),
-         count(*) FILTER (WHERE NOT has_xid AND NOT is_active), count(*) FILTER (WHERE is_hidden)
-  FROM (SELECT backend_xid IS NOT NULL AS has_xid, is_hidden,
+         count(*) FILTER (WHERE NOT has_xid AND NOT is_active), count(*) FILTER (WHERE is_hidden),
+         count(*) FILTER (WHERE has_xmin AND NOT has_xid AND NOT is_active), pg_is_in_recovery()
+  FROM (SELECT backend_xid IS NOT NULL AS has_xid, backend_xmin IS NOT NULL AS has_xmin, is_hidden,
                CASE WHEN is_hidden THEN backend_xmin IS NOT NULL ELSE state = 'active' END AS is_active
         FROM pg_stat_activity, LATERAL (SELECT coalesce(state, 'disabled') = 'disabled') AS s (is_hidden)
         WHERE datid IS NOT NULL AND usesysid IS NOT NULL AND pid <> pg_backend_pid()
-          AND (is_hidden OR client_port IS NOT NULL)) AS clients)";
+          AND (is_hidden OR client_port IS NOT NULL)
+          AND pid NOT IN (SELECT pid FROM pg_stat_replication)) AS clients)";
 
 }  // namespace
 
@@ -42,15 +44,19 @@ LiveServer inspect_server(const std::string& dsn, const Strings& settings) {
     session.query(
         "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL search_path = pg_catalog");
     for (const Strings& row : session.query(
-             "SELECT name, setting FROM pg_settings WHERE name = ANY (string_to_array($1, ','))",
-             {join(settings, ",")}))
+             "SELECT name, setting, source FROM pg_settings WHERE name = ANY (string_to_array($1, ','))",
+             {join(settings, ",")})) {
       live.settings[row[0]] = row[1];
+      if (row[2] == "default") live.defaults.push_back(row[0]);
+    }
     const Strings counts = session.query(kClients).at(0);
     session.query("ROLLBACK");
     live.active = std::stoll(counts[0]);
     live.open = std::stoll(counts[1]);
     live.idle = std::stoll(counts[2]);
     live.hidden = std::stoll(counts[3]);
+    live.snapshots = std::stoll(counts[4]);
+    live.is_standby = counts[5] == "t";
     return live;
   } catch (const PointFailure& failure) {
     throw Refusal("cannot use " + in_quotes(shown) + ": " + failure.what() +

@@ -19,9 +19,7 @@ constexpr std::int64_t kLocksForSetUp = 1000;
 // For a point with one server. Later ones win. Nothing here needs to survive a crash, and nothing
 // should run in the background.
 StringMap settings_for(const Point& point, int version) {
-  const std::int64_t slots = point.server.max_connections > 0
-                                 ? point.server.max_connections
-                                 : point.backends() + spare_slots(point);
+  const std::int64_t slots = std::max(point.server.max_connections, point.backends() + spare_slots(point));
   std::int64_t locks = 0;
   for (const Group& group : point.groups) {
     const Needs& needs = group.needs;

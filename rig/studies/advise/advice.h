@@ -6,90 +6,122 @@
 #include <optional>
 #include <vector>
 
-#include "rig/stats/statistics.h"
-#include "rig/stats/summary.h"
-#include "rig/studies/advise/question.h"
+#include "rig/studies/advise/saved_cases.h"
 
 namespace rig {
 
-// Arithmetic on figures whose errors are independent. Their distances to each end add as squares:
-// plainly in a sum, and as factors in a product. NaN passes through.
+enum class Origin {
+  kReal,          // measured on a real server of that size
+  kInterpolated,  // between two of those
+  kExtrapolated,  // from one of those, by a line or by the emulator
+  kCalculated,    // from measured parts, and sizes that are known
+  kEmulated,
+  kSimulated
+};
+const char* name_of(Origin origin);
 
-// The median, between the least and the greatest.
-Estimate spread_of(const std::vector<double>& samples);
+// A figure, and how it was found.
+struct Claim : Estimate {
+  Origin origin = Origin::kReal;
+};
 
-Estimate operator+(const Estimate& a, const Estimate& b);
-Estimate operator-(const Estimate& a, const Estimate& b);
-// Both must be at least 0.
-Estimate operator*(const Estimate& a, const Estimate& b);
-Estimate at_least_zero(const Estimate& figure);
-
-// Real slopes over emulated ones have been about within these, in the runs of `validate` that
-// docs/postgres.md lists. They widen a range, and move no figure.
-inline constexpr Estimate kSnapshotError{1, 0.7, 2.5};
-inline constexpr Estimate kDropError{1, 0.7, 1.6};
-// How far past the measured crowd its cost is carried on in a straight line.
-inline constexpr double kFurthest = 10;
-
-// What one kind of connection costs a client.
+// What one kind of connection costs the clients.
 struct CrowdCost {
-  // What else happens on the server. A release that reuses no snapshot has no kQuiet, since it
-  // would be the same as kBusy.
+  // What else happens on the server.
   enum Load {
-    kBusy,    // somebody commits before each statement
-    kQuiet,   // nobody else commits
-    kNonstop  // a session on another core does nothing but commit
+    kQuiet,    // nothing
+    kBusy,     // somebody commits before each statement; left out where that changes nothing
+    kNonstop,  // another session does nothing but commit
+  };
+  struct Dot {
+    double count;
+    Estimate added;  // the time, over a transaction's own
   };
 
   bool is_open = false;  // in a transaction, and not merely idle
-  Load load = kBusy;
-  double measured = 0;  // the crowd's size
-  Estimate each;        // the time that one adds, over a transaction's own
+  Load load = kQuiet;
+  std::vector<Dot> dots;  // by rising count. The line goes from 0 through them, and straight on
+  Origin origin = Origin::kReal;  // of those
 
   // Shares are of the throughput with no crowd.
-  Estimate share_lost(double connections) const;
-  // Infinite past kFurthest times the measured crowd.
-  Estimate connections_that_cost(double share) const;
+  Claim share_lost(double connections) const;
+  // Infinite past `most`.
+  Claim connections_that_cost(double share, double most) const;
 };
-
 const char* name_of(CrowdCost::Load load);
+
+struct MemoryCost {
+  double shared = NAN;     // the whole segment
+  double slots = NAN;      // its part for the unused slots
+  Estimate own;            // of one connection: from a new one, to one that has run the script
+  double page_tables = 0;  // of one that has used the whole pool
+
+  Estimate each() const { return {own.value + page_tables, own.low, own.high + page_tables}; }
+  Estimate total(double connections) const {
+    return each_of(each(), [&](double bytes) { return shared + connections * bytes; });
+  }
+};
 
 struct BatchCost {
   std::int64_t size = 0;
   std::int64_t locks = 0;
   bool fits = false;  // the lock table; or else it has no figures
+  Origin origin = Origin::kReal;
   Estimate job_ns;
-  double fixed_share = NAN;  // of that, which a small server needs too
   Estimate parent_locked_ns;
   Estimate replay_ns;  // of the whole job
   Estimate lag_ns;     // when the job ends
-
-  // What a standby may be behind, and still be said to keep up.
-  double harmless_lag_ns() const { return std::max(1.0 * kSecond, job_ns.value / 10); }
+  double syncs = 0;    // of the standby's control file
+  Estimate waits_ns;   // the part of the replay that it spends waiting, as for those
 };
 
 struct Advice {
   Advice(const Summary& summary, const Question& question, const Setup& server);
 
-  // Null if there is none. There is always one for kBusy.
+  // Null if there is none.
   const CrowdCost* crowd_under(CrowdCost::Load load, bool is_open) const;
-  const CrowdCost& crowd(bool is_open) const { return *crowd_under(CrowdCost::kBusy, is_open); }
+  // The dearer of kQuiet and kBusy.
+  const CrowdCost& busiest(bool is_open) const;
+  // What `idle_lost` and `open_lost` are of: the user's script as it is, or else a busy server.
+  const CrowdCost& usual(bool is_open) const;
+  // On the server whose memory this is, if it had these pages.
+  double page_tables_with(bool huge_pages) const;
 
   const Setup& setup;
+  bool has_own_script;
+  double page_bytes;
   Estimate transaction_ns;  // with no crowd
+  double seconds = NAN;     // that a repetition of that lasted
   std::vector<CrowdCost> crowds;
-  Estimate lost_on_many_cores;  // to the idle connections
-
-  Estimate bytes_per_connection;
-  double most_page_table_bytes = 0;  // of one connection that has read the whole pool
-
-  // Of all the unused slots.
-  Estimate slots_bytes;
-  Estimate slots_share_lost;
-  Estimate slots_job_ns;
+  Claim lost_to_dead_rows;   // behind the first open transactions
+  Claim lost_on_many_cores;  // to the idle connections
+  Claim lost_to_slots;       // the unused ones
+  Claim slots_job_ns;
+  MemoryCost memory;
+  double locks = NAN;    // weak ones on relations, that the script holds at once
+  double fast_path = 0;  // how many of them a backend keeps to itself
 
   std::vector<BatchCost> batches;  // smallest first
   std::optional<BatchCost> best;
 };
+
+// The parts of that.
+
+std::vector<CrowdCost> crowd_costs(const SavedCases& cases, const Question& question,
+                                   const Setup& setup);
+// What the emulator says that one connection adds to a transaction, over that's own time. `prefix`
+// is empty, or part::kTwin.
+Estimate emulated_share(const SavedCases& cases, const Question& question,
+                        const std::string& prefix, const std::string& holds, CrowdCost::Load load);
+Estimate as_share_lost(const Estimate& added);
+
+// `scan_factor` is a real scan's time over an emulated one's.
+Estimate scan_factor_of(const SavedCases& cases);
+std::vector<BatchCost> batch_costs(const SavedCases& cases, const DropJob& job, const Setup& setup,
+                                   const Estimate& scan_factor);
+std::optional<BatchCost> best_batch(std::vector<BatchCost> batches, const Setup& setup);
+
+// For a run that 52877d3 saved.
+void read_older_run(const SavedCases& cases, const Question& question, Advice& advice);
 
 }  // namespace rig

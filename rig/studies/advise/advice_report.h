@@ -11,18 +11,11 @@
 namespace rig {
 
 Document advice_report(const Summary& summary);
-// The run's own workbook, with `settings`, `assumptions`, `summary` and `answers`.
+// The run's own workbook, with `settings`, `assumptions`, `summary`, `changes` and `answers`.
 Workbook advice_workbook(const Summary& summary);
 
 // What was read and assumed. A dry run shows these too.
 void add_settings(const Question& question, Document& document);
 void add_settings(const Question& question, Workbook& workbook);
-
-// The answers in plain sentences, for somebody who reads no further.
-
-// "PostgreSQL 16, shared_buffers 32 GB, max_connections 3000"
-std::string describe(const Setup& setup);
-// The user's own server comes first in `all`.
-Strings first_screen(const Question& question, const std::vector<Advice>& all);
 
 }  // namespace rig

@@ -14,7 +14,7 @@ namespace {
 class Advise final : public Study {
   Usage usage() override {
     return {"advise",
-            "Say what connections and drops cost your server",
+            "Say what limits your server first, and what to change",
             {"--conf /etc/postgresql/16/main/postgresql.conf --idle 2000",
              "--dsn 'host=db user=me' --drop 5000 --partitioned --standby",
              "--conf postgresql.conf --what-if release=18 --what-if cores=64"},
@@ -25,6 +25,7 @@ class Advise final : public Study {
              {"--open", "N", "open transactions (default: as found, or 0)", &options_.open},
              {"--active", "N", "busy clients (default: as found, or 1)", &options_.active},
              {"--cores", "N", "its cores (default: one per busy client)", &options_.cores},
+             {"--ram", "SIZE", "its memory, such as 64GB", &options_.ram},
              {"--script", "FILE", "your pgbench script (default: select-only)", &options_.script},
              {"--setup", "FILE", "a script that makes its tables", &options_.script_setup},
              {"--protocol",
@@ -37,7 +38,7 @@ class Advise final : public Study {
              {"--toast", "", "each has a TOAST table", &options_.toast},
              {"--partitioned", "", "they are partitions of one table", &options_.partitioned},
              {"--standby", "", "a standby replays the job", &options_.standby},
-             {"--what-if", "KEY=VALUE", "release, shared_buffers, max_connections, cores",
+             {"--what-if", "KEY=VALUE", "such as release, shared_buffers or huge_pages",
               &options_.what_ifs},
              {"--bindir", "DIR", "a server's binaries; may be repeated", &options_.bindirs}}};
   }
@@ -50,7 +51,7 @@ class Advise final : public Study {
     if (!options_.dsn.empty()) options_.dsn = redacted_dsn(options_.dsn);
     if (question.setups.front().bindir.empty()) {
       return {{.name = "advise", .warnings = warnings, .study = {"advise", encode(question)}},
-              "advise times a small throwaway server, and none is installed; run `apt-get install "
+              "advise measures a throwaway server, and none is installed; run `apt-get install "
               "postgresql`, or give --bindir the folder that holds postgres and initdb"};
     }
     Scenario scenario = advise_scenario(question, request.overrides);

@@ -6,15 +6,15 @@
 #include <cmath>
 
 #include "procarray/releases.h"
-#include "rig/base/errors.h"
+
 #include "rig/base/units.h"
 #include "rig/engines/servers.h"
 #include "rig/engines/table/engines.h"
-#include "rig/run/workloads/sql_text.h"
+
 #include "rig/scenario/key.h"
 #include "rig/scenario/limits.h"
 #include "rig/scenario/schema.h"
-#include "rig/scenario/scripts.h"
+
 #include "rig/studies/advise/postgresql_conf.h"
 
 namespace rig {
@@ -22,18 +22,11 @@ namespace {
 
 constexpr std::int64_t kMaxAssumedIdle = 10'000;
 constexpr std::int64_t kMaxCores = 256;
-constexpr std::int64_t kLargestBatch = 1000;
+constexpr char kByDefault[] = "the default";
+
 
 using Servers = std::vector<std::pair<std::string, std::string>>;  // releases and their bindirs
 
-template <typename Read>
-auto of_option(const std::string& option, Read read) {
-  try {
-    return read();
-  } catch (const Refusal& problem) {
-    throw Refusal(option + ": " + problem.what());
-  }
-}
 
 std::int64_t number_as(const std::string& key, const std::string& text) {
   return parse_value(schema().find_key(key), text).number;
@@ -46,6 +39,11 @@ std::string read_release(const std::string& text) {
   return parse_value(schema().find_key("server.release"), major).text;
 }
 
+double read_ram(const std::string& text) {
+  if (plain_number(trim(text))) throw Refusal(in_quotes(text) + " has no unit; write a size such as 64GB");
+  return kPageBytes * parse_value({.kind = Kind::kPages, .min = 1 << 13, .max = 1e12}, text).number;
+}
+
 void set(Setup& setup, const std::string& key, const std::string& text) {
   const auto count = [&](std::int64_t least, std::int64_t most) {
     return parse_value({.kind = Kind::kCount, .min = 1.0 * least, .max = 1.0 * most}, text).number;
@@ -55,7 +53,9 @@ void set(Setup& setup, const std::string& key, const std::string& text) {
   if (key == "max_connections") setup.max_connections = number_as("server." + key, text);
   if (key == "max_locks_per_transaction") setup.max_locks_per_transaction = count(10, INT32_MAX);
   if (key == "max_prepared_transactions") setup.max_prepared_transactions = count(0, kMaxBackends);
-  if (key == "huge_pages") setup.huge_pages = text;
+  if (key == "huge_pages") setup.huge_pages = checked_choice(key, text);
+  if (is_choice(key) && key != "huge_pages") setup.settings[key] = checked_choice(key, text);
+  if (key == "ram") setup.ram_bytes = read_ram(text);
   if (key == "idle") setup.idle = count(0, kMaxBackends);
   if (key == "open") setup.open = count(0, kMaxBackends);
   if (key == "active") setup.active = count(1, kMaxBackends);
@@ -81,12 +81,13 @@ class QuestionReader {
   Question ask(const Question* earlier) {
     options_.dsn.empty() ? read_conf() : read_server(earlier);
     count_clients();
-    read_script();
-    read_drop_job();
+    static_cast<ClientLoad&>(question_) = read_load(options_, own_.settings.at("default_transaction_isolation"), warnings_);
+    question_.drop = read_drop_job(options_);
+    if (own_.is_standby) as_a_standby();
     question_.setups = {own_};
     for (const std::string& what_if : options_.what_ifs)
       question_.setups.push_back(of_option("--what-if", [&] { return changed(what_if); }));
-    for (Setup& setup : question_.setups) complete(setup);
+    for (Setup& setup : question_.setups) complete(setup, earlier);
     return question_;
   }
 
@@ -127,7 +128,7 @@ class QuestionReader {
     for (const std::string& name : settings_that_matter()) {
       const ConfValue value = values.contains(name)
                                   ? values.at(name)
-                                  : ConfValue{default_setting(name, own_.release), "the default"};
+                                  : ConfValue{default_setting(name, own_.release), kByDefault};
       of_option(name, [&] { set(own_, name, value.text); });
       question_.origins[name] = value.place;
     }
@@ -138,20 +139,28 @@ class QuestionReader {
     warnings_.insert(warnings_.end(), conf.warnings.begin(), conf.warnings.end());
     settle_release(conf.release, "the file's paths");
     take_settings(conf.values);
+    own_.is_standby = !conf.standby_file.empty();
+    question_.origins["role"] = own_.is_standby ? conf.standby_file : "there is no standby.signal";
   }
 
   void read_server(const Question* earlier) {
-    const LiveServer live =
-        of_option("--dsn", [&] { return inspect_server(options_.dsn, settings_that_matter()); });
+    constexpr char kHugePagesStatus[] = "huge_pages_status";  // from 17
+    Strings names = settings_that_matter();
+    names.emplace_back(kHugePagesStatus);
+    const LiveServer live = of_option("--dsn", [&] { return inspect_server(options_.dsn, names); });
     settle_release(procarray::release_of(live.version), "the server");
     std::map<std::string, ConfValue> values;
-    for (const auto& [name, text] : live.settings) values[name] = {text, "the server"};
+    for (const auto& [name, text] : live.settings) values[name] = {text, std::ranges::count(live.defaults, name) != 0 ? kByDefault : "the server"};
+    if (live.settings.contains(kHugePagesStatus) && live.settings.at(kHugePagesStatus) != "unknown")
+      values["huge_pages"] = {live.settings.at(kHugePagesStatus), kHugePagesStatus};
     take_settings(values);
+    own_.is_standby = live.is_standby;
     const Setup* const then = earlier == nullptr ? nullptr : &earlier->setups.front();
     own_.idle = then != nullptr ? then->idle : live.idle;
+    own_.snapshots = then != nullptr ? then->snapshots : live.snapshots;
     own_.open = then != nullptr ? then->open : live.open;
     own_.active = then != nullptr ? then->active : std::max<std::int64_t>(live.active, 1);
-    for (const char* name : {"idle", "open", "active"}) question_.origins[name] = "the server";
+    for (const char* name : {"idle", "open", "active", "role"}) question_.origins[name] = "the server";
     if (options_.idle.empty() || options_.active.empty())
       assume("The connections were counted at one moment. Give --idle and --active for your peak.");
     if (live.hidden > 0) {
@@ -166,7 +175,7 @@ class QuestionReader {
     const std::pair<std::string, std::string> counts[] = {{"idle", options_.idle},
                                                           {"open", options_.open},
                                                           {"active", options_.active},
-                                                          {"cores", options_.cores}};
+                                                          {"cores", options_.cores}, {"ram", options_.ram}};
     for (const auto& count : counts) {
       if (count.second.empty()) continue;
       of_option("--" + count.first, [&] { set(own_, count.first, count.second); });
@@ -182,7 +191,7 @@ class QuestionReader {
                       own_.idle));
     }
     if (own_.unused_slots() >= 0) return;
-    const std::int64_t needed = own_.max_connections - own_.unused_slots();
+    const std::int64_t needed = own_.connections();
     warnings_.push_back(
         fmt::format("{} connections do not fit in max_connections = {}, so the answers are for "
                     "max_connections = {}; raise it, or lower --idle",
@@ -191,74 +200,19 @@ class QuestionReader {
     question_.origins["max_connections"] = "raised to fit";
   }
 
-  void read_script() {
-    if (options_.script.empty()) {
-      if (options_.script_setup.empty() && options_.protocol.empty()) return;
-      throw Refusal("--setup and --protocol are for a script of your own; add --script FILE");
-    }
-    question_.script = options_.script;
-    question_.script_setup = options_.script_setup;
-    question_.protocol = options_.protocol.empty() ? "simple" : options_.protocol;
-    Value value{options_.script};
-    of_option("--script", [&] { read_scripts(value, ""); });
-    const std::map<std::string, int> built_in = {
-        {"select-only", 1}, {"simple-update", 3}, {"tpcb-like", 5}};
-    double statements = 0;
-    double weights = 0;
-    for (const Script& script : scripts_in(value)) {
-      const SqlText sql(script.text, /*has_commands=*/true);
-      weights += script.weight;
-      statements += 1.0 * script.weight *
-                    (script.is_built_in()
-                         ? built_in.at(script.name)
-                         : std::ranges::count_if(sql.statements, &SqlStatement::takes_a_snapshot));
-      question_.writes |= script.is_built_in()
-                              ? script.name != "select-only"
-                              : std::ranges::any_of(sql.statements, &SqlStatement::writes_rows);
-      if (lower(script.text).find("\\sleep") != std::string::npos)
-        warnings_.emplace_back(
-            "the script's \\sleep counts as time that the server spends, which makes every loss "
-            "look smaller; remove it");
-    }
-    if (statements == 0)
-      throw Refusal("--script: it runs no query; give one of your application's transactions");
-    question_.statements = statements / weights;
-  }
 
-  void read_drop_job() {
-    DropJob& job = question_.drop;
-    job = {
-        .toast = options_.toast, .partitioned = options_.partitioned, .standby = options_.standby};
-    if (options_.drop.empty()) {
-      if (!job.toast && !job.partitioned && !job.standby && options_.indexes.empty()) return;
-      throw Refusal(
-          "--indexes, --toast, --partitioned and --standby describe a job that drops tables; add "
-          "--drop N");
-    }
-    job.tables =
-        of_option("--drop", [&] { return number_as("groups.g.relations", options_.drop); });
-    if (!options_.indexes.empty())
-      job.indexes =
-          of_option("--indexes", [&] { return number_as("groups.g.indexes", options_.indexes); });
-    for (std::int64_t size = 1; size <= kLargestBatch; size *= 10) {
-      const std::int64_t batch = std::min(size, job.tables);
-      Settings settings;
-      for (const auto& [key, text] :
-           std::map<std::string, std::string>{{"workload", "drop"},
-                                              {"batch", std::to_string(batch)},
-                                              {"indexes", std::to_string(job.indexes)},
-                                              {"toast", job.toast ? "true" : "false"},
-                                              {"partitioned", job.partitioned ? "true" : "false"}})
-        settings["groups.g." + key] = parse_value(schema().find_key("groups.g." + key), text);
-      const Needs needs = make_point(schema(), settings).groups.at(0).needs;
-      job.locks[batch] = needs.sizes.locks + needs.sizes.objects;
-    }
+  void as_a_standby() {
+    if (question_.writes)
+      throw Refusal("--script: it writes, and the server is a standby; give a script that only reads, or name the primary");
+    question_.drop.standby = question_.drop.tables > 0;
+    if (options_.open.empty())
+      assume("A standby's snapshots depend on the transactions that are open on its primary, and none was assumed. Give their number as --open.");
   }
 
   Setup changed(const std::string& what_if) {
     const Strings keys = {
         "release", "shared_buffers", "max_connections", "max_locks_per_transaction", "cores",
-        "idle",    "open",           "active"};
+        "idle", "open", "active", "ram", "huge_pages", "fsync", "synchronous_commit", "wal_level"};
     Setup setup = own_;
     Strings changes;
     Strings named;
@@ -276,6 +230,7 @@ class QuestionReader {
     }
     setup.what_if = join(changes, ",");
     const auto is_named = [&](const char* key) { return std::ranges::count(named, key) != 0; };
+    if (!is_named("max_locks_per_transaction")) follow_default_locks(setup);
     if (is_named("cores") && !is_named("active") && options_.active.empty() &&
         setup.active < setup.cores) {
       setup.active = std::min(setup.cores, setup.max_connections - setup.open);
@@ -294,14 +249,24 @@ class QuestionReader {
       assume(fmt::format("With {}, only {} fit.", setup.what_if,
                          count_of(setup.idle, "idle connection")));
     } else {
-      set(setup, "max_connections", std::to_string(setup.max_connections - setup.unused_slots()));
+      set(setup, "max_connections", std::to_string(setup.connections()));
       assume(fmt::format("With {}, max_connections must be {}.", setup.what_if,
                          setup.max_connections));
     }
     return setup;
   }
 
-  void complete(Setup& setup) {
+  // 19 doubled the default, since its lock table no longer grows into spare memory.
+  void follow_default_locks(Setup& setup) {
+    const std::string name = "max_locks_per_transaction";
+    const std::string usual = default_setting(name, setup.release);
+    if (question_.origins.at(name) == kByDefault) return set(setup, name, usual);
+    if (std::stoi(usual) > std::stoi(default_setting(name, own_.release))) {
+      assume(fmt::format("With {}, {} stays as you set it. That release needs twice the value for as many locks.", setup.what_if, name));
+    }
+  }
+
+  void complete(Setup& setup, const Question* earlier) {
     if (setup.active > 1 && setup.cores == 0) {
       setup.cores = std::min(setup.active, kMaxCores);
       assume(
@@ -314,11 +279,13 @@ class QuestionReader {
     });
     std::tie(setup.measured_on, setup.bindir) = *nearest;
     if (setup.measured_on != setup.release) {
-      assume(
-          fmt::format("No server of release {} was found, so its fixed costs were measured on {}, "
-                      "the nearest. --bindir names others.",
+      assume(fmt::format("No server of release {} was found, so {} was measured, the nearest. --bindir names others.",
                       setup.release, setup.measured_on));
     }
+    const std::size_t index = &setup - question_.setups.data();
+    setup.real = earlier != nullptr && index < earlier->setups.size()
+                     ? earlier->setups[index].real
+                     : sizes_that_fit(setup, setup.is_standby || question_.drop.standby);
   }
 
   const AdviseOptions& options_;
@@ -336,6 +303,8 @@ Question ask(const AdviseOptions& options, const Question* earlier, Strings& war
         "name your server in one way: --conf /path/to/postgresql.conf, or --dsn 'host=... "
         "dbname=...'");
   }
+  if (earlier != nullptr && earlier->is_older())
+    throw Refusal("that run was made by an earlier method, and cannot go on; start again with a new --out");
   return QuestionReader(options, warnings).ask(earlier);
 }
 

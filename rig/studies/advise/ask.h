@@ -1,9 +1,11 @@
 #pragma once
 
-// From the options of `connrig advise` to its question.
+// From the options of `connrig advise` to its question, and from that to a scenario. All of it
+// throws Refusal.
 
 #include <string>
 
+#include "rig/base/errors.h"
 #include "rig/base/text.h"
 #include "rig/scenario/load.h"
 #include "rig/studies/advise/question.h"
@@ -19,6 +21,7 @@ struct AdviseOptions {
   std::string open;
   std::string active;
   std::string cores;
+  std::string ram;
   std::string script;
   std::string script_setup;
   std::string protocol;
@@ -31,15 +34,27 @@ struct AdviseOptions {
   Strings bindirs;
 };
 
-// It has no cases yet, and its setups have no bindir if no server is installed. A live server's
-// clients are taken from `earlier`, if there is one. Throws Refusal.
+template <typename Read>
+auto of_option(const std::string& option, Read read) {
+  try {
+    return read();
+  } catch (const Refusal& problem) {
+    throw Refusal(option + ": " + problem.what());
+  }
+}
+
+// It has no cases yet, and its setups have no bindir if no server is installed. What may have
+// changed since `earlier`, if there is one, is taken from that.
 Question ask(const AdviseOptions& options, const Question* earlier, Strings& warnings);
+// Its parts that need no server.
+ClientLoad read_load(const AdviseOptions& options, const std::string& isolation, Strings& warnings);
+DropJob read_drop_job(const AdviseOptions& options);
 
-// The cases that answer an operator's question. A small real server gives what a statement or a
-// drop costs at any size, and the emulator what the user's sizes add. rig/studies/advise/advice.h
-// puts them together.
+// A real server has these for the rig's own sessions, beside its clients and its crowd.
+inline constexpr std::int64_t kRigsOwnSlots = 8;
+RealSizes sizes_that_fit(const Setup& setup, bool has_standby);
 
-// The scenario holds the question, with its cases filled in. Throws Refusal.
+// The scenario holds the question, with its cases filled in.
 Scenario advise_scenario(Question question, const Overrides& overrides);
 
 }  // namespace rig

@@ -27,20 +27,29 @@ Refusal refusal(const std::string& place, const std::string& name, const std::st
   return Refusal(fmt::format("{}: {}: {}", printable(place), name, problem));
 }
 
-std::string checked_choice(const ConfValue& value) {
-  const std::string word = lower(value.text);
-  if (word == "on" || word == "true" || word == "yes" || word == "1") return "on";
-  if (word == "off" || word == "false" || word == "no" || word == "0") return "off";
-  if (word == "try") return "try";
-  throw refusal(value.place, "huge_pages", "the value cannot be read; write on, off or try");
+
+const std::map<std::string, Strings>& choices() {
+  static const std::map<std::string, Strings> all = {
+      {"huge_pages", {"on", "off", "try"}},
+      {"fsync", {"on", "off"}},
+      {"synchronous_commit", {"on", "off", "local", "remote_write", "remote_apply"}},
+      {"wal_level", {"minimal", "replica", "logical"}},
+      {"default_transaction_isolation",
+       {"read committed", "repeatable read", "serializable", "read uncommitted"}}};
+  return all;
 }
 
-std::string checked_number(const std::string& name, const ConfValue& value) {
+std::string checked_value(const std::string& name, const ConfValue& value) {
   const std::map<std::string, std::pair<double, double>> ranges = {
       {"shared_buffers", {16, INT32_MAX / 2}},
       {"max_connections", {1, kMaxBackends}},
       {"max_locks_per_transaction", {10, INT32_MAX}},
       {"max_prepared_transactions", {0, kMaxBackends}}};
+  try {
+    if (is_choice(name)) return checked_choice(name, value.text);
+  } catch (const Refusal& problem) {
+    throw refusal(value.place, name, problem.what());
+  }
   const bool is_pages = name == "shared_buffers";
   const std::optional<double> number = conf_integer(value.text, is_pages);
   if (!number) {
@@ -59,7 +68,7 @@ std::string checked_number(const std::string& name, const ConfValue& value) {
 // The server refuses such a line too, and here its setting would silently get the default.
 void refuse_if_misspelt(const std::string& text, const ConfLine& line, const std::string& place) {
   const Strings& names = settings_that_matter();
-  if (std::ranges::count(names, line.name) != 0 || line.name == "log_connections" ||
+  if (std::ranges::count(names, line.name) != 0 || line.name == "log_connections" || 
       line.name.find('.') != std::string::npos)
     return;
   std::string meant = closest(line.name, names);
@@ -67,7 +76,7 @@ void refuse_if_misspelt(const std::string& text, const ConfLine& line, const std
   std::ranges::replace_if(
       start, [](char c) { return c == '-' || c == ' '; }, '_');
   for (const std::string& name : names) {
-    if ((line.name.empty() || !line.problem.empty()) && start.find(name) != std::string::npos)
+    if ((line.name.empty() || !line.problem.empty()) && name != "fsync" && start.find(name) != std::string::npos)
       meant = name;
   }
   if (!meant.empty())
@@ -216,8 +225,25 @@ std::string release_near(const Path& folder, const Path& data) {
 
 const Strings& settings_that_matter() {
   static const Strings names = {"shared_buffers", "max_connections", "max_locks_per_transaction",
-                                "max_prepared_transactions", "huge_pages"};
+                                "max_prepared_transactions", "huge_pages", "fsync", "synchronous_commit", "wal_level", "default_transaction_isolation"};
   return names;
+}
+
+bool is_choice(const std::string& name) { return choices().contains(name); }
+
+std::string checked_choice(const std::string& name, const std::string& text) {
+  const std::map<std::string, std::string> synonyms = {
+      {"true", "on"}, {"yes", "on"}, {"1", "on"}, {"false", "off"}, {"no", "off"}, {"0", "off"},
+      {"off", "off"}, {"archive", "replica"}, {"hot_standby", "replica"}};
+  const Strings& all = choices().at(name);
+  const std::string word = lower(trim(text));
+  if (std::ranges::count(all, word) != 0) return word;
+  const bool may_be_cut_short = name == "fsync" && !word.empty() && word != "o";  // a plain Boolean
+  for (const auto& [synonym, meant] : synonyms) {
+    const bool matches = may_be_cut_short ? synonym.starts_with(word) : synonym == word;
+    if (matches && std::ranges::count(all, meant) != 0) return meant;
+  }
+  throw Refusal("the value cannot be read; write " + list_in_words(all, "or"));
 }
 
 double release_number(const std::string& release) {
@@ -230,6 +256,9 @@ std::string default_setting(const std::string& name, const std::string& release)
   if (name == "max_connections") return "100";
   if (name == "max_locks_per_transaction") return number >= 19 ? "128" : "64";
   if (name == "huge_pages") return number >= 9.4 ? "try" : "off";
+  if (name == "fsync" || name == "synchronous_commit") return "on";
+  if (name == "wal_level") return number >= 10 ? "replica" : "minimal";
+  if (name == "default_transaction_isolation") return "read committed";
   return "0";
 }
 
@@ -260,15 +289,18 @@ Conf read_postgresql_conf(Path file) {
   for (auto& [name, value] : conf.values) {
     if (!std::ranges::all_of(value.text, is_ascii))
       throw refusal(value.place, name, std::string("the value ") + kNotAscii);
-    value.text = name == "huge_pages" ? checked_choice(value) : checked_number(name, value);
+    value.text = checked_value(name, value);
   }
-  if (conf.values.empty()) {
+  if (!conf.values.contains("shared_buffers") && !conf.values.contains("max_connections")) {
     conf.warnings.push_back(printable(file.native()) +
                             " sets neither shared_buffers nor max_connections, so the defaults "
                             "apply; check that it is the right file");
   }
   if (std::string near = release_near(folder.empty() ? "." : folder, data); !near.empty())
     conf.release = near;
+  for (const Path& each : {data / "standby.signal", folder / "standby.signal", data / "recovery.conf", folder / "recovery.conf"}) {
+    if (is_file(each)) conf.standby_file = each;
+  }
   return conf;
 }
 

@@ -23,10 +23,14 @@ struct ConfValue {
 struct Conf {
   std::map<std::string, ConfValue> values;  // those that the files set
   std::string release;                      // if PG_VERSION or a path tells
+  std::string standby_file;  // if one says that the server is a standby
   Strings warnings;
 };
 
 const Strings& settings_that_matter();
+// Whether its value is a word; and that word as pg_settings would show it. Throws Refusal.
+bool is_choice(const std::string& name);
+std::string checked_choice(const std::string& name, const std::string& text);
 // What a server of that release has if no file sets it.
 std::string default_setting(const std::string& name, const std::string& release);
 // 9.6 or 13; and for `next`, more than any.

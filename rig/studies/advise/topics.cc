@@ -9,8 +9,6 @@
 namespace rig {
 namespace {
 
-constexpr std::int64_t kRigsOwnSlots = 5;
-
 class Writer {
  public:
   Writer(const Question& question, const Advice& advice)
@@ -19,120 +17,134 @@ class Writer {
   Topic connections() const {
     Topic topic{.title = "Idle connections and open transactions",
                 .caption = "The throughput that you lose, and how many would cost 5% and 20%"};
-    const bool reuses = advice_.crowd_under(CrowdCost::kQuiet, false) != nullptr;
-    const bool has_nonstop = advice_.crowd_under(CrowdCost::kNonstop, false) != nullptr;
     for (const CrowdCost& crowd : advice_.crowds) {
       const std::string kind = crowd.is_open ? "open" : "idle";
-      const std::string load = name_of(crowd.load);
-      const std::string name = crowd.load == CrowdCost::kBusy ? kind : kind + "_" + load;
       const std::int64_t count = crowd.is_open && setup_.open > 0 ? setup_.open : setup_.idle;
-      const std::string row = fmt::format("{} {}, {}", count, kind, load);
-      add(topic, name + "_lost", row, "lost", crowd.share_lost(count), Unit::kShare);
-      for (const int percent : {5, 20}) {
-        const Estimate figure = crowd.connections_that_cost(percent / 100.0);
-        const bool is_extrapolated = std::isfinite(figure.value) && figure.value > crowd.measured;
-        topic.answers.push_back(
-            {fmt::format("{}_for_{}_percent", name, percent), row, fmt::format("{}% at", percent),
-             figure, Unit::kConnections,
-             connections_that_cost(crowd, percent / 100.0) + (is_extrapolated ? "*" : ""), 0,
-             is_extrapolated});
-      }
+      if (&crowd == &advice_.usual(crowd.is_open)) add_crowd(topic, crowd, count, kind, "");
+      add_crowd(topic, crowd, count, kind + "_" + name_of(crowd.load),
+                fmt::format("{} {}, {}", count, kind, name_of(crowd.load)));
     }
-    topic.why =
-        "Each statement takes a snapshot, which looks at every connection, and copies the id of "
-        "every open transaction that has written";
-    topic.why +=
-        reuses ? ". This release skips that on a \"quiet\" server, where no other session has "
-                 "committed since the last one; \"busy\" is where one always has."
-               : ". This release does so on a quiet server as on a \"busy\" one.";
-    if (has_nonstop) {
+    if (!std::isnan(advice_.lost_to_dead_rows.value))
+      topic.answers.push_back({"dead_rows_lost", "", "", advice_.lost_to_dead_rows, Unit::kShare});
+    topic.why = setup_.is_standby ? "A standby's snapshot looks at no connection, but copies the "
+                                    "id of each transaction that is open on the primary."
+                                  : "A snapshot looks at every connection, and DDL wakes them all. "
+                                    "An open transaction also keeps dead rows from being removed.";
+    topic.why += " On a \"quiet\" server only your clients run.";
+    if (advice_.crowd_under(CrowdCost::kBusy, false) != nullptr)
       topic.why +=
-          " The worst case is \"nonstop\": a session on another core does nothing but commit, and "
-          "the two wait for each other. That figure is rough.";
-    }
+          " On a \"busy\" one somebody commits before each statement, which therefore cannot reuse "
+          "its last snapshot.";
+    if (advice_.crowd_under(CrowdCost::kNonstop, false) != nullptr)
+      topic.why += " The worst case is \"nonstop\", where another session does nothing but commit.";
     topic.sources = fmt::format(
-        "Real: one client of PostgreSQL {} took {} for {}. Emulated: what {} connections add to "
-        "that in release {}. A star marks a count that is extrapolated past those.",
-        setup_.measured_on, rough(advice_.transaction_ns, Unit::kSeconds),
+        "With no other connection, {} took {} on PostgreSQL {}. The client was on the server's "
+        "host, and used its Unix socket. "
+        "A network adds its round trip to each statement, so a remote client loses the same time, "
+        "but a smaller share.",
         question_.script.empty() ? "a look-up by primary key (pgbench -S -M prepared)"
-                                 : "your script, of " + count_of(question_.statements, "statement"),
-        format_count(advice_.crowds.front().measured), setup_.release);
-    topic.check = check_of_client(
-        {"--connections", "0," + std::to_string(std::max<std::int64_t>(setup_.idle, 100))});
-    // The case `busy` has a script of its own.
-    if (!reuses || !question_.script.empty())
-      topic.check.insert(topic.check.end(), {"--case", "quiet", "--case", "nonstop"});
+                                 : "your script",
+        rough(advice_.transaction_ns, Unit::kSeconds), setup_.measured_on);
+    const std::int64_t most = std::max({setup_.idle, setup_.open, std::int64_t{1}});
+    topic.check = check_of_clients(
+        question_, setup_,
+        setup_.is_standby ? Strings{"groups.crowd.holds=nothing", "groups.crowd.on=standby"}
+                          : Strings(),
+        {"--connections", fmt::format("0,{}", most), "--case", "quiet", "--case", "nonstop"});
     return topic;
   }
 
   Topic cores() const {
     Topic topic{.title = "Many busy clients",
                 .caption = "The throughput that the idle connections cost them"};
-    add(topic, "idle_lost_on_many_cores",
-        fmt::format("{} clients, {}", setup_.active, count_of(setup_.cores, "core")), "lost",
-        advice_.lost_on_many_cores, Unit::kShare);
+    topic.answers = {{"idle_lost_on_many_cores",
+                      fmt::format("{} clients, {}", setup_.active, count_of(setup_.cores, "core")),
+                      "lost", advice_.lost_on_many_cores, Unit::kShare}};
     topic.why =
         "Busy clients all read and write the same list of connections, so its cache lines move "
         "from core to core, and a longer look at it holds up commits.";
     topic.sources =
-        "Simulated: a Xeon 8375C server, with commits all the time. Real: one client's time for "
-        "all else. The range leaves out the model's own error, which has been to show too little "
-        "contention: take the figure as the least that you lose.";
-    topic.check = check_of_client({"--connections", "0," + std::to_string(setup_.idle), "--set",
-                                   "groups.crowd.holds=nothing", "--set",
-                                   fmt::format("groups.client.count={}", setup_.active), "--case",
-                                   question_.writes ? "quiet" : "nonstop"});
+        "This is a model of a Xeon 8375C server with commits all the time, and it has the cost of "
+        "snapshots alone. "
+        "The model errs both ways, so the figure has no part in the decision.";
+    topic.check = check_of_clients(
+        question_, setup_,
+        {"groups.crowd.holds=nothing", fmt::format("groups.client.count={}", setup_.active)},
+        {"--connections", fmt::format("0,{}", setup_.idle), "--case",
+         question_.writes ? "quiet" : "nonstop"});
     return topic;
   }
 
   Topic memory() const {
-    Topic topic{.title = "Memory",
-                .caption = "The least that idle connections take, beside shared_buffers"};
-    add(topic, "bytes_per_connection", "each", "memory", advice_.bytes_per_connection,
-        Unit::kBytes);
-    add(topic, "idle_bytes", fmt::format("all {}", setup_.idle), "memory",
-        advice_.bytes_per_connection.times(setup_.idle), Unit::kBytes);
-    topic.why = "Each connection is a process, which keeps what it has read of the catalogs";
-    topic.why += advice_.most_page_table_bytes == 0
-                     ? "."
-                     : fmt::format(
-                           ", and without huge pages also a map of the buffers that it has used, "
-                           "which can grow to {}.",
-                           rough(advice_.most_page_table_bytes, Unit::kBytes));
+    Topic topic{.title = "Memory", .caption = "What the server can come to need, beside work_mem"};
+    const MemoryCost& memory = advice_.memory;
+    const auto add = [&](const char* name, const std::string& row, const Estimate& bytes) {
+      topic.answers.push_back({name, row, "memory", {bytes, Origin::kCalculated}, Unit::kBytes});
+    };
+    add("shared_bytes", "shared, with all slots", exactly(memory.shared));
+    add("bytes_per_connection", "each connection", memory.each());
+    add("page_table_bytes", "its page tables", {memory.page_tables, 0, memory.page_tables});
+    add("idle_bytes", count_of(setup_.idle, "idle connection"), memory.each().times(setup_.idle));
+    add("total_bytes", "in all", memory.total(setup_.connections()));
+    add("total_bytes_when_full", "with every slot in use", memory.total(setup_.max_connections));
+    topic.why =
+        "Each connection is a process, which keeps what it has read of the catalogs. It also has "
+        "page tables for all of the pool that it has ever used, "
+        "and without huge pages those are large. A range begins with connections that are new.";
     topic.sources = fmt::format(
-        "Real: private memory and page tables on a small PostgreSQL {}, after a few queries; the "
-        "low end is a new connection's. It grows with each table and partition that a connection "
-        "uses.",
+        "Shared memory and a connection's own were measured on PostgreSQL {}. The latter grows "
+        "with each table and partition that a connection uses.",
         setup_.measured_on);
-    topic.check = check_of_client(
-        {"--connections", "100", "--set", "groups.crowd.holds=nothing", "--case", "quiet"});
+    if (setup_.huge_pages == "try")
+      topic.sources += " With huge_pages = try, the server was taken to have none.";
+    topic.check = lone_check(
+        {"--connections", std::to_string(std::clamp<std::int64_t>(setup_.idle, 1, 100))});
     return topic;
   }
 
   Topic slots() const {
     Topic topic{.title = "Unused slots",
-                .caption = "What the unused part of max_connections costs"};
-    const std::string row = count_of(setup_.unused_slots(), "slot");
-    add(topic, "slots_lost", row, "throughput", advice_.slots_share_lost, Unit::kShare);
-    add(topic, "slots_bytes", row, "shared memory", advice_.slots_bytes, Unit::kBytes);
+                .caption = "What the unused part of max_connections costs",
+                .rows_are = count_of(setup_.unused_slots(), "slot")};
+    topic.answers = {{"slots_lost", "throughput", "cost", advice_.lost_to_slots, Unit::kShare},
+                     {"slots_bytes",
+                      "shared memory",
+                      "cost",
+                      {exactly(advice_.memory.slots), Origin::kCalculated},
+                      Unit::kBytes}};
     if (job_.tables > 0)
-      add(topic, "slots_job_time", row, "drop job", advice_.slots_job_ns, Unit::kSeconds);
+      topic.answers.push_back(
+          {"slots_job_time", "drop job", "cost", advice_.slots_job_ns, Unit::kSeconds});
     topic.why =
         "A snapshot looks only at connections that exist, but each slot has its share of the lock "
-        "table, and an exclusive lock on a table visits every slot.";
-    topic.sources = fmt::format(
-        "Emulated: the times. Real: the memory, extrapolated from 100 and 300 slots on PostgreSQL "
-        "{}.",
-        setup_.measured_on);
-    const Strings sweep = {"--sweep",
-                           fmt::format("server.max_connections=10,{}",
-                                       10 + std::max<std::int64_t>(setup_.unused_slots(), 1))};
-    topic.check = job_.tables > 0 ? check_of_job(300, sweep) : check_of_client(sweep);
-    const Strings rest =
-        job_.tables > 0 ? Strings{"--set", "groups.job.batch=1"}
-                        : Strings{"--connections", "0",    "--set", "groups.crowd.holds=nothing",
-                                  "--case",        "quiet"};
-    topic.check.insert(topic.check.end(), rest.begin(), rest.end());
+        "table, and an exclusive lock on a table, even a temporary one, visits every slot.";
+    topic.sources =
+        fmt::format("PostgreSQL {} ran with few slots, and with many.", setup_.measured_on);
+    topic.check = lone_check({"--connections", "0", "--sweep",
+                              fmt::format("server.max_connections=10,{}",
+                                          10 + std::max<std::int64_t>(setup_.unused_slots(), 1))});
+    return topic;
+  }
+
+  Topic locks() const {
+    Topic topic{.title = "The lock manager", .caption = "Weak locks on tables and indexes"};
+    topic.answers = {
+        {"locks_held", "your script holds", "locks", {exactly(advice_.locks)}, Unit::kLocks},
+        {"fast_path_locks",
+         "the fast path holds",
+         "locks",
+         {exactly(advice_.fast_path), Origin::kCalculated},
+         Unit::kLocks}};
+    topic.why =
+        "A backend keeps its first locks to itself, on the fast path: 16 of them, or from release "
+        "18 about max_locks_per_transaction. "
+        "The rest go into a shared table, for which clients on many cores queue.";
+    topic.sources =
+        "The count is the most that pg_locks showed while your script ran. The cost needs your "
+        "number of cores.";
+    topic.check = lone_check(
+        {"--connections", "0", "--sweep",
+         fmt::format("groups.client.count=1,{}", std::max<std::int64_t>(setup_.active, 2))});
     return topic;
   }
 
@@ -148,13 +160,17 @@ class Writer {
       topic.answers.push_back({"lock_table",
                                row_of(batch),
                                "lock table",
-                               {share, share, share},
+                               {exactly(share), Origin::kCalculated},
                                Unit::kShare,
-                               batch.fits ? format_percent(share) : "too small",
-                               batch.size});
+                               batch.size,
+                               batch.fits ? format_percent(share) : "too small"});
     }
-    const double best = advice_.best ? advice_.best->size : NAN;
-    topic.answers.push_back({"best_batch", "", "", {best, best, best}, Unit::kTables});
+    topic.answers.push_back(
+        {"best_batch",
+         "",
+         "",
+         {exactly(advice_.best ? advice_.best->size : NAN), Origin::kCalculated},
+         Unit::kTables});
     topic.why =
         setup_.release == "next"
             ? "A commit looks up the buffers of the tables that it dropped"
@@ -164,12 +180,10 @@ class Writer {
             ? ", but until then it holds all their locks, and no query can use the parent table."
             : ", but until then it holds all their locks.";
     topic.sources = fmt::format(
-        "Real: empty tables on a small PostgreSQL {}. Emulated: what your pool, slots and "
-        "connections add, which is {} of the time one by one. The best batch is the smallest that "
-        "is within a fifth, or a second, of the fastest, among those that take at most half of the "
+        "{} The best batch is the smallest that no other beats by enough to notice, among those "
+        "that take at most half of the "
         "lock table{}.",
-        setup_.measured_on, format_percent(1 - advice_.batches.front().fixed_share),
-        job_.partitioned ? " and lock the parent for at most a second" : "");
+        real_drops(), job_.partitioned ? " and lock the parent for at most a second" : "");
     topic.check = check_of_whole_job({});
     return topic;
   }
@@ -181,32 +195,48 @@ class Writer {
     for (const BatchCost& batch : advice_.batches) {
       add(topic, "replay_time", "replay", batch, batch.replay_ns);
       add(topic, "lag", "behind", batch, batch.lag_ns);
+      if (question_.is_older()) continue;
+      topic.answers.push_back({"replay_syncs",
+                               row_of(batch),
+                               "syncs",
+                               {exactly(batch.syncs), Origin::kCalculated},
+                               Unit::kSyncs,
+                               batch.size});
+      add(topic, "replay_waits", "waiting", batch, batch.waits_ns);
     }
-    topic.why = setup_.release == "next"
-                    ? "One process replays every drop, and has nothing else to do only if the job "
-                      "runs alone."
-                    : "One process replays every drop, and scans the standby's pool as the primary "
-                      "did its own, so any other load, or a second job, comes on top.";
+    topic.why =
+        "One process replays every drop, so any other load, or a second job, comes on top. With "
+        "fsync on, it syncs its control file for each transaction. "
+        "Its time includes the waiting for that on this host's disk; for a slower disk, add the "
+        "difference for each sync.";
     topic.sources = fmt::format(
-        "Real: a small standby of PostgreSQL {}. Emulated: one with your settings and no clients. "
-        "From 14, a standby skips the scan if it has recently replayed writes to every file that "
-        "is dropped; these figures are for old tables, where it has not. In the check both "
-        "servers share one host, which slows the job.",
+        "A real standby of PostgreSQL {} replayed the job. From 14, a standby skips the scan of "
+        "its pool if it has recently replayed writes to every file that "
+        "is dropped; these figures are for old tables, where it has not.",
         setup_.measured_on);
-    topic.check = check_of_whole_job({"--set", "standby.enabled=true"});
+    topic.check = check_of_whole_job({"standby.enabled=true", "standby.replays_afterwards=true"});
     return topic;
   }
 
  private:
-  static void add(Topic& topic, const std::string& name, const std::string& row, const char* column,
-                  const Estimate& figure, Unit unit) {
-    topic.answers.push_back({name, row, column, figure, unit, rough(figure, unit)});
+  void add_crowd(Topic& topic, const CrowdCost& crowd, double count, const std::string& name,
+                 const std::string& row) const {
+    topic.answers.push_back({name + "_lost", row, "lost", crowd.share_lost(count), Unit::kShare});
+    for (const int percent : {5, 20}) {
+      topic.answers.push_back(
+          {fmt::format("{}_for_{}_percent", name, percent), row, fmt::format("{}% at", percent),
+           crowd.connections_that_cost(percent / 100.0, question_.is_older()
+                                                            ? 10 * crowd.dots.back().count
+                                                            : setup_.max_connections),
+           Unit::kConnections});
+    }
   }
 
   void add(Topic& topic, const char* name, const char* column, const BatchCost& batch,
            const Estimate& time) const {
-    topic.answers.push_back({name, row_of(batch), column, time, Unit::kSeconds,
-                             batch.fits ? rough(time, Unit::kSeconds) : "-", batch.size});
+    topic.answers.push_back(
+        {name, row_of(batch), column, {time, batch.origin}, Unit::kSeconds, batch.size});
+    if (!batch.fits) topic.answers.back().cell = "-";
   }
 
   std::string row_of(const BatchCost& batch) const {
@@ -214,52 +244,32 @@ class Writer {
            (advice_.best && advice_.best->size == batch.size ? ", best" : "");
   }
 
-  Strings check(const char* scenario, Strings sets, const Strings& more) const {
-    sets.insert(sets.begin(), "server.release=" + setup_.release);
-    if (setup_.measured_on == setup_.release) sets.push_back("server.bindir=" + setup_.bindir);
-    Strings command = {"connrig", "run", scenario};
-    for (const std::string& each : sets) command.insert(command.end(), {"--set", each});
-    command.insert(command.end(), more.begin(), more.end());
-    return command;
+  std::string real_drops() const {
+    if (question_.is_older())
+      return "A small real server dropped empty tables, and the emulator gave what your sizes add.";
+    const std::string text = fmt::format(
+        "PostgreSQL {} dropped empty tables, with a pool of {} and {}", setup_.measured_on,
+        pool_size(setup_.real.shared_buffers),
+        count_of(std::min(setup_.connections() - 1, setup_.real.crowd), "other connection"));
+    return text + (advice_.batches.front().origin == Origin::kReal
+                       ? "."
+                       : ", and the emulator gave what your server adds to that.");
   }
 
-  Strings check_of_client(const Strings& more) const {
-    Strings sets;
-    if (!question_.script.empty())
-      sets = {"groups.client.workload=pgbench", "groups.client.script=" + question_.script,
-              "groups.client.protocol=" + question_.protocol};
-    if (!question_.script_setup.empty())
-      sets.push_back("groups.client.setup=" + question_.script_setup);
-    return check("check-connections", sets, more);
+  Strings lone_check(Strings more) const {
+    more.insert(more.end(), {"--case", "quiet"});
+    return check_of_clients(question_, setup_, {"groups.crowd.holds=nothing"}, more);
   }
 
-  Strings check_of_job(std::int64_t tables, const Strings& more) const {
-    Strings sets = {fmt::format("groups.job.relations={}", tables)};
-    if (job_.indexes > 0) sets.push_back(fmt::format("groups.job.indexes={}", job_.indexes));
-    if (job_.toast) sets.emplace_back("groups.job.toast=true");
-    if (job_.partitioned) sets.emplace_back("groups.job.partitioned=true");
-    sets.push_back(
-        fmt::format("server.max_locks_per_transaction={}", setup_.max_locks_per_transaction));
-    return check("check-drops", sets, more);
-  }
-
-  Strings check_of_whole_job(Strings more) const {
+  Strings check_of_whole_job(Strings sets) const {
     Strings sizes;
     for (const BatchCost& batch : advice_.batches) {
       if (batch.fits) sizes.push_back(std::to_string(batch.size));
     }
-    const std::int64_t others = setup_.idle + setup_.open + setup_.active - 1;
-    const double megabytes = setup_.shared_buffers / 128.0;
-    const std::string pool =
-        setup_.shared_buffers % (128 * 1024) == 0 ? fmt::format("{}GB", megabytes / 1024)
-        : setup_.shared_buffers % 128 == 0        ? fmt::format("{}MB", megabytes)
-                                                  : std::to_string(setup_.shared_buffers);
-    more.insert(more.end(), {"--set", "server.shared_buffers=" + pool, "--set",
-                             fmt::format("server.max_connections={}",
-                                         std::max(setup_.max_connections, others + kRigsOwnSlots)),
-                             "--set", fmt::format("groups.crowd.count={}", others), "--sweep",
-                             "groups.job.batch=" + join(sizes, ",")});
-    return check_of_job(job_.tables, more);
+    sets.insert(sets.end(), {fmt::format("groups.job.relations={}", job_.tables),
+                             fmt::format("groups.crowd.count={}", setup_.connections() - 1)});
+    return check_of_job(question_, setup_, sets,
+                        {"--sweep", "groups.job.batch=" + join(sizes, ",")});
   }
 
   const Question& question_;
@@ -270,16 +280,13 @@ class Writer {
 
 }  // namespace
 
-std::string connections_that_cost(const CrowdCost& crowd, double share) {
-  return rough(crowd.connections_that_cost(share), Unit::kConnections, kFurthest * crowd.measured);
-}
-
 std::vector<Topic> topics_of(const Question& question, const Advice& advice) {
   const Writer writer(question, advice);
   std::vector<Topic> topics = {writer.connections(), writer.memory(), writer.slots()};
+  if (!std::isnan(advice.locks)) topics.push_back(writer.locks());
   if (!advice.batches.empty()) topics.push_back(writer.drops());
   if (!advice.batches.empty() && question.drop.standby) topics.push_back(writer.standby());
-  if (advice.setup.active > 1) topics.push_back(writer.cores());
+  if (advice.setup.cases.contains(part::kCores + part::kAlone)) topics.push_back(writer.cores());
   return topics;
 }
 

@@ -5,32 +5,32 @@
 #include <string>
 #include <vector>
 
-#include "rig/stats/statistics.h"
 #include "rig/studies/advise/advice.h"
 
 namespace rig {
 
 // Advice is good to two digits at best, so it is given with two, and with its range.
 
-enum class Unit { kShare, kConnections, kSeconds, kBytes, kTables };
+// Those from kTables on are exact counts.
+enum class Unit { kShare, kConnections, kSeconds, kBytes, kTables, kLocks, kSyncs };
 const char* name_of(Unit unit);
 
 // A time is given in nanoseconds.
 std::string rough(double value, Unit unit);
-// "2400 (1500 to 3400)", "4% (2 to 7)", "2.1 min (1.4 to 3.2)". `most` stands for infinity.
-std::string rough(const Estimate& figure, Unit unit, double most = 0);
+// "2400 (1500 to 3400)", "4% (2 to 7)", "2.1 min (1.4 to 3.2)". A count is infinite if
+// max_connections does not allow it.
+std::string rough(const Estimate& figure, Unit unit);
 // "32 GB", from pages.
 std::string pool_size(double pages);
 
 struct Answer {
   std::string name;  // for programs
-  std::string row;   // its place in the topic's table
+  std::string row;   // its place in the topic's table, if it has one
   std::string column;
-  Estimate figure;
+  Claim figure;
   Unit unit;
-  std::string cell;
   std::int64_t batch = 0;
-  bool is_extrapolated = false;
+  std::string cell = rough(figure, unit);
 };
 
 struct Topic {
@@ -46,6 +46,11 @@ struct Topic {
 // Those that apply. One of a kind has the same title for every setup.
 std::vector<Topic> topics_of(const Question& question, const Advice& advice);
 
-std::string connections_that_cost(const CrowdCost& crowd, double share);
+// Commands that measure the same on a real server of full size. Each takes KEY=VALUE for --set, and
+// further words.
+Strings check_of_clients(const Question& question, const Setup& setup, Strings sets,
+                         const Strings& more);
+Strings check_of_job(const Question& question, const Setup& setup, Strings sets,
+                     const Strings& more);
 
 }  // namespace rig

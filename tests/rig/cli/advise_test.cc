@@ -17,7 +17,7 @@ class AdviseTest : public ProgramTest {
     write("postgresql.conf",
           "shared_buffers = 64MB\nmax_connections = 50\ninclude 'more.conf'\n"
           "primary_conninfo = 'password=secret'\n");
-    write("more.conf", "max_connections 40\n");
+    write("more.conf", "max_connections 40\nfsync = off\n");
   }
 
   static Ended advise(const std::string& words) {
@@ -59,6 +59,8 @@ TEST_F(AdviseTest, ABadQuestionIsRefusedWithTheRemedy) {
                                           {"--script empty.sql", "it runs no query"},
                                           {"--what-if shared_bufers=1GB", "shared_buffers"},
                                           {"--what-if 18", "write release=18"},
+                                          {"--ram 64", "write a size such as 64GB"},
+                                          {"--what-if huge_pages=maybe", "huge_pages: "},
                                           {"--what-if max_connections=5,idle=10", "too few slots"},
                                           {"--set server.release=13", "use --what-if"},
                                           {"--bindir /nowhere", "--bindir: "}}) {
@@ -90,7 +92,8 @@ TEST_F(AdviseTest, ItAnswersSavesAndNamesChecksThatRun) {
   EXPECT_THAT(column(ended.rows(), "answer"),
               testing::IsSupersetOf({"idle_for_5_percent", "open_for_20_percent", "idle_bytes",
                                      "slots_lost", "job_time", "parent_locked", "best_batch",
-                                     "replay_time", "lag", "idle_lost_on_many_cores"}));
+                                     "replay_time", "lag", "replay_syncs", "replay_waits",
+                                     "total_bytes", "idle_lost_on_many_cores"}));
   EXPECT_EQ(checks.size(), 6);
   for (const std::string& check : checks) {
     const Ended checked = shell("connrig() { $CONNRIG \"$@\"; }; " + check + " " + kBrief);
@@ -103,8 +106,30 @@ TEST_F(AdviseTest, ItAnswersSavesAndNamesChecksThatRun) {
   EXPECT_THAT(unwrapped(connrig("report saved").out),
               AllOf(HasSubstr("10 idle connections cost"), HasSubstr("With cores=2")));
   EXPECT_THAT(connrig("report saved --format markdown").out, HasSubstr("## The drop job"));
-  EXPECT_THAT(rig::read_if_there("saved/report.html"), HasSubstr("Dropping 10 partitions"));
+  EXPECT_THAT(rig::read_if_there("saved/report.html"), HasSubstr("The drop job takes"));
   EXPECT_EQ(shell("grep -r secret saved").status, 1);
+}
+
+TEST_F(AdviseTest, ADataFolderWithASignalFileIsAStandby) {
+  EXPECT_EQ(plan("")["settings"]["role"], "primary");
+  write("standby.signal", "");
+  EXPECT_EQ(plan("--open 5 --idle 39")["settings"]["max_connections"], 40)
+      << "the open ones are its primary's";
+  EXPECT_EQ(plan("")["settings"]["role"], "standby");
+  EXPECT_THAT(advise("--script tpcb-like").err,
+              HasSubstr("it writes, and the server is a standby"));
+}
+
+TEST_F(AdviseTest, ItCountsTheLocksThatAScriptHolds) {
+  write("setup.sql",
+        "CREATE TABLE calls (day int) PARTITION BY LIST (day);\n"
+        "SELECT format('CREATE TABLE calls%s PARTITION OF calls FOR VALUES IN (%s)', i, i) FROM "
+        "generate_series(1, 70) i \\gexec\n");
+  write("mine.sql", "BEGIN;\nSELECT * FROM calls;\nSELECT pg_sleep(0.005);\nEND;\n");
+  const Ended ended =
+      advise(std::string(kBrief) + "--release 16 --script mine.sql --setup setup.sql");
+  EXPECT_THAT(unwrapped(ended.out),
+              HasSubstr("your script holds 71 relation locks, and the fast path only 16"));
 }
 
 TEST_F(AdviseTest, TheUsersScriptIsWhatTheServerRuns) {
@@ -112,7 +137,7 @@ TEST_F(AdviseTest, TheUsersScriptIsWhatTheServerRuns) {
   write("mine.sql", "BEGIN;\nSELECT n FROM mine;\nUPDATE mine SET n = 2;\nEND;\n");
   const Ended ended = advise(std::string(kBrief) + "--script mine.sql --setup setup.sql");
   EXPECT_EQ(ended.status, 0) << ended.err;
-  EXPECT_THAT(unwrapped(ended.out), HasSubstr("your script, of 2 statements"));
+  EXPECT_THAT(unwrapped(ended.out), HasSubstr("With no other connection, your script took"));
   const Ended failed = advise(std::string(kBrief) + "--script mine.sql");
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(unwrapped(failed.out + failed.err),

@@ -122,7 +122,7 @@ TEST_F(ExistingTest, AdviseCountsItsConnectionsAsAnOrdinaryRoleAndWritesNothing)
     EXPECT_EQ(ended.status, 0) << ended.err;
     EXPECT_THAT(unwrapped(ended.out),
                 testing::AllOf(HasSubstr("max_connections 30"), HasSubstr("2 idle connections"),
-                               HasSubstr("You have 1,")));
+                               HasSubstr("open = 1 (the server)")));
     EXPECT_EQ(unwrapped(ended.out + ended.err).find("pg_monitor") == std::string::npos, may_see);
     EXPECT_EQ(next_xid(), xid);
   }

@@ -31,6 +31,15 @@ TEST_F(RealStandbyTest, PartitionsAreDroppedAndReplayed) {
   EXPECT_THAT(unwrapped(connrig("report r").out), HasSubstr("standby.shared_buffers = 16MB"));
 }
 
+TEST_F(RealStandbyTest, OneThatReplaysAfterwardsHasTheWholeJobToDo) {
+  const Ended ended = finish(
+      kDrops + std::string("--set standby.enabled=true --set standby.replays_afterwards=true --set "
+                           "server.settings.fsync=on"));
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  EXPECT_THAT(column(ended.rows(), "ops"), Each("4"));
+  EXPECT_THAT(column(ended.rows(), "replay_waited_ns"), ElementsAre("", Not("")));
+}
+
 TEST_F(RealStandbyTest, EveryStatementRuns) {
   const Ended ended = finish(
       kDrops + std::string("--sweep groups.probe.statement=drop,truncate,truncate_new,vacuum"));
