@@ -2,21 +2,21 @@
 
 load("//tools:rules.bzl", "gtest", "library")
 
-def _copy_configs(ctx):
+def _copy_files(ctx):
     copies = []
     for source in ctx.files.srcs:
         copy = ctx.actions.declare_file(ctx.label.name + "/" + source.owner.name)
-        ctx.actions.expand_template(template = source, output = copy, substitutions = {})
+        ctx.actions.symlink(target_file = source, output = copy)
         copies.append(copy)
     return [DefaultInfo(files = depset(copies), runfiles = ctx.runfiles(copies))]
 
-_configs = rule(_copy_configs, attrs = {"srcs": attr.label_list(allow_files = True)})
+_folder = rule(_copy_files, attrs = {"srcs": attr.label_list(allow_files = True)})
 
 def connrig(name, designs = [], visibility = None):
     """The program NAME, and with designs of your own the test NAME_test, which checks them.
 
     Args:
-      name: of the program. It finds NAME-launcher, NAME-simulator and NAME-configs beside itself.
+      name: of the program. It finds NAME-launcher, NAME-simulator, NAME-traced and NAME-configs beside itself.
       designs: sources and headers, which call procarray::register_design().
       visibility: of the program.
     """
@@ -24,10 +24,11 @@ def connrig(name, designs = [], visibility = None):
     for target, flavour in [(plain, "hot"), (traced, "traced")]:
         library(target[0][1:], flavour, srcs = designs, deps = [Label("//procarray")], alwayslink = True, tags = ["manual"])
 
-    _configs(name = name + "-configs", srcs = [Label("//configs")])
+    _folder(name = name + "-configs", srcs = [Label("//configs")])
+    _folder(name = name + "-traced", srcs = [Label("//rig/engines/traced:files")])
     native.cc_binary(
         name = name,
-        data = [name + part for part in ["-configs", "-launcher", "-simulator"]],
+        data = [name + part for part in ["-configs", "-launcher", "-simulator", "-traced"]],
         visibility = visibility,
         deps = plain + [Label("//rig/cli"), Label("//third_party:libraries")],
     )

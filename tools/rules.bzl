@@ -70,6 +70,16 @@ def library(name, flavour = "cold", copts = [], deps = [], **kwargs):
     kwargs.update(compiled_as(flavour, copts, deps))
     native.cc_library(name = name, linkstatic = True, visibility = ["//visibility:public"], **kwargs)
 
+def preloaded_library(name, linkopts = [], **kwargs):
+    """For programs that are not ours, and so the same in every configuration."""
+    native.cc_binary(
+        name = name,
+        copts = _COPTS + ["-O2", "-fno-sanitize=all", "-U_FORTIFY_SOURCE", "-fno-semantic-interposition", "-fvisibility-inlines-hidden"],
+        linkopts = linkopts + ["-fno-sanitize=all", "-Wl,-soname," + name],
+        linkshared = True,
+        **kwargs
+    )
+
 def _unit(ctx):
     unit = ctx.actions.declare_file(ctx.label.name + ".cc")
     ctx.actions.write(unit, "".join(['#include "{}/{}"\n'.format(file.owner.package, file.owner.name) for file in ctx.files.srcs]))
@@ -103,7 +113,7 @@ def package_library(flavour = "cold", exclude = [], srcs = [], untraced = [], jo
         flavour = flavour,
         srcs = (in_units(name, files) if joined else files) + srcs,
         textual_hdrs = files if joined else [],
-        hdrs = native.glob(["**/*.h"]),
+        hdrs = native.glob(["**/*.h"], exclude = ["toolchain/**"]),
         deps = ["//" + used for used in USES[package]],
         **kwargs
     )

@@ -3,6 +3,7 @@
 // Each message names the cause and the remedy.
 
 #include <stdexcept>
+#include <string>
 
 namespace rig {
 
@@ -10,6 +11,16 @@ namespace rig {
 struct Refusal : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// Puts the option's name before a Refusal of its value.
+template <typename Read>
+auto of_option(const std::string& option, Read read) {
+  try {
+    return read();
+  } catch (const Refusal& problem) {
+    throw Refusal(option + ": " + problem.what());
+  }
+}
 
 // One point cannot be measured. The sweep goes on, and ends with status 1.
 struct PointFailure : std::runtime_error {

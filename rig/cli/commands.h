@@ -16,7 +16,7 @@ struct Subcommand {
 
 // Each is in the file of its name.
 Subcommand run_subcommand(), report_subcommand(), merge_subcommand(), compare_subcommand(),
-    calibrate_subcommand(), list_subcommand(), study_subcommand(Study&study);
+    calibrate_subcommand(), build_subcommand(), list_subcommand(), study_subcommand(Study&study);
 
 // In output.cc.
 

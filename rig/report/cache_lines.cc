@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "rig/base/units.h"
+#include "rig/report/line_changes.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
 #include "rig/report/tables.h"
@@ -16,12 +17,21 @@ namespace rig {
 namespace {
 
 constexpr std::size_t kLinesShown = 5;
-constexpr double kWorthShowing = 0.01;  // beside the first
+// Of a traced server, also each structure with so many transfers in an operation.
+constexpr double kManyTransfers = 0.4;
+constexpr std::size_t kMostLinesShown = 16;
+constexpr double kWorthShowing = 0.01;    // beside the first
+constexpr std::size_t kLongestName = 38;  // with its note, in a table
 constexpr std::size_t kPointsShown = 8;
 
 std::vector<Column> transfer_columns(const Summary& summary) {
   const auto if_simulated = [](auto cell) {
     return [=](const Row& row) -> std::string { return row.is_simulated ? cell(row) : ""; };
+  };
+  const auto count = [&](MetricName name) {
+    return if_simulated([=](const Row& row) {
+      return std::isnan(row.figure(name)) ? "" : format_number(row.figure(name));
+    });
   };
   return {
       {"transfers",
@@ -31,23 +41,51 @@ std::vector<Column> transfer_columns(const Summary& summary) {
        if_simulated([](const Row& row) { return fmt::format("{:.1f}", row.figure("transfers")); })},
       {"lost", "per operation, the time from asking for such a line until it came",
        if_simulated([](const Row& row) { return format_time(row.figure("transfer_ns"), ""); })},
+      {"atomics", "per operation, the atomic operations on shared memory", count("atomics")},
+      {"accesses", "per operation, all reads and writes of shared memory",
+       count("shared_accesses")},
       {"most of all on", "", if_simulated([&](const Row& row) {
          const std::vector<HotLine> lines = hot_lines_of(summary.outcomes[row.point]);
          return lines.empty() ? "" : lines[0].lines == 1 ? lines[0].name : lines[0].structure;
        })}};
 }
 
-std::string sharing_in_words(const HotLine& line) {
-  return fmt::format("written by {}, read by {}{}", count_of(line.writers, "backend"), line.readers,
-                     line.is_false_sharing ? "; false sharing" : "");
+std::string code_in_words(const HotLine& line, bool writes, std::size_t most) {
+  Strings places;
+  for (const CodeUse& use : line.code) {
+    if (use.writes != writes || places.size() == most) continue;
+    places.push_back(fmt::format("{} ({}:{}){}", use.function, use.file, use.line,
+                                 use.caller.empty() ? "" : " from " + use.caller));
+  }
+  return places.empty()
+             ? ""
+             : (writes ? " Written in " : " Read in ") + list_in_words(places, "and") + ".";
+}
+
+std::string sharing_in_words(const HotLine& line, Detail detail) {
+  const std::size_t most = detail == Detail::kMain ? 2 : line.code.size();
+  const char* const kind = line.is_false_sharing ? "; false sharing"
+                           : line.code.empty()   ? ""
+                                                 : "; true sharing";
+  const std::string users =
+      line.writers + line.readers == 0
+          ? "each line moves seldom"
+          : fmt::format("written by {}, read by {}{}", count_of(line.writers, "backend"),
+                        line.readers, kind);
+  return line.name + ": " + users + "." + code_in_words(line, true, most) +
+         code_in_words(line, false, detail == Detail::kMain ? 1 : most);
 }
 
 void add_point(const Summary& summary, int point, Detail detail, Document& document) {
   std::vector<HotLine> lines = hot_lines_of(summary.outcomes[point]);
   if (detail == Detail::kMain) {
     const double least = kWorthShowing * lines.front().all_lost_ns;
-    std::erase_if(lines, [&](const HotLine& line) { return line.all_lost_ns < least; });
-    lines.resize(std::min(lines.size(), kLinesShown));
+    std::size_t rank = 0;
+    std::erase_if(lines, [&](const HotLine& line) {
+      const bool leads = ++rank <= kLinesShown && line.all_lost_ns >= least;
+      return !leads && (line.code.empty() || line.all_transfers < kManyTransfers);
+    });
+    lines.resize(std::min(lines.size(), kMostLinesShown));
   }
   const std::string where = describe(summary.scenario().points[point], summary.scenario().axes);
   Table table{"The hottest lines" + (summary.scenario().axes.empty() ? "" : " at " + where) +
@@ -55,41 +93,21 @@ void add_point(const Summary& summary, int point, Detail detail, Document& docum
               {"line", "transfers", "lost", "busy", "whole array"}};
   Strings sharing;
   for (const HotLine& line : lines) {
-    table.rows.push_back({line.name, format_number(line.transfers), format_time(line.lost_ns, ""),
+    const bool is_too_wide = line.name.size() > kLongestName;
+    table.rows.push_back({is_too_wide ? line.name.substr(0, line.name.find(" (")) : line.name,
+                          format_number(line.transfers), format_time(line.lost_ns, ""),
                           format_percent(line.busy_share),
                           line.lines == 1 ? ""
                                           : format_time(line.all_lost_ns, "") + ", " +
                                                 count_of(line.lines, "line")});
-    sharing.push_back(line.name + ": " + sharing_in_words(line) + ".");
+    sharing.push_back(sharing_in_words(line, detail));
   }
   document.add(std::move(table));
   document.add_bullets(sharing);
-}
-
-// By structure, since two variants need not have the same lines.
-void add_changes(const Summary& summary, const Ratio& ratio, Document& document) {
-  std::map<std::string, std::array<HotLine, 2>> structures;
-  for (const int row : {ratio.baseline, ratio.row}) {
-    for (const HotLine& line : hot_lines_of(summary.outcomes[summary.rows[row].point]))
-      structures[line.structure][row == ratio.row] = line;
+  for (const HotLine& line : lines) {
+    if (!line.fields.empty() && (line.is_false_sharing || &line - lines.data() < 3))
+      document.add(LineMap{line.name, line.fields});
   }
-  std::vector<std::pair<std::string, std::array<HotLine, 2>>> order(structures.begin(),
-                                                                    structures.end());
-  const auto change = [](const auto& each) {
-    return std::abs(each.second[1].all_lost_ns - each.second[0].all_lost_ns);
-  };
-  std::ranges::stable_sort(order, std::greater(), change);
-  order.resize(std::min(order.size(), kLinesShown));
-  Table table{
-      fmt::format("What changed most from {} to {}, per operation:",
-                  side_name(summary, ratio, ratio.baseline), side_name(summary, ratio, ratio.row)),
-      {"structure", "transfers before", "after", "lost before", "after"}};
-  for (const auto& [name, lines] : order) {
-    table.rows.push_back(
-        {name, format_number(lines[0].all_transfers), format_number(lines[1].all_transfers),
-         format_time(lines[0].all_lost_ns, ""), format_time(lines[1].all_lost_ns, "")});
-  }
-  document.add(std::move(table));
 }
 
 std::set<int> points_with_lines(const Summary& summary) {
@@ -128,8 +146,8 @@ void add_cache_lines(const Summary& summary, Detail detail, Document& document) 
   for (const Ratio& ratio : summary.ratios) {
     const int point = summary.rows[ratio.row].point;
     if (points.contains(point) && summary.rows[ratio.baseline].is_simulated &&
-        compared.insert(point).second)
-      add_changes(summary, ratio, document);
+        !is_between_traced_builds(summary, ratio) && compared.insert(point).second)
+      add_line_changes(summary, ratio, document);
   }
   for (const int point : points) add_point(summary, point, detail, document);
   if (points.empty()) return;
@@ -143,7 +161,8 @@ void add_cache_lines(const Summary& summary, Detail detail, Document& document) 
       "whole array",
       "the time lost on all the lines of that array that moved, and how many they were");
   document.explain("false sharing",
-                   "several backends write to different elements or locks that lie in one line");
+                   "the line moves because backends use different bytes of it, which padding would "
+                   "part; in true sharing they use the same bytes");
 }
 
 void add_other_cache_lines(const Summary& summary, Document& document) {

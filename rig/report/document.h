@@ -78,7 +78,7 @@ struct Chart {
   bool suits_a_terminal = false;
 };
 
-// These three are drawn only in HTML.
+// These four are drawn only in HTML.
 struct Ranking {
   std::string title;
   Scale scale;
@@ -95,8 +95,14 @@ struct FlameGraph {
   NumberMap stacks;
 };
 
+// The 64 bytes of a cache line.
+struct LineMap {
+  std::string title;
+  std::vector<LineField> fields;
+};
+
 using Block = std::variant<Heading, Paragraph, Bullets, ShellCommand, Listing, Table, Chart,
-                           Ranking, Bars, FlameGraph>;
+                           Ranking, Bars, FlameGraph, LineMap>;
 
 struct Document {
   std::string title;
@@ -150,5 +156,6 @@ std::string to_svg(const Chart& chart);
 std::string to_svg(const Ranking& ranking);
 std::string to_svg(const Bars& bars);
 std::string to_svg(const FlameGraph& graph);
+std::string to_svg(const LineMap& map);
 
 }  // namespace rig

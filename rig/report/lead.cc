@@ -6,6 +6,7 @@
 
 #include <utility>
 #include "rig/base/units.h"
+#include "rig/report/line_changes.h"
 #include "rig/report/operation_rows.h"
 #include "rig/report/sections.h"
 #include "rig/report/sentences.h"
@@ -171,9 +172,11 @@ std::string on_hottest_line(const Summary& summary, const OperationRows& operati
   const std::vector<HotLine> lines = hot_lines_of(summary.outcomes[summary.rows[index].point]);
   if (lines.empty()) return "";
   const HotLine& line = lines.front();
+  const bool is_one_line = line.lost_ns >= 0.75 * line.all_lost_ns;
   return fmt::format("for {}, the longest wait for cache lines is on {}: {} per operation",
                      operation.name_with_keys(summary, index),
-                     line.lines == 1 ? line.name : line.structure, format_time(line.all_lost_ns));
+                     is_one_line ? line.name : line.structure,
+                     format_time(is_one_line ? line.lost_ns : line.all_lost_ns));
 }
 
 // The first is the operation's main answer.
@@ -260,7 +263,10 @@ Strings lead_of(const Summary& summary, const std::optional<Gate>& gate) {
   const std::string resolution = sentences.empty() ? on_resolution(summary) : "";
   const std::size_t room = kMaxSentences - sentences.size() - !resolution.empty();
   Strings found = conclusions_of(summary);
-  if (found.empty() || room < 2) found = answers(summary, room);
+  if (found.empty() || room < 2) {
+    found = changes_between_builds(summary);
+    std::ranges::copy(answers(summary, found.empty() ? room : 1), std::back_inserter(found));
+  }
   found.resize(std::min(found.size(), room));
   sentences.insert(sentences.end(), found.begin(), found.end());
   if (!resolution.empty()) sentences.push_back(resolution);

@@ -11,6 +11,7 @@
 #include "rig/report/warnings.h"
 #include "rig/scenario/load.h"
 #include "rig/store/hosts.h"
+#include "rig/report/line_changes.h"
 
 namespace rig {
 namespace {
@@ -30,14 +31,15 @@ std::string work_in_words(const Summary& summary) {
 std::string engines_in_words(const Summary& summary) {
   std::set<std::string> releases;
   std::set<std::string> versions;
-  bool has_simulated = false;
+  std::set<std::string> traced;
+bool has_simulated = false;
   for (const Outcome& outcome : summary.outcomes) {
     if (outcome.repetitions.empty()) continue;
     const StringMap& server = outcome.repetitions.front()->server;
-    const bool is_simulated =
-        summary.scenario().points[outcome.repetitions.front()->point].traits.is_simulated;
-    has_simulated |= is_simulated;
-    if (is_simulated) continue;
+    const EngineTraits& traits = summary.scenario().points[outcome.repetitions.front()->point].traits;
+    if (traits.is_traced() && server.contains("server_version")) traced.insert(server.at("server_version"));
+    has_simulated |= traits.is_simulated && !traits.is_traced();
+    if (traits.is_simulated) continue;
     if (server.contains("server_version")) versions.insert(server.at("server_version"));
     if (server.contains("server.release")) releases.insert(server.at("server.release"));
   }
@@ -69,6 +71,10 @@ std::string engines_in_words(const Summary& summary) {
         "machine's "
         "cores and caches. The model is surest of which cache lines move, and how often. It cannot "
         "predict a server's throughput, or the load at which a line becomes the limit.");
+  }
+  if (!traced.empty()) {
+    parts.push_back("Simulated figures come from running PostgreSQL " + list_in_words({traced.begin(), traced.end()}, "and") +
+                    " itself on a model of a machine's cores and caches. The model is surest of which cache lines move, and how often. Its throughput is no server's.");
   }
   if (!versions.empty()) {
     parts.push_back("Real figures are of PostgreSQL " +
@@ -173,7 +179,11 @@ void add_method(const Summary& summary, Document& document) {
           "all.");
     }
     if (const std::string text = on_sharing_cores(summary); !text.empty()) method.push_back(text);
-    if (std::ranges::any_of(summary.rows, &Row::is_simulated)) {
+    if (std::ranges::any_of(summary.scenario().points, &EngineTraits::is_traced, &Point::traits)) {
+      method.emplace_back(
+          "A traced server's private time is scaled so that one client of the first build takes `work`, and every build has that scale. "
+          "Repetitions differ in their seeds and their tables' OIDs, so an interval covers chance, and not the model's error.");
+    } else if (std::ranges::any_of(summary.rows, &Row::is_simulated)) {
       method.emplace_back(
           "Simulated repetitions differ only in their seeds, so an interval covers chance, and not "
           "the model's error. This build gives the same figures from the same seed on any host.");
@@ -204,6 +214,7 @@ Document run_report(const Summary& summary, Detail detail, double limit, const D
   } else if (const Strings lead = lead_of(summary, gate); !lead.empty()) {
     document.add(Paragraph{join(lead, " ")});
     add_conclusion_chart(summary, document);
+add_changes_between_builds(summary, document);
     charted = document.blocks.size() == 1 && !operations.empty();
     if (charted > 0) add_headline_charts(summary, operations.front(), document);
   }

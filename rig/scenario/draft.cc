@@ -211,7 +211,7 @@ std::string why_unused(const Assignment& assignment, const Schema& schema,
     return "only the simulator has a machine; " + set_engine({.is_simulated = true}) +
            ", or remove it";
   if (scope == Key::kStandsInForAServer &&
-      !any_point([](const Point& each) { return !each.traits.runs_postgres; }))
+      !any_point([](const Point& each) { return !each.traits.is_real(); }))
     return "a real server does its own; remove it, or " + set_engine({});
   if (!group_of(key).empty() && key_in_group(key) != "think_time" &&
       !any_point([&](const Point& each) { return each.settings.contains(key); }))

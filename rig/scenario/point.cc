@@ -133,7 +133,7 @@ bool Point::follows_host() const {
 }
 
 bool Point::is_host_independent() const {
-  return traits.is_simulated && !measures_work() && !follows_host();
+  return traits.is_simulated && !traits.runs_postgres && !measures_work() && !follows_host();
 }
 
 bool Point::pins_two_to_one_cpu() const {

@@ -24,6 +24,8 @@ struct EngineTraits {
   bool runs_postgres = false;
   bool is_simulated = false;  // it runs on a model of a machine, and not in this host's time
 
+  bool is_real() const { return runs_postgres && !is_simulated; }
+  bool is_traced() const { return runs_postgres && is_simulated; }
   bool is_emulated_here() const { return !runs_postgres && !is_simulated; }
 };
 

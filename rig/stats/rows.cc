@@ -278,7 +278,7 @@ void fill_in(const Summary& summary, const Samples& samples, Row& row) {
   const Point& point = summary.scenario().points[row.point];
   add_rounds(samples, row);
   add_averages(samples, row);
-  add_tallies(samples, point.traits.runs_postgres, row);
+  add_tallies(samples, point.traits.is_real(), row);
   add_falling_rates(samples, row);
   row.total = total_of(samples, row);
   const bool is_uneven =

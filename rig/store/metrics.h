@@ -32,6 +32,8 @@ inline constexpr Metric kMetrics[] = {
     // Cache lines that came from another core, or were taken from one; and the waits for them.
     {"transfers",             Metric::kOperation,  Metric::kPerOperation, "transfers_per_op"},
     {"transfer_ns",           Metric::kOperation,  Metric::kPerOperation, "transfer_ns"},
+    {"atomics",               Metric::kOperation,  Metric::kPerOperation, "atomics_per_op"},
+    {"shared_accesses",       Metric::kOperation,  Metric::kPerOperation, "shared_accesses_per_op"},
     // Of a standby's replay: how long after the primary it ended, and how long the primary took.
     {"lag_ns",                Metric::kOperation,  Metric::kMedian, "lag_ns"},
     {"primary_ns",            Metric::kOperation,  Metric::kMedian},
@@ -62,6 +64,7 @@ inline constexpr Metric kMetrics[] = {
     {"threads",               Metric::kRepetition, Metric::kMedian},
     {"accesses",              Metric::kRepetition, Metric::kMedian},
     {"host_cpu_ns",           Metric::kRepetition, Metric::kMedian},
+    {"handovers",             Metric::kRepetition, Metric::kMedian},  // from one traced process to another
 };
 // clang-format on
 

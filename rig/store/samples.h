@@ -113,6 +113,33 @@ inline constexpr char kMachineAssumed[] = "machine.assumed";
 inline constexpr char kRigBuild[] = "connrig";
 inline constexpr char kServerBuild[] = "the server";
 
+// Some bytes of a hot line.
+struct LineField {
+  static constexpr int kSeveral = -1;
+
+  int offset = 0;
+  int size = 0;
+  std::string name;
+  int writer = 0;  // a backend's number, from 1; 0 for none; or that
+  int reader = 0;
+};
+
+// A place in the server's source that moves a structure's lines.
+struct CodeUse {
+  std::string function;
+  std::string file;
+  int line = 0;
+  std::string caller;  // on a line with a lock: "GetSnapshotData (procarray.c:2208)"
+  bool writes = false;
+  double share = 0;  // of the structure's transfers
+};
+
+// Among a traced server's facts, beside another build: how many functions differ from the first's,
+// some of their names, and those that ran.
+inline constexpr char kFunctionsChanged[] = "functions.changed";
+inline constexpr char kFunctionNames[] = "functions.names";
+inline constexpr char kFunctionsRun[] = "functions.run";
+
 // Of one simulated array or lock, the cache line that cost the most time. Its figures are sums
 // over the operations of all groups.
 struct HotLine {
@@ -128,6 +155,9 @@ struct HotLine {
   int lines = 0;
   double all_transfers = 0;
   double all_lost_ns = 0;
+// Of a traced server.
+std::vector<LineField> fields;
+std::vector<CodeUse> code;
 };
 
 struct Host {

@@ -105,6 +105,10 @@ void Admin::set_up(const Strings& requests) {
   if (watcher_) await_replay(flush_primary());
 }
 
+void Admin::skip_oids(int count) {
+  if (count > 0) set_up({fmt::format("SELECT count(lo_unlink(lo_create(0))) FROM generate_series(1, {})", count)});
+}
+
 // A commit that waits for its flush has all before it sent too. It needs a record beside its own.
 std::string Admin::flush_primary() {
   return primary_->session_.query(

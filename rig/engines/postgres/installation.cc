@@ -118,6 +118,11 @@ Path Installation::pristine_data(Nanos timeout, bool has_checksums) {
   return made->folder() / "data";
 }
 
+void add_commit(const Path& bindir, std::map<std::string, std::string>& facts) {
+  const std::string commit = bindir.empty() ? "" : read_if_there(bindir / ".." / kBuildFolder / kCommitFile);
+  if (!commit.empty()) facts["commit"] = trim(commit);
+}
+
 bool wants_checksums(const Point& point) {
   const auto is_it = [](const auto& setting) { return lower(setting.first) == "data_checksums"; };
   const auto found = std::ranges::find_if(point.server.settings, is_it);

@@ -38,6 +38,12 @@ class Installation {
   std::unique_ptr<Guardian> initdb_[2];  // without checksums, and with them
 };
 
+// In the prefix of `connrig build`.
+inline constexpr char kBuildFolder[] = "connrig-build";
+inline constexpr char kCommitFile[] = "commit";  // in that
+// To a server's facts, if that file has it.
+void add_commit(const Path& bindir, std::map<std::string, std::string>& facts);
+
 // A client, such as psql.
 struct ClientProgram {
   // Takes that of the folder, if it is there and is newer.

@@ -102,7 +102,7 @@ std::unique_ptr<Guardian> Pgbench::start(const PgbenchJob& job) const {
               : fmt::format("--file={}@{}", file_of(folder, i).string(), script.weight));
     }
     if (job.logs > 0) command.insert(command.end(), {"-l", "--log-prefix", folder / "times"});
-    for (int thread = 0; thread < job.logs; ++thread) {
+    for (int thread = 0; thread < job.logs && !job.logs_to_files; ++thread) {
       if (mkfifo(log_of(folder, getpid(), thread).c_str(), 0600) != 0)
         throw_errno("cannot make a pipe");
     }
@@ -110,7 +110,8 @@ std::unique_ptr<Guardian> Pgbench::start(const PgbenchJob& job) const {
     if (address.empty()) address["host"] = folder;
     command.push_back(program_.pass(address));
     std::filesystem::current_path(ours);  // for \shell, and for certificates
-    execute(command);
+    job.before_exec();
+execute(command);
   };
   return std::make_unique<Guardian>(loop_, program, Guardian::kClient);
 }

@@ -21,6 +21,8 @@ struct PgbenchJob {
   Strings options;
   std::vector<Script> scripts;
   int logs = 0;  // see Pgbench::log_of
+bool logs_to_files = false;
+std::function<void()> before_exec = [] {};
 };
 
 // The pgbench program, which drives every server of a run.
@@ -38,7 +40,7 @@ class Pgbench {
   std::string unsupported(const Point& point);
 
   std::unique_ptr<Guardian> start(const PgbenchJob& job) const;
-  // The named pipe into which one of its threads logs each transaction.
+  // The named pipe, or the file, into which one of its threads logs each transaction.
   static Path log_of(const Path& folder, pid_t pid, int thread);
   // The first error that it has printed, in the user's terms; or nothing.
   static std::string complaint_of(const PgbenchJob& job, const Guardian& run);
@@ -53,6 +55,9 @@ class Pgbench {
   ClientProgram program_;
   std::set<Strings> checked_;
 };
+
+// It runs until it gets SIGALRM.
+PgbenchJob job_for(const Pgbench& pgbench, const Placement& place, const PgbenchPlan& plan);
 
 // Starts pgbench for a group. It runs from then on, and a window of its run is measured.
 std::unique_ptr<RealGroup> start_pgbench(const Pgbench& pgbench, const Placement& place);

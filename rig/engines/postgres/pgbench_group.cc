@@ -20,28 +20,6 @@ namespace {
 constexpr int kPipeBytes = 256 << 10;  // a thread logs far less than this between two readings
 constexpr Nanos kBetweenChecks = 200 * kMillisecond;
 
-PgbenchJob job_for(const Pgbench& pgbench, const Placement& place, const PgbenchPlan& plan) {
-  const Group& group = place.group;
-  PgbenchJob job{"groups." + group.name + (plan.may_be_pinned ? "" : ".script"),
-                 place.admin.address_for(place.role),
-                 {"-n"},
-                 plan.scripts,
-                 group.is_idle() ? 0 : plan.threads};
-  for (const std::string& variable : variables_of(group))
-    job.options.push_back("--define=" + variable);
-  if (group.needs.job.reconnects) job.options.emplace_back("--connect");
-  // The rig rings the alarm that -T sets.
-  job.options.insert(
-      job.options.end(),
-      {"-T", "100000000", "-M", plan.protocol, "-c", std::to_string(group.count), "-j",
-       std::to_string(plan.threads), fmt::format("--random-seed={}", place.seed)});
-  if (group.rate > 0) job.options.push_back(fmt::format("--rate={}", group.rate));
-  if (pgbench.counts_failures()) {
-    job.options.insert(job.options.end(),
-                       {"--failures-detailed", fmt::format("--max-tries={}", plan.max_tries)});
-  }
-  return job;
-}
 
 class PgbenchGroup final : public RealGroup {
  public:
@@ -68,7 +46,8 @@ class PgbenchGroup final : public RealGroup {
     if (connected_at_ == kForever) count_connections(has_begun);
   }
 
-  bool needs_frequent_polls() const override { return true; }
+  pid_t client_pid() const override { return run_->pid(); }
+bool needs_frequent_polls() const override { return true; }
   bool is_warm() const override { return now() >= connected_at_ + kPgbenchWarmUp; }
 
   void prepare_to_start() override {
@@ -257,6 +236,29 @@ class PgbenchGroup final : public RealGroup {
 };
 
 }  // namespace
+
+PgbenchJob job_for(const Pgbench& pgbench, const Placement& place, const PgbenchPlan& plan) {
+  const Group& group = place.group;
+  PgbenchJob job{"groups." + group.name + (plan.may_be_pinned ? "" : ".script"),
+                 place.admin.address_for(place.role),
+                 {"-n"},
+                 plan.scripts,
+                 group.is_idle() ? 0 : plan.threads};
+  for (const std::string& variable : variables_of(group))
+    job.options.push_back("--define=" + variable);
+  if (group.needs.job.reconnects) job.options.emplace_back("--connect");
+  // The rig rings the alarm that -T sets.
+  job.options.insert(
+      job.options.end(),
+      {"-T", "100000000", "-M", plan.protocol, "-c", std::to_string(group.count), "-j",
+       std::to_string(plan.threads), fmt::format("--random-seed={}", place.seed)});
+  if (group.rate > 0) job.options.push_back(fmt::format("--rate={}", group.rate));
+  if (pgbench.counts_failures()) {
+    job.options.insert(job.options.end(),
+                       {"--failures-detailed", fmt::format("--max-tries={}", plan.max_tries)});
+  }
+  return job;
+}
 
 std::unique_ptr<RealGroup> start_pgbench(const Pgbench& pgbench, const Placement& place) {
   return std::make_unique<PgbenchGroup>(pgbench, place,

@@ -24,6 +24,11 @@ class PgbenchLog {
   // pgbench was stopped meanwhile, so this time is no part of the window, nor of any latency.
   void add_pause(Nanos from, Nanos to) { pauses_.push_back({from, to}); }
 
+  // For the lines from now on: its clock is so far ahead of that of the window.
+  void set_clock_offset(Nanos offset) { offset_ = offset; }
+  // Each client does `total` operations, so many in a transaction.
+  void count_batches(std::int64_t size, std::int64_t total) { batch_ = size; total_ = total; }
+
   // Takes the whole lines, and returns what is left. Throws PointFailure on one that it cannot
   // read.
   std::string_view add(std::string_view text);
@@ -42,7 +47,11 @@ class PgbenchLog {
   bool has_retries_;
   bool reconnects_;
   std::map<std::int64_t, Nanos> last_ends_;  // by client, if they reconnect
-  Nanos opened_ = kForever;
+  Nanos offset_ = 0;
+std::int64_t batch_ = 0;
+std::int64_t total_ = 0;
+std::map<std::int64_t, std::int64_t> done_;  // by client, of those
+Nanos opened_ = kForever;
   Nanos closed_ = kForever;
   std::vector<Pause> pauses_;
   Recorder recorder_;

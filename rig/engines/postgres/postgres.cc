@@ -1,13 +1,13 @@
-#include <fmt/format.h>
+
 
 #include <algorithm>
 #include <map>
-#include <set>
+
 
 #include "rig/base/checksums.h"
 #include "rig/base/errors.h"
 #include "rig/engines/engine.h"
-#include "rig/engines/postgres/crowd.h"
+#include "rig/engines/postgres/clusters.h"
 #include "rig/engines/postgres/preflight.h"
 #include "rig/engines/postgres/tables.h"
 #include "rig/engines/servers.h"
@@ -37,13 +37,13 @@ return "";
 
 class Postgres final : public Engine {
  public:
-  explicit Postgres(EventLoop& loop) : loop_(loop), templates_(loop) { remove_abandoned_scratch(); }
+  explicit Postgres(EventLoop& loop) : loop_(loop), clusters_(loop) {}
 
   void look_ahead(const std::vector<const Point*>& points) override {
     forget_libpq_environment(std::ranges::any_of(
         points, [](const Point* point) { return point->server.is_existing(); }));
     for (const Point* point : points) {
-      if (!point->server.bindir.content.empty()) bindirs_.insert(point->server.bindir.content);
+      clusters_.expect(*point);
       copies_[template_of(*point)] += point->measure.repeats;
       if (crowd_of(*point).empty()) continue;
       Shared& shared = shared_.try_emplace(crowd_of(*point), Shared{*point}).first->second;
@@ -55,11 +55,11 @@ class Postgres final : public Engine {
 
   std::string unsupported(const Point& point) override {
     if (std::string why =
-            point.server.is_existing() ? check_existing(point) : check_throwaway(point);
+            point.server.is_existing() ? check_existing(point) : clusters_.unsupported(point);
         !why.empty())
       return why;
-    makers_for(point);  // so that a missing program is refused now
-    return point.runs_pgbench() ? pgbench().unsupported(point) : "";
+    clusters_.makers_for(point);  // so that a missing program is refused now
+    return point.runs_pgbench() ? clusters_.pgbench().unsupported(point) : "";
   }
 
   Resources resources(const Point& point) override {
@@ -90,8 +90,8 @@ class Postgres final : public Engine {
     StringMap all = {
         {kRigBuild, checksums_.of("/proc/self/exe")},
         {kServerBuild, point.server.is_existing() ? existing_.at(point.server.dsn.content).version
-                                                  : checksums_.of(installation(point).postgres())}};
-    if (point.runs_pgbench()) all[kPgbenchRelease] = checksums_.of(pgbench().path());
+                                                  : checksums_.of(clusters_.installation(point).postgres())}};
+    if (point.runs_pgbench()) all[kPgbenchRelease] = checksums_.of(clusters_.pgbench().path());
     return all;
   }
 
@@ -100,7 +100,7 @@ class Postgres final : public Engine {
     std::shared_ptr<Crowd> crowd = shared == shared_.end() ? nullptr : shared->second.crowd.lock();
     if (!crowd) crowd = gather(point, shared == shared_.end() ? point : shared->second.all, seed);
     if (shared != shared_.end()) shared->second.crowd = crowd;
-    return start_real_trial(loop_, crowd, makers_for(point).pgbench, point, seed);
+    return start_real_trial(loop_, crowd, clusters_.makers_for(point).pgbench, point, seed);
   }
 
  private:
@@ -115,55 +115,18 @@ class Postgres final : public Engine {
     std::string version;
   };
 
-  static Path bindir_of(const Point& point) {
-    const std::string& given = point.server.bindir.content;
-    return given.empty() ? default_bindir() : Path(given);
-  }
 
-  Installation& installation(const Point& point) {
-    const Path bindir = bindir_of(point);
-    return installations_.try_emplace(bindir, loop_, bindir).first->second;
-  }
 
-  // One for all points, so that a comparison is of servers alone.
-  Pgbench& pgbench() {
-    if (!pgbench_) pgbench_.emplace(loop_, std::vector(bindirs_.begin(), bindirs_.end()));
-    return *pgbench_;
-  }
 
-  TableMakers makers_for(const Point& point) {
-    if (has_setup(point) && !psql_)
-      psql_.emplace(loop_, std::vector(bindirs_.begin(), bindirs_.end()));
-    return {point.runs_pgbench() ? &pgbench() : nullptr, has_setup(point) ? &*psql_ : nullptr};
-  }
 
   std::shared_ptr<Crowd> gather(const Point& point, const Point& sizes, std::uint32_t seed) {
-    const bool has_tables = !tables_of(point).empty();
-    const TableMakers makers = makers_for(point);
-    if (point.server.is_existing()) {
-      return std::make_shared<Crowd>(
-          loop_, use_existing(loop_, existing_.at(point.server.dsn.content).address, point),
-          nullptr, makers.pgbench, point, seed, [&](Admin& admin) {
-            if (has_tables) make_tables(makers, admin, point);
-          });
-    }
-    Installation& binaries = installation(point);
-    const Templates::Template* made =
-        has_tables ? &templates_.get(binaries, makers, point) : nullptr;
-    std::unique_ptr<Server> server = start_throwaway(
-        loop_, binaries, sizes,
-        has_tables ? made->data
-                   : binaries.pristine_data(point.measure.timeout, wants_checksums(point)));
-    std::unique_ptr<Server> standby =
-        point.has_standby ? start_standby(loop_, binaries, sizes, *server) : nullptr;
-    for (Server* each : {server.get(), standby.get()}) {
-      if (each != nullptr && has_tables && !made->database.empty())
-        each->use_database(made->database);
-    }
-    return std::make_shared<Crowd>(loop_, std::move(server), std::move(standby), makers.pgbench,
-                                   point, seed, [&](Admin& admin) {
-                                     if (has_tables) warm_tables(admin, point);
-                                   });
+    if (!point.server.is_existing()) return clusters_.gather(point, point, sizes, seed);
+    const TableMakers makers = clusters_.makers_for(point);
+    return std::make_shared<Crowd>(
+        loop_, use_existing(loop_, existing_.at(point.server.dsn.content).address, point),
+        nullptr, makers.pgbench, point, seed, [&](Admin& admin) {
+          if (!tables_of(point).empty()) make_tables(makers, admin, point);
+        });
   }
 
   std::string check_existing(const Point& point) {
@@ -185,52 +148,14 @@ class Postgres final : public Engine {
     }
   }
 
-  std::string check_throwaway(const Point& point) {
-    const Installation& binaries = installation(point);
-    if (std::string why = unsupported_on_any_server(point, binaries.version()); !why.empty())
-      return why;
-    wants_checksums(point);  // it refuses a bad value
-    if (!point.has_standby) return check_own_server(point, "server");
-    if (!is_file(binaries.bindir() / "pg_basebackup"))
-      return "standby.enabled: there is no pg_basebackup in " + binaries.bindir().string() +
-             "; install it there";
-    const std::string why = check_own_server(point.primary(), "server");
-    return why.empty() ? check_own_server(point.standby(), "standby") : why;
-  }
 
-  // For a point with one server, whose keys are in that table.
-  std::string check_own_server(const Point& point, const std::string& table) {
-    const Installation& binaries = installation(point);
-    const std::int64_t needed = point.backends() + spare_slots(point);
-    if (point.server.max_connections > 0 && point.server.max_connections < needed) {
-      return fmt::format("{}.max_connections: with the rig's own checks, a real server needs {}",
-                         table, needed);
-    }
-    for (const auto& [name, value] : point.server.settings) {
-      const std::string key = table + ".settings." + name;
-      if (lower(name) == "data_checksums") continue;  // see wants_checksums()
-      if (is_reserved_setting(name)) return key + ": the rig sets this, to keep the server private";
-      if (point.settings.given("server." + lower(name)))
-        return key + ": " + table + "." + lower(name) + " is set too; keep one";
-      const auto [verdict, is_new] =
-          objections_.try_emplace({binaries.postgres(), name, value.content});
-      if (is_new) verdict->second = binaries.objection_to(name, value.content);
-      if (!verdict->second.empty()) return key + ": " + verdict->second;
-    }
-    return "";
-  }
 
   EventLoop& loop_;
   Checksums checksums_;
-  std::map<Path, Installation> installations_;
+  Clusters clusters_;
   std::map<std::string, Known> existing_;  // by DSN
   std::optional<Connection> asked_;        // the last of those, until all points are checked
   std::string asked_dsn_;
-  std::map<Strings, std::string> objections_;
-  std::set<Path> bindirs_;
-  std::optional<Pgbench> pgbench_;
-  std::optional<Psql> psql_;
-  Templates templates_;
   std::map<Strings, int> copies_;  // that will be made of each template
   std::map<std::string, Shared> shared_;
 };

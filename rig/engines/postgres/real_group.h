@@ -34,7 +34,9 @@ class RealGroup {
   // Of its backends, or of the postmaster if they come and go.
   const std::vector<pid_t>& pids() const { return pids_; }
 
-  // Call this often while it lives: at least every few milliseconds if it says so.
+  virtual pid_t client_pid() const { return 0; }
+
+// Call this often while it lives: at least every few milliseconds if it says so.
   virtual void poll() = 0;
   virtual bool needs_frequent_polls() const = 0;
   virtual bool is_warm() const { return true; }

@@ -103,6 +103,7 @@ class RealTrial final : public Interleavable {
     Repetition result;
     explained([&](Admin& admin) {
       result.server = admin.read_settings(point_.server.settings);
+add_commit(point_.server.bindir.content, result.server);
       if (point_.has_standby) {
         const Point standby = point_.standby();
         for (const auto& [name, value] :
@@ -143,6 +144,13 @@ class RealTrial final : public Interleavable {
                            [&](pid_t pid) { return seen.insert(pid).second; });
     }
     if (replay_ && point_.replay()) pids.push_back(replay_->startup());
+    return pids;
+  }
+
+  std::vector<pid_t> client_pids() const override {
+    std::vector<pid_t> pids;
+    for (const auto& group : groups_) pids.push_back(group->client_pid());
+    std::erase(pids, 0);
     return pids;
   }
 

@@ -151,8 +151,8 @@ void Templates::make_room() {
 }
 
 const Templates::Template& Templates::get(Installation& installation, const TableMakers& makers,
-                                          const Point& point) {
-  const std::pair key(installation.postgres(), tables_of(point));
+                                          const Point& point, int skipped_oids) {
+  const std::tuple key(installation.postgres(), tables_of(point), skipped_oids);
   if (templates_.contains(key)) return templates_.at(key);
   make_room();
   const Point builder = builder_for(point);
@@ -161,7 +161,8 @@ const Templates::Template& Templates::get(Installation& installation, const Tabl
                       installation.pristine_data(point.measure.timeout, wants_checksums(point)))};
   {
     Admin admin(loop_, *made.server, builder);
-    made.database = make_tables(makers, admin, point);
+    admin.skip_oids(skipped_oids);
+made.database = make_tables(makers, admin, point);
   }
   made.data = made.server->shut_down(point.measure.timeout);
   for (const fs::directory_entry& file : fs::recursive_directory_iterator(made.data))

@@ -43,13 +43,13 @@ class Templates {
   };
 
   // It is made if need be, and stays until the next call at least.
-  const Template& get(Installation& installation, const TableMakers& makers, const Point& point);
+  const Template& get(Installation& installation, const TableMakers& makers, const Point& point, int skipped_oids);
 
  private:
   void make_room();
 
   EventLoop& loop_;
-  std::map<std::pair<Path, Strings>, Template> templates_;
+  std::map<std::tuple<Path, Strings, int>, Template> templates_;
 };
 
 }  // namespace rig

@@ -135,10 +135,10 @@ bool is_reserved_setting(const std::string& name) {
 }
 
 std::unique_ptr<Server> start_throwaway(EventLoop& loop, const Installation& installation,
-                                        const Point& point, const Path& data) {
+                                        const Point& point, const Path& data, const std::function<void()>& before_exec) {
   return std::make_unique<Throwaway>(
       loop, installation, settings_for(point.primary(), installation.version()),
-      point.measure.timeout, [&] { fs::copy(data, "data", fs::copy_options::recursive); });
+      point.measure.timeout, [&] { fs::copy(data, "data", fs::copy_options::recursive); before_exec(); });
 }
 
 std::unique_ptr<Server> start_standby(EventLoop& loop, const Installation& installation,

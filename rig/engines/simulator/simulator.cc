@@ -18,6 +18,7 @@
 #include "rig/run/workloads/workloads.h"
 #include "rig/store/codec.h"
 #include "rig/store/samples.h"
+#include "rig/engines/simulator/on_a_machine.h"
 
 namespace rig {
 namespace {
@@ -61,19 +62,6 @@ class SimulatorProcess {
   Nanos heard_ = now();
 };
 
-Rerun rerun_of(const Measurement& measurement, const Group& group, double factor) {
-  if (measurement.ops == 0) return {factor};
-  const double ops = measurement.ops;
-  Rerun rerun{.factor = factor,
-              .fastest_ns = INFINITY,
-              .throughput_ns = group.is_paced() ? measurement.latency_ns / ops
-                                                : measurement.window_ns / ops * group.count,
-              .mean_ns = measurement.latency_ns / ops,
-              .p99_ns = percentile(measurement.histogram, 0.99)};
-  for (const Slice& slice : measurement.slices)
-    rerun.fastest_ns = std::min(rerun.fastest_ns, 1.0 * slice.ns / slice.ops);
-  return rerun;
-}
 
 class SimulatedTrial final : public Trial {
  public:
@@ -97,18 +85,8 @@ class SimulatedTrial final : public Trial {
 
   Repetition finish() override {
     Repetition& result = runs_.front();
-    for (std::size_t run = 1; run < kRuns; ++run) {
-      for (std::size_t i = 0; i < runs_[run].measurements.size(); ++i) {
-        const Measurement& each = runs_[run].measurements[i];
-        const Group& group = *std::ranges::find(point_.groups, each.group, &Group::name);
-        result.measurements[i].reruns.push_back(rerun_of(each, group, factor_of(run)));
-      }
-    }
-    const SimulatedMachine machine(point_);
-    result.server.insert({{kMachine, machine.model.description},
-                          {kMachineSource, machine.model.source},
-                          {kMachineAssumed, join(machine.assumed, ", ")}});
-    result.usage["threads"] = machine.threads;
+    for (std::size_t run = 1; run < kRuns; ++run) add_reruns(point_, runs_[run].measurements, factor_of(run), result);
+    add_machine(point_, result);
     return result;
   }
 
@@ -124,29 +102,6 @@ class SimulatedTrial final : public Trial {
   std::array<Repetition, kRuns> runs_;
 };
 
-std::string unsupported_on_machine(const Point& point) {
-  const SimulatedMachine machine(point);
-  if (machine.threads > machine.model.all_threads()) {
-    return fmt::format(
-        "machine.cores: {} has only {} hardware threads; lower it, or choose another from `connrig "
-        "list machines`",
-        point.settings.text("machine.model"), machine.model.all_threads());
-  }
-  if (!sim::Hardware(machine.model, machine.threads, 1).is_within_limits()) {
-    return fmt::format(
-        "machine.cores: the simulator has room for {} threads, in {} cores and {} chiplets; use "
-        "fewer",
-        sim::kMaxThreads, sim::kMaxCores, sim::kMaxChiplets);
-  }
-  for (const Group& group : point.groups) {
-    if (!group.cpus.empty() && !point.follows_host() &&
-        std::ranges::max(group.cpus) >= machine.threads) {
-      return fmt::format("groups.{}.cpus: the simulated threads are 0 to {}; choose from those",
-                         group.name, machine.threads - 1);
-    }
-  }
-  return "";
-}
 
 bool has_running_xids(const Point& point) {
   return std::ranges::any_of(

@@ -5,11 +5,11 @@
 namespace rig {
 
 // Each is defined in its engine's folder.
-EngineKind emulator_engine(), postgres_engine(), simulator_engine();
+EngineKind emulator_engine(), postgres_engine(), simulator_engine(), traced_engine();
 
 static const std::vector<EngineKind>& engines() {
   static const std::vector<EngineKind> table = {emulator_engine(), postgres_engine(),
-                                                simulator_engine()};
+                                                simulator_engine(), traced_engine()};
   return table;
 }
 

@@ -20,6 +20,7 @@ inline constexpr std::size_t kLineBytes = 64;
 
 struct alignas(64) Line {
   bool is_in(unsigned core) const { return (sharers[core / 64] >> core % 64 & 1) != 0; }
+  bool is_unused() const { return chiplets == 0 && free_at == 0; }
   bool is_owned_by(int core) const { return owner == core + 1; }
 
   std::uint64_t sharers[kMaxCores / 64];

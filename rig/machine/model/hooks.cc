@@ -13,14 +13,8 @@ namespace {
   running.now += running.step;
   ++running.accesses;
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) - window.base;
-  if (offset >= window.size) return;
-  const Line& line = window.lines[offset / kLineBytes];
-  if (kind == Access::kRead && line.is_in(running.core) && line.first_request == 0 &&
-      running.now <= running.next_other + window.lead) [[likely]] {
-    window.last_read = offset;
-    return;
-  }
-  Computer::current->memory.access(offset, size, kind, site);
+  if (offset >= window.size || Memory::is_a_plain_hit(offset, kind)) return;
+Computer::current->memory.access(offset, size, kind, site);
 }
 
 // One access for each line. Private memory counts from its start, wherever the host has put it.

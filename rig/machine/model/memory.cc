@@ -42,6 +42,11 @@ void Memory::begin_modelling(int tasks) {
             4 * hardware_.near};
 }
 
+void Memory::place(LineNumber number, int thread, bool is_written) {
+  directory_.grant(number, hardware_.core_of(thread), is_written);
+  if (is_written) directory_[number].writer = thread + 1;
+}
+
 bool Memory::is_a_hit(const Line& line, bool writes) const {
   if (!(writes ? line.is_owned_by(running.core) : line.is_in(running.core))) return false;
   if (line.first_request == 0) return true;
@@ -237,7 +242,7 @@ void Memory::record(std::size_t offset, std::size_t size, bool writes, Picos los
   traffic.busy += times_lines_ ? busy : 0;
   (writes ? traffic.bytes_written : traffic.bytes_read) |=
       ~std::uint64_t{0} >> (kLineBytes - size) << offset % kLineBytes;
-  (writes ? traffic.writers : traffic.readers).add(agents_.size() - 1 - running.task->id);
+  (writes ? traffic.writers : traffic.readers).add(running.task->rank);
 }
 
 }  // namespace rig::sim

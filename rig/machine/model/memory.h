@@ -25,7 +25,7 @@ namespace rig::sim {
 
 // What happened on each line that moved between cores.
 
-// Tasks, counted back from the last. Those are the busy ones, and so seldom need the heap.
+// Tasks, by their rank.
 class TaskSet {
  public:
   void add(std::size_t number) {
@@ -87,7 +87,23 @@ class Memory {
   void end_timing_lines() { times_lines_ = false; }
   const Traffic& traffic() const { return traffic_; }
 
+  // Before any access to it: that thread's core has the line, and may have written it.
+  void place(LineNumber number, int thread, bool is_written);
+
   // Within one line. `site` tells one instruction from another.
+  void touch(std::size_t offset, std::size_t size, Access kind, const void* site) {
+    if (!is_a_plain_hit(offset, kind)) access(offset, size, kind, site);
+  }
+  // Its two halves, for a hook that has no pointer to this at hand.
+  [[gnu::always_inline]] static bool is_a_plain_hit(std::size_t offset, Access kind) {
+    const Line& line = window.lines[offset / kLineBytes];
+++running.counters->shared_accesses;
+if (kind == Access::kAtomic) ++running.counters->atomics;
+    if (kind != Access::kRead || !line.is_in(running.core) || line.first_request != 0 || running.now > running.next_other + window.lead) [[unlikely]]
+      return false;
+    window.last_read = offset;
+    return true;
+  }
   void access(std::size_t offset, std::size_t size, Access kind, const void* site);
   // See procarray::pause_spinning. A loop that only reads one line sleeps until that is taken away.
   int pause(int most);

@@ -1,6 +1,6 @@
 #include "rig/machine/model/scheduler.h"
 
-#include <boost/context/fixedsize_stack.hpp>
+
 #include <utility>
 
 namespace rig::sim {
@@ -28,15 +28,15 @@ Scheduler::Scheduler(const Hardware& hardware, std::uint64_t seed)
       idle_threads_(hardware.threads) {
   for (int number = 0; number < hardware.threads; ++number)
     threads_[number].core = hardware.core_of(number);
-  running = {};
+  running = {.counters = &nobodys_};
 }
 
 Task& Scheduler::spawn(std::function<void()> body, std::size_t stack_bytes, int thread) {
   Task& task = tasks_.emplace_back();
-  task.id = std::ssize(tasks_) - 1;
+  task.id = task.rank = std::ssize(tasks_) - 1;
   task.thread = thread;
   // Stacks of one size would all meet in a few sets of the host's cache.
-  boost::context::fixedsize_stack stack(stack_bytes + task.id % 13 * 256);
+  HeapStack stack{stack_bytes + task.id % 13 * 256};
   task.fiber = fiber(std::allocator_arg, stack, [this, body = std::move(body)](fiber&& from) {
     *left_ = std::move(from);
     try {
@@ -51,7 +51,7 @@ Task& Scheduler::spawn(std::function<void()> body, std::size_t stack_bytes, int 
     left_ = &self.fiber;
     return std::move(*next);
   });
-  make_ready(task, latest_, 0);
+  make_ready(task, running.task != nullptr ? running.now : latest_, 0);
   return task;
 }
 
@@ -74,22 +74,35 @@ void Scheduler::set_step() const {
 void Scheduler::set_alarm(Picos time, std::function<Picos()> alarm) {
   alarm_ = std::move(alarm);
   timers_.emplace(time, nullptr);
-  schedule(hardware_.threads, timers_.begin()->first);
+  schedule_timers();
 }
 
 void Scheduler::fire_timers() {
   const auto [time, task] = *timers_.begin();
   timers_.erase(timers_.begin());
   running.now = time;
-  if (task != nullptr) {
-    make_ready(*task, time, hardware_.context_switch);
+running.counters = &nobodys_;
+ if (task != nullptr) {
+    if (task->futex != nullptr) std::erase(futexes_[std::exchange(task->futex, nullptr)], task);
+make_ready(*task, time, hardware_.context_switch);
   } else {
     const std::uint64_t accesses = running.accesses;  // the alarm's own are not the machine's
     const Picos again = alarm_();
     running.accesses = accesses;
     if (idle_threads_ < hardware_.threads || !timers_.empty()) timers_.emplace(again, nullptr);
   }
+  schedule_timers();
+}
+
+void Scheduler::schedule_timers() {
   schedule(hardware_.threads, timers_.empty() ? Agenda::kNever : timers_.begin()->first);
+}
+
+Task& Scheduler::without_timer(Task& task) {
+  if (std::exchange(task.futex, nullptr) == nullptr) return task;
+  timers_.erase(task.timer);
+  schedule_timers();
+  return task;
 }
 
 fiber* Scheduler::choose_next() {
@@ -103,6 +116,7 @@ fiber* Scheduler::choose_next() {
     running.now = agenda_.first_time();
     schedule(slot, Agenda::kNever);
     running.task = threads_[slot].task;
+running.counters = running.task->counters != nullptr ? running.task->counters : &nobodys_;
     running.core = threads_[slot].core;
     set_step();
     return &running.task->fiber;
@@ -249,15 +263,20 @@ void Scheduler::yield() {
 void Scheduler::sleep_for(Picos length) {
   stall_until(running.now + hardware_.system_call);
   timers_.emplace(running.now + std::max<Picos>(length - hardware_.system_call, 0), running.task);
-  schedule(hardware_.threads, timers_.begin()->first);
+  schedule_timers();
   leave_thread();
   switch_away();
 }
 
-void Scheduler::futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected) {
+void Scheduler::futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected, Picos deadline) {
   stall_until(running.now + hardware_.system_call / 2);  // the way in
-  if (word.load(std::memory_order_relaxed) == expected) {
+  if (word.load(std::memory_order_relaxed) == expected && running.now < deadline) {
     futexes_[&word].push_back(running.task);
+    if (deadline < Agenda::kNever) {
+      running.task->futex = &word;
+      running.task->timer = timers_.emplace(deadline, running.task);
+      schedule_timers();
+    }
     leave_thread();
     switch_away();
   }
@@ -271,14 +290,14 @@ void Scheduler::futex_wake(const void* word, int waiters) {
   const auto end = sleepers.begin() + std::min<std::size_t>(waiters, sleepers.size());
   if (end == sleepers.begin()) running.now += hardware_.system_call;
   for (auto task = sleepers.begin(); task != end; ++task) {
-    running.now += make_ready(**task, running.now, hardware_.wake) ? hardware_.wake_call
+    running.now += make_ready(without_timer(**task), running.now, hardware_.wake) ? hardware_.wake_call
                                                                    : hardware_.system_call;
   }
   sleepers.erase(sleepers.begin(), end);
 }
 
 void Scheduler::release(const void* word, const std::function<Picos(Task&)>& prepare) {
-  for (Task* const task : std::exchange(futexes_[word], {})) make_ready(*task, prepare(*task), 0);
+  for (Task* const task : std::exchange(futexes_[word], {})) make_ready(without_timer(*task), prepare(*task), 0);
 }
 
 }  // namespace rig::sim

@@ -52,12 +52,29 @@ class Agenda {
 struct Task {
   boost::context::fiber fiber;
   int id = 0;
+  int rank = 0;  // unique too, and low for the busy ones; at first its id
   int thread = 0;  // that it runs on, waits for, or last ran on
   bool is_pinned = false;
   Picos cpu_time = 0;
   procarray::Counters* counters = nullptr;
   const bool* is_timed = nullptr;  // whether its operation counts
   procarray::Waits spin_sleeps;
+  // While it waits on a futex with a deadline.
+  const void* futex = nullptr;
+  std::multimap<Picos, Task*>::iterator timer;
+};
+
+// Fibers' stacks from `operator new`, which a program may have put in shared memory.
+struct HeapStack {
+  boost::context::stack_context allocate() const {
+    boost::context::stack_context stack;
+    stack.size = bytes;
+    stack.sp = static_cast<std::byte*>(::operator new(bytes)) + bytes;
+    return stack;
+  }
+  static void deallocate(boost::context::stack_context& stack) { ::operator delete(static_cast<std::byte*>(stack.sp) - stack.size); }
+
+  std::size_t bytes;
 };
 
 // What the running task's every access needs. There is one, so that a hook needs no pointer to it.
@@ -67,7 +84,8 @@ struct Running {
   Picos next_other = 0;  // when anything else is due
   std::uint64_t accesses = 0;
   Task* task = nullptr;
-  int core = 0;
+  procarray::Counters* counters = nullptr;  // the task's, or nobody's
+int core = 0;
 };
 inline Running running;
 
@@ -88,6 +106,10 @@ class Scheduler {
   void release(const void* word, const std::function<Picos(Task&)>& prepare);
 
   Task& task(int id) { return tasks_[id]; }
+  Picos cpu_time_of(const Task& of, Picos time) const {
+    const Thread& thread = threads_[of.thread];
+    return of.cpu_time + (thread.task == &of ? time - thread.since : 0);
+  }
   std::uint64_t switches() const { return switches_; }
   // How often a task has got a thread.
   std::uint64_t turns() const { return turns_; }
@@ -107,7 +129,7 @@ class Scheduler {
   void compute(Picos length);
   void yield();
   void sleep_for(Picos length);
-  void futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected);
+  void futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected, Picos deadline = Agenda::kNever);
   void futex_wake(const void* word, int waiters);
 
  private:
@@ -132,6 +154,8 @@ class Scheduler {
   void leave_thread();
   void take_turns();
   void fire_timers();
+void schedule_timers();
+Task& without_timer(Task& task);
   boost::context::fiber* choose_next();
   void switch_away();
 
@@ -155,6 +179,7 @@ class Scheduler {
   Picos latest_ = 0;
   bool is_stopping_ = false;
   std::exception_ptr failure_;
+procarray::Counters nobodys_;
 };
 
 }  // namespace rig::sim

@@ -16,6 +16,10 @@ void add_counts(const Counts& part, const procarray::Cluster& cluster, Measureme
     measurement.waits[event] += waits.count;
     measurement.wait_shares[event] += waits.nanoseconds;
   }
+  if (part.counters.shared_accesses > 0) {
+    measurement.figures["shared_accesses"] += part.counters.shared_accesses;
+    measurement.figures["atomics"] += part.counters.atomics;
+  }
   if (part.counters.transfers > 0) {
     measurement.figures["transfers"] += part.counters.transfers;
     measurement.figures["transfer_ns"] += part.counters.transfer_picoseconds / 1000.0;

@@ -34,14 +34,6 @@ struct AdviseOptions {
   Strings bindirs;
 };
 
-template <typename Read>
-auto of_option(const std::string& option, Read read) {
-  try {
-    return read();
-  } catch (const Refusal& problem) {
-    throw Refusal(option + ": " + problem.what());
-  }
-}
 
 // It has no cases yet, and its setups have no bindir if no server is installed. What may have
 // changed since `earlier`, if there is one, is taken from that.

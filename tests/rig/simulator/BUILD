@@ -2,14 +2,16 @@ load("//tools:rules.bzl", "gtest")
 
 package(default_testonly = True)
 
+cc_library(
+    name = "machine",
+    hdrs = ["machine.h"],
+    visibility = ["//tests:__subpackages__"],
+)
+
 [gtest(
     name = name,
-    srcs = [
-        name + ".cc",
-        "machine.h",
-    ],
     data = ["//configs"],
-    deps = ["//rig/engines/simulator:traced" if name == "traced_test" else "//tests/support"],
+    deps = [":machine", "//rig/engines/simulator:traced" if name == "traced_test" else "//tests/support"],
 ) for name in [
     "directory_test",
     "machine_test",

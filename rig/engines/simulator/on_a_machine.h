@@ -1,0 +1,16 @@
+#pragma once
+
+// What every engine on a simulated machine checks and saves.
+
+#include "rig/store/samples.h"
+
+namespace rig {
+
+// "KEY: why", or nothing.
+std::string unsupported_on_machine(const Point& point);
+
+// `others` are the same measurements, with the machine's latencies multiplied by `factor`.
+void add_reruns(const Point& point, const std::vector<Measurement>& others, double factor, Repetition& result);
+void add_machine(const Point& point, Repetition& result);
+
+}  // namespace rig

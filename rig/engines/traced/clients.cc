@@ -1,0 +1,136 @@
+#include "rig/engines/traced/clients.h"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "rig/base/errors.h"
+#include "rig/engines/postgres/pgbench_log.h"
+#include "rig/run/workloads/sql_text.h"
+#include "rig/run/workloads/workloads.h"
+
+namespace rig::traced {
+namespace {
+
+SqlPlan plan_for(const Placement& place, int session, int client) {
+  const std::string prefix = fmt::format("{}_s{}_", place.role, session);
+  return workload_of(place.group).plan(place.group, {place.admin.session().version(), true, place.admin.pool_pages(), prefix,
+                                                      fmt::format("{}b{}_", prefix, client), place.point.is_busy, client});
+}
+
+// pgbench sends statements together if a backslash comes before the semicolon.
+std::string as_one_command(const std::string& sql) {
+  Strings texts;
+  for (const SqlStatement& statement : SqlText(sql).statements)
+    texts.push_back(statement.text.substr(0, statement.text.find_last_not_of("; \n") + 1));
+  return join(texts, " \\; ") + ";\n";
+}
+
+// With variables for the operations' numbers, so that a long job needs no long script.
+std::string batch_of(const SqlPhase& phase, std::int64_t size) {
+  constexpr std::int64_t kPlaceholder = 7'000'000'000;
+  std::string sql = as_one_command(phase.sql(kPlaceholder, size));
+  std::string variables;
+  for (std::int64_t i = 0; i < size; ++i) {
+    boost::replace_all(sql, std::to_string(kPlaceholder + i), fmt::format(":i{}", i));
+    variables += fmt::format("\\set i{} (:step - 1) * {} + {}\n", i, phase.quota.per_step, i);
+  }
+  return variables + sql;
+}
+
+std::int64_t steps_of(const Quota& quota) { return (quota.total + quota.per_step - 1) / quota.per_step; }
+
+// In each session, a client's first transaction makes its tables, and each further one is a batch.
+std::string script_for_job(const Placement& place, int sessions) {
+  const Quota quota = plan_for(place, 0, 0).phases.front().quota;
+  const std::int64_t steps = steps_of(quota);
+  std::string script = fmt::format("\\set step :done % {0}\n\\set session :done / {0}\n\\set done :done + 1\n", steps + 1);
+  for (int session = 0; session < sessions; ++session) {
+    place.admin.set_up(plan_for(place, session, 0).group_setup);
+    for (int client = 0; client < place.group.count; ++client) {
+      const SqlPlan plan = plan_for(place, session, client);
+      script += fmt::format("\\if :session = {} and :client_id = {}\n\\if :step = 0\n", session, client);
+      for (const std::string& request : plan.setup) script += as_one_command(request);
+      script += fmt::format("\\elif :step < {}\n{}\\else\n{}\\endif\n\\endif\n", steps, batch_of(plan.phases.front(), quota.per_step),
+                            batch_of(plan.phases.front(), quota.total - (steps - 1) * quota.per_step));
+    }
+  }
+  return script;
+}
+
+}  // namespace
+
+std::string unsupported_by_clients(const Group& group) {
+  const std::string prefix = "groups." + group.name + ".";
+  if (!group.cpus.empty()) return prefix + "cpus: a traced backend cannot be pinned; leave it out";
+  if (group.is_idle()) return "";
+  if (group.needs.job.reconnects)
+    return prefix + (group.needs.pgbench.is_run ? "reconnect" : "workload") + ": the simulated machine has no model of a new process; use engine = \"postgres\"";
+  if (group.keys.given("threads") != nullptr) return prefix + "threads: each simulated client has its own; leave it out";
+  if (group.keys.given("work") != nullptr && !group.measures_work() && group.work == 0)
+    return prefix + "work: a traced server cannot leave out its work; give a time, or `measured`";
+  if (group.needs.pgbench.is_run) return "";
+  if (group.is_timed() || group.workload.operations.size() > 1)
+    return prefix + "workload: a traced server runs pgbench, transaction, drop and idle; write it as a pgbench script";
+  if (group.is_paced()) return prefix + (group.rate > 0 ? "rate" : "think_time") + ": a traced job runs flat out; leave it out";
+  if (workload_of(group).plan(group, {.version = 130000, .is_throwaway = true}).stays_in_transaction)
+    return prefix + "statement: a traced job cannot stay in one transaction; use truncate";
+  return "";
+}
+
+Clients::Clients(const Pgbench& pgbench, const Placement& place, Control& control, int sessions)
+    : group_(place.group), shared_(control.groups[control.group_count++]) {
+  const bool is_a_job = !group_.needs.pgbench.is_run;
+  PgbenchPlan plan = is_a_job ? PgbenchPlan{{{.text = script_for_job(place, sessions)}}, "simple"} : workload_of(group_).pgbench(group_);
+  plan.threads = shared_.clients = group_.count;
+  max_tries_ = plan.max_tries;
+  job_ = job_for(pgbench, place, plan);
+  if (is_a_job) {
+    quota_ = plan_for(place, 0, 0).phases.front().quota;
+    shared_.job = steps_of(quota_);
+    job_.options.emplace_back("--define=done=0");
+  }
+  job_.logs_to_files = true;
+  job_.before_exec = [&, preload = Preload(kClientLibrary)] {
+    preload({{kControlVariable, Path(job_.address.at("host")) / kControlFile}, {kGroupVariable, std::to_string(control.group_count - 1)}});
+  };
+  run_ = pgbench.start(job_);
+}
+
+void Clients::check() {
+  if (const std::string complaint = Pgbench::complaint_of(job_, *run_); !complaint.empty()) throw PointFailure(complaint);
+  if (run_->is_program_stopped() || run_->is_stopped())
+    throw PointFailure("pgbench of group " + group_.name + " was stopped by a signal; run the point again");
+  if (has_ended() && shared_.quota != INT64_MAX) throw PointFailure(job_.key + ": pgbench ended at once");
+}
+
+void Clients::stop() const {
+  run_->signal(SIGALRM);
+  shared_.quota = INT64_MAX;
+}
+
+bool Clients::has_ended() { return Pgbench::await_end(job_, *run_, now()); }
+
+// See client/clock.cc for the lines with an @. The log is in whole microseconds.
+Measurement Clients::measurement(Nanos opened, Nanos closed) const {
+  PgbenchLog log(group_.rate > 0, max_tries_ > 1);
+  const Nanos margin = shared_.job > 0 ? kMicrosecond : 0;
+  log.open(opened / kMicrosecond * kMicrosecond);
+  log.close(closed / kMicrosecond * kMicrosecond + margin);
+  if (shared_.job > 0) log.count_batches(quota_.per_step, quota_.total);
+  for (int thread = 0; thread < group_.count; ++thread) {
+    const Strings parts = split(read_if_there(Pgbench::log_of(run_->folder(), run_->pid(), thread)), '@');
+    for (const std::string& part : std::span(parts).subspan(1)) {
+      log.set_clock_offset(std::stoll(part));
+      log.add(std::string_view(part).substr(part.find('\n') + 1));
+    }
+  }
+  Measurement result(group_.name, group_.workload.operations.front().name);
+  log.add_to(result);
+  if (shared_.job == 0) return result;
+  result.planned_ops = quota_.planned * group_.count;
+  result.failures.clear();
+  return result;
+}
+
+}  // namespace rig::traced

@@ -1,0 +1,35 @@
+#pragma once
+
+// One active group of a traced server, which pgbench drives in virtual time.
+
+#include "rig/engines/postgres/pgbench.h"
+#include "rig/engines/traced/conductor.h"
+
+namespace rig::traced {
+
+// "KEY: why", or nothing.
+std::string unsupported_by_clients(const Group& group);
+
+class Clients {
+ public:
+  // It adds itself to the control file's groups. A job is set up anew for each of the sessions.
+  Clients(const Pgbench& pgbench, const Placement& place, Control& control, int sessions);
+
+  const Group& group() const { return group_; }
+  ClientGroup& shared() const { return shared_; }
+  void check();
+  void stop() const;
+  bool has_ended();
+  // Then, of a session's window.
+  Measurement measurement(Nanos opened, Nanos closed) const;
+
+ private:
+  const Group& group_;
+  ClientGroup& shared_;
+  Quota quota_{};  // of a job
+  int max_tries_ = 1;
+  PgbenchJob job_;
+  std::unique_ptr<Guardian> run_;
+};
+
+}  // namespace rig::traced

@@ -1,0 +1,4 @@
+{
+  global: __tsan_*; __wrap_*; connrig_*;
+  local: *;
+};

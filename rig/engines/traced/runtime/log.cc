@@ -1,0 +1,172 @@
+// What a process writes in its log, and where it stops for the model.
+
+#include <algorithm>
+#include <utility>
+
+#include "rig/engines/traced/runtime/process.h"
+#include "rig/machine/model/memory.h"
+
+namespace rig::traced {
+namespace {
+
+// A word that changes hands less often than this is seldom wanted by two at once.
+constexpr std::int32_t kContendedWithin = 20 * kMicrosecond;
+// In a turn of a spin loop, with those to its own counters.
+constexpr int kMostAccessesPerPause = 32;
+
+std::uint64_t bits_for(std::size_t offset, std::size_t size) {
+  return ~std::uint64_t{0} >> (sim::kLineBytes - size) << offset % sim::kLineBytes;
+}
+
+// Traced code keeps frame pointers, and so does the runtime. The C library may not.
+Callers callers_of(const void* site) {
+  struct Frame {
+    const Frame* outer;
+    const void* returns_to;
+  };
+  const auto outer_of = [](const Frame* frame) {
+    return frame->outer > frame && frame->outer < frame + 4096 ? frame->outer : frame;
+  };
+  const auto* frame = static_cast<const Frame*>(__builtin_frame_address(0));
+  for (int depth = 0; depth < 4; ++depth, frame = outer_of(frame)) {
+    if (frame->returns_to == site)
+      return {outer_of(frame)->returns_to, outer_of(outer_of(frame))->returns_to};
+  }
+  return {};
+}
+
+std::uint16_t word_at(std::size_t offset) { return 1U << offset % sim::kLineBytes / 4; }
+
+bool must_be_in_order(Shadow& shadow, std::size_t offset, Event::Kind kind) {
+  const std::uint16_t word = word_at(offset);
+  if (kind == Event::kAtomic) shadow.atomic_words |= word;
+  if ((shadow.atomic_words & word) == 0) return false;
+  const std::uint32_t time = self.log->now;
+  const bool is_recent = static_cast<std::int32_t>(time - shadow.changed_at) < kContendedWithin;
+  if (shadow.atomic_user == self.index + 1) return is_recent && shadow.is_contended;
+  if (kind != Event::kAtomic) return is_recent;
+  shadow.atomic_user = self.index + 1;
+  shadow.changed_at = time;
+  return shadow.is_contended = is_recent;
+}
+
+bool has_signals() { return self.process->signals != 0 || server_time() >= self.alarm; }
+
+void append(Event& event) {
+  const int accesses = Counter::kMostAhead - std::exchange(counter.left, Counter::kMostAhead);
+  event.looped = std::exchange(counter.looped, 0);
+  event.fresh = accesses - event.looped;
+  self.since_pause += accesses;
+  const Prices& prices = *self.log->prices;
+  self.ahead += (event.fresh * prices.fresh + event.looped * prices.looped) / sim::kNanosecond;
+  self.log->events[self.log->size++] = event;
+}
+
+// So that a process that only reads lines that it has still meets its timer, and the others.
+bool is_far_ahead() {
+  return self.log->size == self.log->events.size() || self.ahead > 100 * kMicrosecond;
+}
+
+}  // namespace
+
+void note(Event event) {
+  if (!is_in_session()) return;
+  self.is_inside = true;
+  append(event);
+  if (event.kind != Event::kExit && is_far_ahead()) pass_turn();
+  self.is_inside = false;
+}
+
+void await(const Event& event) {
+  if (!is_in_session()) return;
+  self.is_inside = true;
+  self.free_pauses = 0;
+  Event last = event;
+  append(last);
+  pass_turn();
+}
+
+void catch_up() {
+  if (is_in_session() && !self.is_inside) {
+    await({.kind = Event::kCatchUp});
+    if (has_signals()) deliver_signals();
+  }
+  counter.left = Counter::kMostAhead;
+  counter.looped = 0;
+}
+
+[[gnu::noinline]] void note_shared(std::size_t offset, std::size_t size, Event::Kind kind,
+                                   const void* site) {
+  if (counter.left <= 0) catch_up();
+  if (is_in_session() && !self.is_inside && has_signals()) deliver_signals();
+  const std::uint32_t line = offset / sim::kLineBytes;
+  Shadow& shadow = shadows[line];
+  if (!is_in_session()) {
+    const bool writes = kind != Event::kRead;
+    if (writes || shadow.user == 0) shadow.user = self.index + 1;
+    if (shadow.is_written != writes && (writes || shadow.user != self.index + 1))
+      shadow.is_written = writes;
+    return;
+  }
+  if (self.is_inside) return;
+  const bool is_spinning =
+      kind == Event::kRead && Counter::kMostAhead - counter.left < kMostAccessesPerPause;
+  if (self.free_pauses > 0 && is_spinning) return;
+  self.free_pauses = 0;
+  self.has_just_paused = false;
+  const std::uint64_t bytes =
+      bits_for(offset, std::min(size, sim::kLineBytes - offset % sim::kLineBytes));
+  const bool stops = must_be_in_order(shadow, offset, kind);
+  if (Log& log = *self.log; !stops && kind == Event::kRead && log.size > 0) {
+    Event& last = log.events[log.size - 1];
+    if (last.kind == Event::kRead && last.number == line && last.repeats < 256) {
+      last.value |= bytes;
+      ++last.repeats;
+      return;
+    }
+  }
+  const Event event{
+      .value = bytes,
+      .site = site,
+      .callers = (shadow.atomic_words & word_at(offset)) != 0 ? callers_of(site) : Callers(),
+      .number = line,
+      .kind = kind};
+  __builtin_prefetch(&sim::window.lines[line]);
+  stops ? await(event) : note(event);
+}
+
+// One access for each line.
+void note_range(const void* address, std::size_t size, bool writes, const void* site) {
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) - counter.shared_base;
+  const bool is_shared = offset < counter.shared_bytes;
+  if (!is_shared && !is_in_session()) return;
+  const std::size_t start = is_shared ? offset : 0;
+  for (std::size_t done = 0, part = 0; done < size; done += part) {
+    part = std::min(size - done, sim::kLineBytes - (start + done) % sim::kLineBytes);
+    counter.looped += done > 0 ? 1 : 0;
+    if (--counter.left <= 0) catch_up();
+    if (is_shared) note_shared(offset + done, part, writes ? Event::kWrite : Event::kRead, site);
+  }
+}
+
+// The model lets a loop that only reads one line sleep until that changes. The loop still has to
+// count those turns, since it sleeps in earnest after so many. So if it goes on, they come for
+// free.
+extern "C" void connrig_pause() {
+  if (!is_in_session() || self.is_inside) return;
+  const bool goes_on =
+      self.since_pause + Counter::kMostAhead - counter.left < kMostAccessesPerPause;
+  if (goes_on) self.free_pauses += std::exchange(self.owed_pauses, 0);
+  if (self.free_pauses > 0) {
+    --self.free_pauses;
+    counter.left = Counter::kMostAhead;
+    counter.looped = 0;
+  } else {
+    await({.kind = Event::kPause});
+    self.owed_pauses = is_in_session() ? self.log->pauses - 1 : 0;
+  }
+  self.since_pause = 0;
+  self.has_just_paused = true;
+}
+
+}  // namespace rig::traced

@@ -1,0 +1,3 @@
+MODULES = counters
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
