@@ -6,7 +6,7 @@ _connrig_items() { "$1" list "$2" 2>/dev/null | sed -n 's/^- \([^ :]*\):.*/\1/p'
 _connrig() {
   local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} words=
   if ((COMP_CWORD == 1)); then
-    words="run advise validate report merge compare calibrate list --help --version"
+    words="run advise validate report merge compare build calibrate list --help --version"
   elif [[ $word == -* ]]; then
     words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(-h,\)\?\(--[a-z-]*\).*/\2/p')
   else

@@ -19,7 +19,7 @@ Subcommand build_subcommand() {
   const auto options = std::make_shared<Options>();
   return {{"build",
            "Build a plain and a traced server from PostgreSQL's source",
-           {"~/src/postgres --prefix ~/pg/master", "~/src/postgres --prefix ~/pg/icu -- --with-icu", "~/src/my_extension --prefix ~/pg/master"},
+           {"~/src/postgres --prefix ~/pg/master", "~/src/postgres --prefix ~/pg/fast -- CFLAGS=-O3", "~/src/my_extension --prefix ~/pg/master"},
            {{"SOURCE", "", "a tree of release 13 or later, or of an extension", &options->source, {}, true},
             {"CONFIGURE_ARGS", "", "for configure, after --", &options->configure},
             {"--prefix", "DIR", "where to install both", &options->prefix, {}, true},

@@ -34,7 +34,7 @@ void list_machines(Document& document) {
     items.push_back(
         name + ": " +
         parse_machine(read_file(folder / (name + ".toml"), kMaxFileBytes), name).description);
-  document.add_section("Machines for the simulator", items);
+  document.add_section("Simulated machines", items);
 }
 
 void list_workloads(Document& document) {

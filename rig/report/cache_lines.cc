@@ -21,7 +21,7 @@ constexpr std::size_t kLinesShown = 5;
 constexpr double kManyTransfers = 0.4;
 constexpr std::size_t kMostLinesShown = 16;
 constexpr double kWorthShowing = 0.01;    // beside the first
-constexpr std::size_t kLongestName = 38;  // with its note, in a table
+constexpr std::size_t kLongestName = 34;  // in a table, under which it stands in full
 constexpr std::size_t kPointsShown = 8;
 
 std::vector<Column> transfer_columns(const Summary& summary) {
@@ -50,10 +50,17 @@ std::vector<Column> transfer_columns(const Summary& summary) {
        })}};
 }
 
+std::string shortened(const std::string& name) {
+  const std::string bare = name.size() > kLongestName ? name.substr(0, name.find(" (")) : name;
+  return bare.size() > kLongestName ? ".." + bare.substr(bare.size() - kLongestName + 2) : bare;
+}
+
 std::string code_in_words(const HotLine& line, bool writes, std::size_t most) {
   Strings places;
   for (const CodeUse& use : line.code) {
-    if (use.writes != writes || places.size() == most) continue;
+    const bool adds_nothing =
+        use.caller.empty() && !places.empty() && places.back().starts_with(use.function + " ");
+    if (use.writes != writes || places.size() == most || adds_nothing) continue;
     places.push_back(fmt::format("{} ({}:{}){}", use.function, use.file, use.line,
                                  use.caller.empty() ? "" : " from " + use.caller));
   }
@@ -93,10 +100,8 @@ void add_point(const Summary& summary, int point, Detail detail, Document& docum
               {"line", "transfers", "lost", "busy", "whole array"}};
   Strings sharing;
   for (const HotLine& line : lines) {
-    const bool is_too_wide = line.name.size() > kLongestName;
-    table.rows.push_back({is_too_wide ? line.name.substr(0, line.name.find(" (")) : line.name,
-                          format_number(line.transfers), format_time(line.lost_ns, ""),
-                          format_percent(line.busy_share),
+    table.rows.push_back({shortened(line.name), format_number(line.transfers),
+                          format_time(line.lost_ns, ""), format_percent(line.busy_share),
                           line.lines == 1 ? ""
                                           : format_time(line.all_lost_ns, "") + ", " +
                                                 count_of(line.lines, "line")});

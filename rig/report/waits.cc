@@ -26,7 +26,7 @@ Waits waits_of(const Row& row) {
 
 bool is_known(const Row& row) {
   return !row.counters.empty() ? !std::isnan(row.waiting_share())
-                               : row.figure("wait_samples") >= kFewestSamples;
+                               : row.is_simulated || row.figure("wait_samples") >= kFewestSamples;
 }
 
 std::vector<Column> short_columns() {

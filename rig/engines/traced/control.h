@@ -11,6 +11,7 @@
 // free, and virtual in a session. It never goes back.
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -191,6 +192,25 @@ struct Session : SessionPlan {
   std::size_t lines;
 };
 
+// All shared memory lies in one range, at the same place in every process.
+struct Segments {
+  struct Segment {
+    std::uint64_t file;  // its inode; 0 for anonymous memory
+    std::size_t offset;
+    std::size_t bytes;
+    int mappings;
+  };
+
+  std::span<const Segment> known() const { return std::span(all).first(count); }
+
+  std::uintptr_t base;
+  std::size_t bytes;
+  pthread_spinlock_t lock;  // never held across a turn
+  std::size_t used;
+  std::size_t count;
+  std::array<Segment, 8192> all;  // the main one first
+};
+
 // What the server calls a wait event.
 struct Question {
   std::uint32_t event;
@@ -213,11 +233,7 @@ struct Control {
 
   std::atomic<int> running;  // the index of the process that has the turn
   std::atomic<bool> has_outside_signals;
-  // All shared memory lies from here on, at the same place in every process; the main segment
-  // first.
-  std::uintptr_t shared_base;
-  std::size_t shared_bytes;
-  std::size_t main_bytes;
+  Segments segments;
   std::size_t wait_event_offset;  // in a PGPROC; 0 if there is none
   bool notes_code;
   std::array<char, 256> failure;

@@ -19,7 +19,7 @@ constexpr std::int64_t kAllToWarmUp = 20'000;
 constexpr Nanos kLongestWarmUp = 1500 * kMillisecond;
 // A session's; and a rerun has a part of each.
 constexpr std::int64_t kTransactions = 6000;
-constexpr std::uint64_t kEffort = 300'000'000;
+constexpr std::uint64_t kEffort = 400'000'000;
 constexpr int kRerunPart = 4;
 
 constexpr std::uint32_t kLWLockEvent = 0x01000000;  // with the tranche
@@ -104,7 +104,7 @@ std::string Stage::note_on(const Field& field) {
 void Stage::describe_session(const Patch* patch, Repetition& result) {
   Control& control = conductor_.control();
   const Session& session = control.session;
-  result.usage.values = {{"shared_bytes", control.main_bytes},
+  result.usage.values = {{"shared_bytes", control.segments.all.front().bytes},
                          {"simulated_ns", session.closed - session.opened},
                          {"accesses", session.accesses},
                          {"host_cpu_ns", session.host_time},
@@ -130,9 +130,7 @@ void Stage::describe_session(const Patch* patch, Repetition& result) {
                                         "pg_shmem_allocations WHERE off IS NOT NULL ORDER BY off"))
     allocations.push_back({row[0], std::stoull(row[1]), std::stoull(row[2])});
   const Layout layout(
-      conductor_.postmaster(), *backend,
-      {control.shared_base, control.main_bytes, control.shared_bytes}, allocations,
-      [&](int tranche) {
+      conductor_.postmaster(), *backend, control.segments, allocations, [&](int tranche) {
         return split(conductor_.name_of_event(kLWLockEvent | tranche, admin.pid()), ':').back();
       });
   result.hot_lines = hot_lines_of(control, layout, *backend,

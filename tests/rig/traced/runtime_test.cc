@@ -52,9 +52,7 @@ class RuntimeTest : public testing::Test {
         {sim::Hardware(small_machine(), 8, 1), 1, allowed_cpus().back(), duration, 0, 0, true});
     const Control& control = conductor_->control();
     const Program& program = conductor_->postmaster();
-    const Layout layout(program, program,
-                        {control.shared_base, control.main_bytes, control.shared_bytes}, {},
-                        [](int) { return ""; });
+    const Layout layout(program, program, control.segments, {}, [](int) { return ""; });
     std::map<std::string, HotLine> lines;
     for (const HotLine& line :
          hot_lines_of(control, layout, program, [](const Field&) { return ""; }))

@@ -216,9 +216,9 @@ TEST_F(ServerTest, NoFunctionForMemoryOrStringsGoesUnseen) {
                            "^(__)?(mem|str|stp|bcopy|bzero|p?read|p?write|sem_|shm_|mmap)"))(name))
       unseen.push_back(name);
   }
-  EXPECT_THAT(unseen, testing::Each(ContainsRegex(
-                          "^(strto|strerror|strsignal|strftime|str(coll|xfrm)_l|strxfrm|strsep|"
-                          "readdir|readlink|sem_(init|destroy)|shm_(open|unlink))")));
+  EXPECT_THAT(unseen, testing::Each(
+                          ContainsRegex("^(strto|strerror|strsignal|strftime|strxfrm|strsep|"
+                                        "readdir|readlink|sem_(init|destroy)|shm_(open|unlink))")));
 }
 
 TEST_F(ServerTest, APatchShowsAsWhatItChangedAndNoMore) {

@@ -8,7 +8,8 @@ namespace rig::traced {
 namespace {
 
 // The last few instructions stand for what a core runs from its loop buffer, with no misses.
-[[gnu::always_inline]] inline void touch(const void* address, std::size_t size, Event::Kind kind, const void* site) {
+[[gnu::always_inline]] inline void touch(const void* address, std::size_t size, Event::Kind kind,
+                                         const void* site) {
   const auto code = reinterpret_cast<std::uintptr_t>(site);
   std::uintptr_t& recent = counter.recent_sites[code / 8 % counter.recent_sites.size()];
   counter.looped += recent == code ? 1 : 0;
@@ -17,14 +18,17 @@ namespace {
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) - counter.shared_base;
   --counter.left;
   if (offset < counter.shared_bytes) return note_shared(offset, size, kind, site);
-  if (counter.left <= 0) [[unlikely]] catch_up();
+  if (counter.left <= 0) [[unlikely]]
+    catch_up();
 }
 
 struct Tracer {
-  [[gnu::always_inline]] static void narrow(const void* address, std::size_t size, bool writes, const void* site) {
+  [[gnu::always_inline]] static void narrow(const void* address, std::size_t size, bool writes,
+                                            const void* site) {
     touch(address, size, writes ? Event::kWrite : Event::kRead, site);
   }
-  [[gnu::always_inline]] static void wide(const void* address, std::size_t size, bool writes, const void* site) {
+  [[gnu::always_inline]] static void wide(const void* address, std::size_t size, bool writes,
+                                          const void* site) {
     const bool is_in_one_line = reinterpret_cast<std::uintptr_t>(address) % 64 + size <= 64;
     is_in_one_line ? narrow(address, size, writes, site) : range(address, size, writes, site);
   }
@@ -48,14 +52,17 @@ struct Tracer {
   static T update(T* word, int /*order*/, const void* site, Change change) {
     touch(word, sizeof(T), Event::kAtomic, site);
     T old = __atomic_load_n(word, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(word, &old, change(old), false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+    while (!__atomic_compare_exchange_n(word, &old, change(old), false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST)) {
     }
     return old;
   }
   template <typename T>
-  static bool compare_and_swap(T* word, T* expected, T desired, int /*order*/, int /*failed*/, const void* site) {
+  static bool compare_and_swap(T* word, T* expected, T desired, int /*order*/, int /*failed*/,
+                               const void* site) {
     touch(word, sizeof(T), Event::kAtomic, site);
-    return __atomic_compare_exchange_n(word, expected, desired, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    return __atomic_compare_exchange_n(word, expected, desired, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_SEQ_CST);
   }
   static void fence(int order) {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
@@ -86,7 +93,8 @@ using rig::traced::Tracer;
 
 #include "procarray/trace/define_hooks.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses, clang-analyzer-security.insecureAPI.*)
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses,
+// clang-analyzer-security.insecureAPI.*)
 #define READS(Result, name, parameters, arguments, what) \
   Result WRAPPED(name) parameters {                      \
     what;                                                \
@@ -105,6 +113,9 @@ READS(std::size_t, strlen, (const char* text), (text), read_string(text, kWhole,
 READS(std::size_t, strnlen, (const char* text, std::size_t most), (text, most), read_string(text, most, SITE))
 READS(const char*, strchr, (const char* text, int letter), (text, letter), read_string(text, kWhole, SITE))
 READS(const char*, strrchr, (const char* text, int letter), (text, letter), read_string(text, kWhole, SITE))
+READS(const char*, strchrnul, (const char* text, int letter), (text, letter), read_string(text, kWhole, SITE))
+READS(int, strcoll_l, (const char* first, const char* second, locale_t locale), (first, second, locale), compare(first, second, kWhole, SITE))
+READS(std::size_t, strxfrm_l, (char* to, const char* text, std::size_t most, locale_t locale), (to, text, most, locale), read_string(text, kWhole, SITE))
 READS(char*, strdup, (const char* text), (text), read_string(text, kWhole, SITE))
 READS(const void*, memchr, (const void* start, int byte, std::size_t size), (start, byte, size), note_range(start, size, false, SITE))
 READS(int, strcmp, (const char* first, const char* second), (first, second), compare(first, second, kWhole, SITE))
@@ -146,4 +157,5 @@ void WRAPPED(explicit_bzero)(void* start, std::size_t size) {
 }
 
 }  // extern "C"
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses, clang-analyzer-security.insecureAPI.*)
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses,
+// clang-analyzer-security.insecureAPI.*)

@@ -15,10 +15,13 @@ using sim::running;
 constexpr std::size_t kStackBytes = 64 << 10;  // with room for a signal's frame
 constexpr std::size_t kMostForks = 2000;
 constexpr int kMostPausesAtOnce = 100;
-constexpr std::uint64_t kEffortOfAHandover = 1000;  // in accesses
+// What the host needs for each, in private accesses.
+constexpr std::uint64_t kEffortOfAnEvent = 30;
+constexpr std::uint64_t kEffortOfAHandover = 1500;
 
 void add(const Tally& part, Tally& sum) {
-  for (const auto field : {&Tally::fresh, &Tally::looped, &Tally::shared_accesses, &Tally::atomics, &Tally::round_trips})
+  for (const auto field : {&Tally::fresh, &Tally::looped, &Tally::shared_accesses, &Tally::atomics,
+                           &Tally::round_trips})
     sum.*field += part.*field;
   for (int call = 0; call < kCalls; ++call) {
     sum.calls[call] += part.calls[call];
@@ -38,7 +41,9 @@ Machine& Machine::current() { return *static_cast<Machine*>(heap_root()); }
 
 // The log is left as it is, so that an idle process's takes no memory.
 Machine::Proxy::Proxy(Process& its_process)  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    : process(its_process), index(&process - control->processes.data()), transactions_seen(process.client.transactions) {
+    : process(its_process),
+      index(&process - control->processes.data()),
+      transactions_seen(process.client.transactions) {
   if (process.client.group != 0) group = &control->groups[process.client.group - 1];
   log.prices = &(group != nullptr ? *group : control->groups.front()).prices;
 }
@@ -55,28 +60,31 @@ Machine::Machine()
   std::vector<Process*> busy;
   std::vector<Process*> others;
   for (Process& process : control->used()) {
-    if (process.state == Process::kParked) (process.client.group != 0 ? busy : others).push_back(&process);
+    if (process.state == Process::kParked)
+      (process.client.group != 0 ? busy : others).push_back(&process);
   }
   for (std::size_t i = 1; i < busy.size(); ++i) std::swap(busy[i], busy[rng.below(i + 1)]);
   const std::vector<int> threads = computer_.hardware.spread_order();
   for (Process* process : busy) {
     const ClientGroup& group = control->groups[process->client.group - 1];
     process->client.due = group.job > 0 ? kForever : 0;
-    spawn(*process, threads[proxies_.size() % threads.size()], rng.below(group.stagger * kNanosecond));
+    spawn(*process, threads[proxies_.size() % threads.size()],
+          rng.below(group.stagger * kNanosecond));
   }
   for (Process* process : others) spawn(*process, threads[proxies_.size() % threads.size()], 0);
   most_proxies_ = proxies_.size() + kMostForks;
   computer_.memory.begin_modelling(most_proxies_ + kMostForks);
   scheduler_.set_alarm(0, [this] { return on_tick(); });
-  inside_ = boost::context::fiber(std::allocator_arg, sim::HeapStack{kStackBytes}, [this](boost::context::fiber&& caller) {
-    outside_ = std::move(caller);
-    scheduler_.run();
-    if (!is_over_ && !is_measuring_) open_window();
- if (!is_over_) close_window();
-    control->virtual_time = time_at(scheduler_.latest());
-    next_ = nullptr;
-    return std::move(outside_);
-  });
+  inside_ = boost::context::fiber(std::allocator_arg, sim::HeapStack{kStackBytes},
+                                  [this](boost::context::fiber&& caller) {
+                                    outside_ = std::move(caller);
+                                    scheduler_.run();
+                                    if (!is_over_ && !is_measuring_) open_window();
+                                    if (!is_over_) close_window();
+                                    control->virtual_time = time_at(scheduler_.latest());
+                                    next_ = nullptr;
+                                    return std::move(outside_);
+                                  });
   running_ = running;
   memory_window_ = sim::window;
 }
@@ -86,11 +94,13 @@ void Machine::spawn(Process& process, int thread, Picos delay) {
   by_process_[proxy.index] = &proxy;
   by_pid_[process.pid] = proxy.index;
   ++not_begun_;
-  proxy.task = &scheduler_.spawn([this, &proxy, delay] {
+  proxy.task = &scheduler_.spawn(
+      [this, &proxy, delay] {
         scheduler_.compute(delay);
         --not_begun_;
         serve(proxy);
-      }, kStackBytes, thread);
+      },
+      kStackBytes, thread);
   proxy.task->counters = &proxy.counters;
   proxy.task->is_timed = &is_measuring_;
 }
@@ -113,21 +123,24 @@ void Machine::give_turn(Proxy& proxy) {
   session_.handovers += next_ != &proxy ? 1 : 0;
   next_ = &proxy;
   control->running.store(proxy.index, std::memory_order_relaxed);
-  
+
   outside_ = std::move(outside_).resume();
 }
 
 void Machine::serve(Proxy& proxy) {
   for (;;) {
     give_turn(proxy);
-    if (const std::int64_t done = proxy.process.client.transactions; proxy.group != nullptr && done != proxy.transactions_seen) {
-      progress_.transactions[proxy.group - control->groups.data()] += done - std::exchange(proxy.transactions_seen, done);
+    if (const std::int64_t done = proxy.process.client.transactions;
+        proxy.group != nullptr && done != proxy.transactions_seen) {
+      progress_.transactions[proxy.group - control->groups.data()] +=
+          done - std::exchange(proxy.transactions_seen, done);
       check_window();
     }
     const std::span events = std::span(proxy.log.events).first(proxy.log.size);
-// Now, since nobody else has run since the process found the semaphore empty.
-if (events.back().kind == Event::kAwaitPost) proxy.posts_seen = posts_[events.back().value];
-for (const Event& event : events) {
+    // Now, since nobody else has run since the process found the semaphore empty.
+    if (events.back().kind == Event::kAwaitPost) proxy.posts_seen = posts_[events.back().value];
+    events_ += events.size();
+    for (const Event& event : events) {
       play(proxy, event);
       if (event.kind == Event::kExit) return;
     }
@@ -138,7 +151,8 @@ void Machine::play(Proxy& proxy, const Event& event) {
   const Prices& prices = *proxy.log.prices;
   const sim::Hardware& hardware = computer_.hardware;
   const double slowdown = running.step == hardware.access ? 1 : hardware.sibling_slowdown;
-  running.now += static_cast<Picos>((event.fresh * prices.fresh + event.looped * prices.looped) * slowdown);
+  running.now +=
+      static_cast<Picos>((event.fresh * prices.fresh + event.looped * prices.looped) * slowdown);
   running.accesses += event.fresh + event.looped;
   proxy.tally.fresh += event.fresh;
   proxy.tally.looped += event.looped;
@@ -160,7 +174,8 @@ void Machine::play(Proxy& proxy, const Event& event) {
       proxy.tally.host_time[event.number] += event.value;
       return event.number == kSync ? scheduler_.sleep_for(prices.calls[kSync] * kNanosecond)
                                    : scheduler_.compute(prices.calls[event.number] * kNanosecond);
-    case Event::kRoundTrip:  // the client has the backend's thread, which it then leaves to any other
+    case Event::kRoundTrip:  // the client has the backend's thread, which it then leaves to any
+                             // other
       ++proxy.tally.round_trips;
       scheduler_.compute(prices.round_trip * kNanosecond);
       scheduler_.catch_up();
@@ -187,7 +202,8 @@ void Machine::play(Proxy& proxy, const Event& event) {
 void Machine::warm(std::uint32_t line) {
   const Shadow& shadow = shadows[line];
   const Proxy* const user = shadow.user == 0 ? nullptr : by_process_[shadow.user - 1];
-  if (user != nullptr) computer_.memory.place(line, user->task->thread, shadow.is_written && user->group != nullptr);
+  if (user != nullptr)
+    computer_.memory.place(line, user->task->thread, shadow.is_written && user->group != nullptr);
 }
 
 void Machine::access(Proxy& proxy, const Event& event) {
@@ -196,11 +212,14 @@ void Machine::access(Proxy& proxy, const Event& event) {
   const procarray::Counters& counters = proxy.counters;
   const std::uint64_t transfers = counters.transfers;
   const Picos lost = counters.transfer_picoseconds;
-  computer_.memory.touch(event.number * sim::kLineBytes + first, std::countr_one(event.value >> first), static_cast<sim::Access>(event.kind), event.site);
+  computer_.memory.touch(event.number * sim::kLineBytes + first,
+                         std::countr_one(event.value >> first),
+                         static_cast<sim::Access>(event.kind), event.site);
   proxy.tally.shared_accesses += 1 + event.repeats;
   proxy.tally.atomics += event.kind == Event::kAtomic ? 1 : 0;
   if (is_measuring_ && session_.names_lines)
-    sharing_.add(event, proxy.index, counters.transfers > transfers ? counters.transfer_picoseconds - lost : -1);
+    sharing_.add(event, proxy.index,
+                 counters.transfers > transfers ? counters.transfer_picoseconds - lost : -1);
 }
 
 void Machine::ring(Bell& bell) {
@@ -208,11 +227,13 @@ void Machine::ring(Bell& bell) {
   scheduler_.futex_wake(&bell, 1);
 }
 
-void Machine::sleep(Proxy& proxy, std::uint32_t event, const Bell& bell, std::uint32_t seen, Nanos until) {
+void Machine::sleep(Proxy& proxy, std::uint32_t event, const Bell& bell, std::uint32_t seen,
+                    Nanos until) {
   proxy.asleep_since = running.now;
   proxy.wait_event = event;
   const bool is_endless = until - start_ >= sim::Agenda::kNever / kNanosecond;
-  scheduler_.futex_wait(bell, seen, is_endless ? sim::Agenda::kNever : (until - start_) * kNanosecond);
+  scheduler_.futex_wait(bell, seen,
+                        is_endless ? sim::Agenda::kNever : (until - start_) * kNanosecond);
   count_sleep(proxy, running.now);
 }
 
@@ -220,9 +241,12 @@ void Machine::count_sleep(Proxy& proxy, Picos end) {
   const Picos start = std::exchange(proxy.asleep_since, -1);
   if (!is_measuring_ || proxy.group == nullptr || start < 0 || end <= since_) return;
   auto& all = proxy.group->tally.waits;
-  auto* waits = std::ranges::find_if(all, [&](const Tally::Waits& each) { return each.count == 0 || each.event == proxy.wait_event; });
+  auto* waits = std::ranges::find_if(all, [&](const Tally::Waits& each) {
+    return each.count == 0 || each.event == proxy.wait_event;
+  });
   if (waits == all.end()) return;
-  *waits = {proxy.wait_event, waits->count + 1, waits->time + std::max<Picos>(end - std::max(start, since_), 0) / kNanosecond};
+  *waits = {proxy.wait_event, waits->count + 1,
+            waits->time + std::max<Picos>(end - std::max(start, since_), 0) / kNanosecond};
 }
 
 Picos Machine::on_tick() {
@@ -243,7 +267,8 @@ Picos Machine::on_tick() {
 
 void Machine::check_window() {
   progress_.length = (running.now - since_) / kNanosecond;
-  progress_.effort = running.accesses - accesses_before_ + kEffortOfAHandover * session_.handovers;
+  progress_.effort = running.accesses - accesses_before_ + kEffortOfAnEvent * events_ +
+                     kEffortOfAHandover * session_.handovers;
   if (is_over_) return;
   const bool is_full = proxies_.size() >= most_proxies_ || progress_.length >= Window::kLongest;
   if (is_measuring_) {
@@ -260,7 +285,7 @@ void Machine::open_window() {
   progress_ = {};
   most_proxies_ = proxies_.size() + kMostForks;
   session_.opened = time_at(since_);
-  session_.handovers = 0;
+  session_.handovers = events_ = 0;
   session_.host_time = now();
   if (session_.names_lines) computer_.memory.begin_recording();
   for (Proxy& proxy : proxies_) {

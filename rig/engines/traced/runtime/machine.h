@@ -1,7 +1,7 @@
 #pragma once
 
-// One session's modelled machine. Each process has a proxy there: a task that plays its log, and then
-// asks for the process to run on.
+// One session's modelled machine. Each process has a proxy there: a task that plays its log, and
+// then asks for the process to run on.
 
 #include <deque>
 #include <unordered_map>
@@ -36,7 +36,7 @@ class Machine {
     procarray::Counters counters;
     Bell bell = 0;  // for signals
     std::uint32_t bell_seen = 0;
-std::uint32_t posts_seen = 0;
+    std::uint32_t posts_seen = 0;
     std::int64_t transactions_seen;
     sim::Picos asleep_since = -1;
     std::uint32_t wait_event = 0;
@@ -75,7 +75,8 @@ std::uint32_t posts_seen = 0;
   std::size_t most_proxies_ = 0;
   int not_begun_ = 0;
 
-  // Only one of the two holds a context: the machine's while a process runs, or else that process's.
+  // Only one of the two holds a context: the machine's while a process runs, or else that
+  // process's.
   boost::context::fiber inside_;
   boost::context::fiber outside_;
   Proxy* next_ = nullptr;
@@ -87,6 +88,7 @@ std::uint32_t posts_seen = 0;
   bool is_over_ = false;
   sim::Picos since_ = 0;  // when the warm-up or the measuring began
   std::uint64_t accesses_before_ = 0;
+  std::uint64_t events_ = 0;
   Window::Progress progress_;
 };
 

@@ -1,5 +1,5 @@
-// Every shared mapping goes into one reserved range, where a file has the same place in each process.
-// So one comparison tells a shared access, and its offset is its address in the model.
+// Every shared mapping goes into one reserved range, where a file has the same place in each
+// process. So one comparison tells a shared access, and its offset is its address in the model.
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -14,32 +14,24 @@ namespace {
 
 constexpr std::size_t kAlignment = 64 << 10;  // the largest size of page
 
-struct Segment {
-  ino_t file;  // 0 for anonymous memory
-  std::size_t offset;
-  std::size_t bytes;
-  int mappings;
-};
-
-struct Segments {
-  pthread_spinlock_t lock;  // never held across a turn
-  std::size_t used;
-  std::size_t count;
-  std::array<Segment, 8192> all;
-};
+using Segment = Segments::Segment;
 
 Segments* segments = nullptr;
 
 void* reserve(void* at, std::size_t bytes) {
-  return mmap(at, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != nullptr ? MAP_FIXED : 0), -1, 0);
+  return mmap(at, bytes, PROT_NONE,
+              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != nullptr ? MAP_FIXED : 0), -1, 0);
 }
 
 // One that nobody has mapped gives up its place, so parallel queries never run out.
 Segment& place_for(ino_t file, std::size_t bytes) {
   const std::span known = std::span(segments->all).first(segments->count);
-  auto found = std::ranges::find_if(known, [&](const Segment& each) { return file != 0 && each.file == file && each.bytes == bytes; });
+  auto found = std::ranges::find_if(known, [&](const Segment& each) {
+    return file != 0 && each.file == file && each.bytes == bytes;
+  });
   if (found == known.end())
-    found = std::ranges::find_if(known, [&](const Segment& each) { return each.mappings == 0 && each.bytes == bytes; });
+    found = std::ranges::find_if(
+        known, [&](const Segment& each) { return each.mappings == 0 && each.bytes == bytes; });
   if (found != known.end()) return *found;
   if (segments->used + bytes > counter.shared_bytes || known.size() == segments->all.size())
     fail("the server maps more shared memory than can be traced; lower its sizes");
@@ -51,16 +43,17 @@ Segment& place_for(ino_t file, std::size_t bytes) {
 }  // namespace
 
 void reserve_shared_range(std::size_t bytes) {
-  segments = static_cast<Segments*>(map_shared(sizeof(Segments)));
+  segments = &control->segments;
   pthread_spin_init(&segments->lock, PTHREAD_PROCESS_SHARED);
   void* const start = reserve(nullptr, bytes);
   if (start == MAP_FAILED) fail("cannot reserve room for shared memory; raise ulimit -v");
-  control->shared_base = counter.shared_base = reinterpret_cast<std::uintptr_t>(start);
-  control->shared_bytes = counter.shared_bytes = bytes;
+  segments->base = counter.shared_base = reinterpret_cast<std::uintptr_t>(start);
+  segments->bytes = counter.shared_bytes = bytes;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, performance-no-int-to-ptr)
-extern "C" void* WRAPPED(mmap)(void* at, std::size_t bytes, int protection, int flags, int file, off_t offset) {
+extern "C" void* WRAPPED(mmap)(void* at, std::size_t bytes, int protection, int flags, int file,
+                               off_t offset) {
   if (control == nullptr || (flags & MAP_SHARED) == 0 || (protection & PROT_WRITE) == 0)
     return mmap(at, bytes, protection, flags, file, offset);
   struct stat status {};
@@ -70,8 +63,9 @@ extern "C" void* WRAPPED(mmap)(void* at, std::size_t bytes, int protection, int 
   segment.file = status.st_ino;
   ++segment.mappings;
   pthread_spin_unlock(&segments->lock);
-  if (segment.offset == 0) control->main_bytes = bytes;
-  return mmap(reinterpret_cast<void*>(counter.shared_base + segment.offset), bytes, protection, flags | MAP_FIXED, file, offset);
+
+  return mmap(reinterpret_cast<void*>(counter.shared_base + segment.offset), bytes, protection,
+              flags | MAP_FIXED, file, offset);
 }
 
 extern "C" int WRAPPED(munmap)(void* start, std::size_t bytes) {

@@ -65,7 +65,7 @@ std::vector<Layout::Pointer> Layout::pointers_of(const Program& program) const {
     const Type* const target = place.types->target_of(*place.type);
     if (!seen.emplace(value, target != nullptr ? target->name : "").second) continue;
     if (value - range_.base < range_.bytes)
-      found.push_back({value - range_.base, place.depth, place.name, target});
+      found.push_back({value - range_.base, place.address - range_.base, place.name, target});
     if (target != nullptr && target->kind == Type::kStruct && place.depth < kDeepest)
       places.push_back({value, target, place.name + "->", place.depth + 1, place.types});
   }
@@ -98,21 +98,34 @@ bool Layout::points_inside(const Pointer& pointer) const {
   return is_one;
 }
 
-Layout::Layout(const Program& postmaster, const Program& backend, const SharedRange& range,
+Layout::Layout(const Program& postmaster, const Program& backend, const Segments& segments,
                const std::vector<Allocation>& allocations, NameOfTranche name_of_tranche)
-    : postmaster_(postmaster), range_(range), name_of_tranche_(std::move(name_of_tranche)) {
-  regions_ = {{0, {"the segment's header"}}, {range.main_bytes, {"dynamic segments"}}};
+    : postmaster_(postmaster), range_(segments), name_of_tranche_(std::move(name_of_tranche)) {
+  for (const Segments::Segment& segment : segments.known())
+    regions_[segment.offset] = {segment.offset == 0 ? "the segment's header" : "dynamic segments"};
   std::map<std::size_t, const Allocation*> named;
   for (const Allocation& each : allocations) {
     regions_[each.offset] = {each.name.empty() ? "spare shared memory" : each.name};
     regions_.try_emplace(each.offset + each.size, Region{"memory after " + each.name});
     named[each.offset] = &each;
   }
+  const auto allocation_at = [&](std::size_t offset) -> const Allocation* {
+    const auto next = named.upper_bound(offset);
+    const Allocation* const last = next == named.begin() ? nullptr : std::prev(next)->second;
+    return last != nullptr && offset < last->offset + last->size ? last : nullptr;
+  };
   for (const Program* program : {&postmaster, &backend}) {
     for (const Pointer& pointer : pointers_of(*program)) {
-      const bool is_news = program == &postmaster || pointer.offset >= range.main_bytes ||
-                           named.contains(pointer.offset);
-      if (!is_news || points_inside(pointer)) continue;
+      const Allocation* const target = allocation_at(pointer.offset);
+      const bool is_at_a_start = named.contains(pointer.offset);
+      const bool is_in_main = pointer.offset < segments.all.front().bytes;
+      // Such as a request for I/O, which points to some buffer.
+      const bool leads_elsewhere =
+          pointer.holder < segments.bytes && !is_at_a_start &&
+          (!is_in_main || (target != nullptr && target != allocation_at(pointer.holder)));
+      const bool is_news = program == &postmaster || is_at_a_start ||
+                           (!is_in_main && pointer.name.find('>') == std::string::npos);
+      if (leads_elsewhere || !is_news || points_inside(pointer)) continue;
       // A hash table takes its entries from the memory that follows, and keeps no typed pointer to
       // them.
       if (pointer.name.ends_with("->hctl") && named.contains(pointer.offset)) {

@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "rig/engines/traced/control.h"
 #include "rig/engines/traced/symbols/program.h"
 
 namespace rig::traced {
@@ -14,12 +15,6 @@ struct Allocation {
   std::string name;  // empty for the spare memory at the end
   std::size_t offset;
   std::size_t size;
-};
-
-struct SharedRange {
-  std::uintptr_t base;
-  std::size_t main_bytes;
-  std::size_t bytes;  // with the dynamic segments
 };
 
 // The innermost thing at a place.
@@ -40,7 +35,7 @@ class Layout {
 
   // The postmaster's pointers are those of arrays, and none is a backend's own element. A backend's
   // serve for what the postmaster knows nothing of.
-  Layout(const Program& postmaster, const Program& backend, const SharedRange& range,
+  Layout(const Program& postmaster, const Program& backend, const Segments& segments,
          const std::vector<Allocation>& allocations, NameOfTranche name_of_tranche);
 
   Field field_at(std::size_t offset) const;
@@ -53,7 +48,7 @@ class Layout {
   };
   struct Pointer {
     std::size_t offset;
-    int depth;  // 0 for a global
+    std::size_t holder;  // the offset of the pointer itself; beyond the range if that is private
     std::string name;
     const Type* type;
   };
@@ -63,7 +58,7 @@ class Layout {
   void name_lock(const Type& lock, std::size_t offset, std::size_t stride, Field& field) const;
 
   const Program& postmaster_;
-  SharedRange range_;
+  const Segments& range_;
   NameOfTranche name_of_tranche_;
   std::map<std::size_t, Region> regions_;  // each goes on until the next
 };
