@@ -35,9 +35,9 @@ struct Counters {
   // one; and the time from asking for them until they came.
   std::uint64_t transfers = 0;
   std::uint64_t transfer_picoseconds = 0;
-// And these, of shared memory.
-std::uint64_t shared_accesses = 0;
-std::uint64_t atomics = 0;
+  // And these, of shared memory.
+  std::uint64_t shared_accesses = 0;
+  std::uint64_t atomics = 0;
   Waits parent_locked;  // see Backend::lock_parent()
 
   Waits& waits_for(WaitEvent event) { return waits[static_cast<int>(event)]; }
@@ -66,8 +66,8 @@ inline void Counters::add(const Counters& after, const Counters& before) {
   parent_locked.count += after.parent_locked.count - before.parent_locked.count;
   parent_locked.nanoseconds += after.parent_locked.nanoseconds - before.parent_locked.nanoseconds;
   transfers += after.transfers - before.transfers;
-shared_accesses += after.shared_accesses - before.shared_accesses;
-atomics += after.atomics - before.atomics;
+  shared_accesses += after.shared_accesses - before.shared_accesses;
+  atomics += after.atomics - before.atomics;
   transfer_picoseconds += after.transfer_picoseconds - before.transfer_picoseconds;
 }
 

@@ -90,9 +90,9 @@ void refuse_extras(const CLI::App& app) {
 }
 
 int dispatch(int argc, char** argv) {
-  std::vector<Subcommand> commands = {run_subcommand(),       report_subcommand(),
-                                      merge_subcommand(),     compare_subcommand(),
-                                      build_subcommand(), calibrate_subcommand(), list_subcommand()};
+  std::vector<Subcommand> commands = {
+      run_subcommand(),   report_subcommand(),    merge_subcommand(), compare_subcommand(),
+      build_subcommand(), calibrate_subcommand(), list_subcommand()};
   for (const auto& study : studies()) commands.insert(commands.end() - 6, study_subcommand(*study));
   CLI::App app(
       "Measures how the cost of snapshots and of buffer invalidation grows with the\n"

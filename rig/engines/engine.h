@@ -43,8 +43,8 @@ class Trial {
   virtual int cpus_in_use() { return 0; }
   // For perf: the processes that do the measured work, or whose children do.
   virtual std::vector<pid_t> active_pids() const { return {}; }
-// Their clients, where those are processes of their own.
-virtual std::vector<pid_t> client_pids() const { return {}; }
+  // Their clients, where those are processes of their own.
+  virtual std::vector<pid_t> client_pids() const { return {}; }
 };
 
 // A trial whose times depend on the host offers this too, so that rig/run/noise/ can shield it from

@@ -26,14 +26,14 @@ Strings build_details_in(const Path& bindir);
 struct LiveServer {
   int version = 0;
   std::map<std::string, std::string> settings;  // in their base units
-  Strings defaults;  // the names of those that nobody has set
+  Strings defaults;                             // the names of those that nobody has set
   bool is_standby = false;
   // Its clients at one moment, without our own session.
   std::int64_t active = 0;
   std::int64_t open = 0;  // idle in a transaction that has an xid
   std::int64_t idle = 0;
   std::int64_t snapshots = 0;  // of the idle ones, that are in a transaction and keep its snapshot
-  std::int64_t hidden = 0;  // of all those, whose state we may not see, and tell by their xmin
+  std::int64_t hidden = 0;     // of all those, whose state we may not see, and tell by their xmin
 };
 LiveServer inspect_server(const std::string& dsn, const Strings& settings);
 

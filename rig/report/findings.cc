@@ -103,9 +103,11 @@ void add_findings(const Summary& summary, std::size_t charted, Document& documen
   std::string notes = bases_in_words(operations);
   if (std::ranges::any_of(summary.rows, &Row::is_replay)) {
     notes += std::ranges::any_of(summary.scenario().points, &Point::replays_afterwards)
-        ? " Where the standby replays afterwards, `replay` is by the clock, with its waits, and all of it is lag."
-        : " But `replay` is the CPU time of the standby's startup process, for each of the primary's "
-        "operations. Its waits show only in the lag.";
+                 ? " Where the standby replays afterwards, `replay` is by the clock, with its "
+                   "waits, and all of it is lag."
+                 : " But `replay` is the CPU time of the standby's startup process, for each of "
+                   "the primary's "
+                   "operations. Its waits show only in the lag.";
     if (std::ranges::any_of(
             summary.rows, [](const Row& row) { return row.is_replay() && row.leaves_out_work(); }))
       notes +=

@@ -7,11 +7,11 @@
 
 #include "rig/base/units.h"
 
+#include "rig/report/line_changes.h"
 #include "rig/report/sections.h"
 #include "rig/report/warnings.h"
 #include "rig/scenario/load.h"
 #include "rig/store/hosts.h"
-#include "rig/report/line_changes.h"
 
 namespace rig {
 namespace {
@@ -32,12 +32,14 @@ std::string engines_in_words(const Summary& summary) {
   std::set<std::string> releases;
   std::set<std::string> versions;
   std::set<std::string> traced;
-bool has_simulated = false;
+  bool has_simulated = false;
   for (const Outcome& outcome : summary.outcomes) {
     if (outcome.repetitions.empty()) continue;
     const StringMap& server = outcome.repetitions.front()->server;
-    const EngineTraits& traits = summary.scenario().points[outcome.repetitions.front()->point].traits;
-    if (traits.is_traced() && server.contains("server_version")) traced.insert(server.at("server_version"));
+    const EngineTraits& traits =
+        summary.scenario().points[outcome.repetitions.front()->point].traits;
+    if (traits.is_traced() && server.contains("server_version"))
+      traced.insert(server.at("server_version"));
     has_simulated |= traits.is_simulated && !traits.is_traced();
     if (traits.is_simulated) continue;
     if (server.contains("server_version")) versions.insert(server.at("server_version"));
@@ -73,8 +75,10 @@ bool has_simulated = false;
         "predict a server's throughput, or the load at which a line becomes the limit.");
   }
   if (!traced.empty()) {
-    parts.push_back("Simulated figures come from running PostgreSQL " + list_in_words({traced.begin(), traced.end()}, "and") +
-                    " itself on a model of a machine's cores and caches. The model is surest of which cache lines move, and how often. Its throughput is no server's.");
+    parts.push_back("Simulated figures come from running PostgreSQL " +
+                    list_in_words({traced.begin(), traced.end()}, "and") +
+                    " itself on a model of a machine's cores and caches. The model is surest of "
+                    "which cache lines move, and how often. Its throughput is no server's.");
   }
   if (!versions.empty()) {
     parts.push_back("Real figures are of PostgreSQL " +
@@ -181,8 +185,10 @@ void add_method(const Summary& summary, Document& document) {
     if (const std::string text = on_sharing_cores(summary); !text.empty()) method.push_back(text);
     if (std::ranges::any_of(summary.scenario().points, &EngineTraits::is_traced, &Point::traits)) {
       method.emplace_back(
-          "A traced server's private time is scaled so that one client of the first build takes `work`, and every build has that scale. "
-          "Repetitions differ in their seeds and their tables' OIDs, so an interval covers chance, and not the model's error.");
+          "A traced server's private time is scaled so that one client of the first build takes "
+          "`work`, and every build has that scale. "
+          "Repetitions differ in their seeds and their tables' OIDs, so an interval covers chance, "
+          "and not the model's error.");
     } else if (std::ranges::any_of(summary.rows, &Row::is_simulated)) {
       method.emplace_back(
           "Simulated repetitions differ only in their seeds, so an interval covers chance, and not "
@@ -214,7 +220,7 @@ Document run_report(const Summary& summary, Detail detail, double limit, const D
   } else if (const Strings lead = lead_of(summary, gate); !lead.empty()) {
     document.add(Paragraph{join(lead, " ")});
     add_conclusion_chart(summary, document);
-add_changes_between_builds(summary, document);
+    add_changes_between_builds(summary, document);
     charted = document.blocks.size() == 1 && !operations.empty();
     if (charted > 0) add_headline_charts(summary, operations.front(), document);
   }

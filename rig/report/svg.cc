@@ -265,32 +265,47 @@ std::string to_svg(const LineMap& map) {
   constexpr std::size_t kMostListed = 6;
   constexpr double kByte = 21;
   constexpr double kLeft = 30;
-  const auto in_words = [](int user) { return user == LineField::kSeveral ? "several" : fmt::format("backend {}", user); };
+  const auto in_words = [](int user) {
+    return user == LineField::kSeveral ? "several" : fmt::format("backend {}", user);
+  };
   Canvas canvas;
   const double top = canvas.title(map.title) + 4;
   for (int byte = 0; byte < 64; ++byte) {
     const int row = byte / kAcross;
-    if (byte % kAcross == 0) canvas.text(kLeft - 6, top + row * kByte + 14, std::to_string(byte), "end");
-    canvas.box(kLeft + byte % kAcross * kByte, top + row * kByte, kByte - 1, kByte - 1, "#eeeeee", fmt::format("byte {}", byte));
+    if (byte % kAcross == 0)
+      canvas.text(kLeft - 6, top + row * kByte + 14, std::to_string(byte), "end");
+    canvas.box(kLeft + byte % kAcross * kByte, top + row * kByte, kByte - 1, kByte - 1, "#eeeeee",
+               fmt::format("byte {}", byte));
   }
   Strings lines;
   for (const LineField& field : map.fields) {
-    const std::string use = field.writer != 0 ? "written by " + in_words(field.writer) : "read by " + in_words(field.reader);
+    const std::string use = field.writer != 0 ? "written by " + in_words(field.writer)
+                                              : "read by " + in_words(field.reader);
     lines.push_back(fmt::format("{}: {}, {}", field.offset, field.name, use));
-    const char* const fill = field.writer == 0 ? "#777777" : field.writer == LineField::kSeveral ? colour(1) : colour(field.writer % 2 * 2);
+    const char* const fill = field.writer == 0                     ? "#777777"
+                             : field.writer == LineField::kSeveral ? colour(1)
+                                                                   : colour(field.writer % 2 * 2);
     for (int byte = field.offset, size = 0; byte < field.offset + field.size; byte += size) {
       size = std::min(field.offset + field.size - byte, kAcross - byte % kAcross);
       const int row = byte / kAcross;
       const double x = kLeft + byte % kAcross * kByte;
       canvas.box(x, top + row * kByte, size * kByte - 1, kByte - 1, fill, lines.back());
-      canvas.text(x + size * kByte / 2, top + row * kByte + 14, field.writer > 0 ? std::to_string(field.writer) : field.writer == 0 ? "r" : "w", "middle", R"( fill="#fff" pointer-events="none")");
+      canvas.text(x + size * kByte / 2, top + row * kByte + 14,
+                  field.writer > 0    ? std::to_string(field.writer)
+                  : field.writer == 0 ? "r"
+                                      : "w",
+                  "middle", R"( fill="#fff" pointer-events="none")");
     }
   }
-  if (lines.size() > kMostListed) *lines.erase(lines.begin() + kMostListed - 2, lines.end() - 2) = "and so on, to";
-  lines.emplace_back("A number is the one backend that writes those bytes. Several write those with a w, and those with an r are only read.");
+  if (lines.size() > kMostListed)
+    *lines.erase(lines.begin() + kMostListed - 2, lines.end() - 2) = "and so on, to";
+  lines.emplace_back(
+      "A number is the one backend that writes those bytes. Several write those with a w, and "
+      "those with an r are only read.");
   double y = top + 4 * kByte;
   for (const std::string& line : lines) {
-    for (const std::string& part : wrap(printable(line), (kChartWidth - 8) / (kLetter - 0.6))) canvas.text(4, y += kLine - 2, part);
+    for (const std::string& part : wrap(printable(line), (kChartWidth - 8) / (kLetter - 0.6)))
+      canvas.text(4, y += kLine - 2, part);
   }
   return canvas.finish(y + 8, map.title);
 }

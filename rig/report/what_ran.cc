@@ -131,7 +131,8 @@ void add_servers(const Summary& summary, Strings& items) {
     for (const Repetition* repetition : summary.outcomes[index].repetitions) {
       auto& settings = servers[server_name(point, repetition->server)];
       for (const auto& [name, value] : repetition->server) {
-        if (name == "server_version" || name == "server.release" || name.starts_with(kMachine) || name == kFunctionNames || name == kFunctionsRun ||
+        if (name == "server_version" || name == "server.release" || name.starts_with(kMachine) ||
+            name == kFunctionNames || name == kFunctionsRun ||
             (name.ends_with("_timeout") && value == "0"))
           continue;
         settings[name.starts_with("server.") ? name.substr(name.find('.') + 1) : name].add(value);

@@ -63,8 +63,7 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
   std::stable_partition(order.begin(), order.end(), [&](int index) {
     return !points[index].measures_work() && !points[index].follows_host();
   });
-  const bool has_a_server =
-      std::ranges::any_of(points, &EngineTraits::is_real, &Point::traits);
+  const bool has_a_server = std::ranges::any_of(points, &EngineTraits::is_real, &Point::traits);
 
   const std::map<int, std::string> widest = widest_sets(scenario, plans, limits);
   std::map<Strings, Variants> by_place;
@@ -94,8 +93,11 @@ std::vector<Variants> form_point_sets(const Scenario& scenario, const std::vecto
       throw Refusal(
           "machine.near: `measured` needs the same point on this host; sweep engine over both, or "
           "give a time");
-    // Our own clients wait at a barrier, so those that are to be together can run one after another.
-    const bool takes_turns = point.can_take_turns() || (!point.measure.together.empty() && point.traits.is_real() && !point.runs_pgbench());
+    // Our own clients wait at a barrier, so those that are to be together can run one after
+    // another.
+    const bool takes_turns =
+        point.can_take_turns() ||
+        (!point.measure.together.empty() && point.traits.is_real() && !point.runs_pgbench());
     if (takes_turns && !variants.empty() && variants.back().takes_turns &&
         variants.back().points.size() < kMaxPointsTogether) {
       variants.back().points.push_back(index);

@@ -72,8 +72,10 @@ void add_standby_keys(std::vector<Key>& keys) {
   }
   keys.push_back(
       {"standby.enabled", Kind::kFlag, "adds a streaming standby; by default there is none"});
-  keys.push_back({.name = "standby.replays_afterwards", .kind = Kind::kFlag,
-                  .help = "a real standby waits until the primary has finished, and its replay is then timed by the clock, with its waits for the disk",
+  keys.push_back({.name = "standby.replays_afterwards",
+                  .kind = Kind::kFlag,
+                  .help = "a real standby waits until the primary has finished, and its replay is "
+                          "then timed by the clock, with its waits for the disk",
                   .scope = Key::kOnAServer});
 }
 

@@ -92,8 +92,9 @@ struct Row : RowKey, Rounds, Averages, Percentiles, Tallies {
   // Whether the lag is more than that of a standby that keeps up: it had not caught up after two
   // more transactions, 5 ms for waking and shipping, and a tenth of the run's length.
   bool fell_behind() const {
-    return std::isnan(figure("replay_waited_ns")) && figure("lag_ns") >
-           5 * kMillisecond + 2 * ops_per_sample * cost.value + figure("primary_ns") / 10;
+    return std::isnan(figure("replay_waited_ns")) &&
+           figure("lag_ns") >
+               5 * kMillisecond + 2 * ops_per_sample * cost.value + figure("primary_ns") / 10;
   }
   double work_ns() const { return figure("work_ns"); }
   // With work standing in for the rest of a server, its figures are meant as a server's.

@@ -101,7 +101,10 @@ SAVED_AS_JSON(Header, FIELDS(scenario, command, started_at, host, build),
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rerun, factor, fastest_ns, throughput_ns, mean_ns, p99_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineField, offset, size, name, writer, reader)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeUse, function, file, line, caller, writes, share)
-SAVED_AS_JSON(HotLine, FIELDS(structure, name, transfers, lost_ns, busy_share, writers, readers, is_false_sharing, lines, all_transfers, all_lost_ns), FIELDS(fields, code))
+SAVED_AS_JSON(HotLine,
+              FIELDS(structure, name, transfers, lost_ns, busy_share, writers, readers,
+                     is_false_sharing, lines, all_transfers, all_lost_ns),
+              FIELDS(fields, code))
 SAVED_AS_JSON(Timings,
               FIELDS(ops, planned_ops, samples, latency_ns, min_ns, max_ns, window_ns, slices,
                      histogram),

@@ -155,9 +155,9 @@ struct HotLine {
   int lines = 0;
   double all_transfers = 0;
   double all_lost_ns = 0;
-// Of a traced server.
-std::vector<LineField> fields;
-std::vector<CodeUse> code;
+  // Of a traced server.
+  std::vector<LineField> fields;
+  std::vector<CodeUse> code;
 };
 
 struct Host {

@@ -106,13 +106,16 @@ void Admin::set_up(const Strings& requests) {
 }
 
 void Admin::skip_oids(int count) {
-  if (count > 0) set_up({fmt::format("SELECT count(lo_unlink(lo_create(0))) FROM generate_series(1, {})", count)});
+  if (count > 0)
+    set_up(
+        {fmt::format("SELECT count(lo_unlink(lo_create(0))) FROM generate_series(1, {})", count)});
 }
 
 // A commit that waits for its flush has all before it sent too. It needs a record beside its own.
 std::string Admin::flush_primary() {
   return primary_->session_.query(
-      "SET LOCAL synchronous_commit = local; SELECT pg_logical_emit_message(true, 'connrig', '')")[0][0];
+      "SET LOCAL synchronous_commit = local; SELECT pg_logical_emit_message(true, 'connrig', '')")
+      [0][0];
 }
 
 void Admin::await_replay(const std::string& target) {
@@ -178,7 +181,8 @@ double Admin::most_locks_of(const std::vector<pid_t>& pids) {
   for (int look = 0; look < kFewestLooks || now() < until; ++look) {
     const Connection::Rows rows = session_.query(
         "SELECT count(DISTINCT relation) FROM pg_locks WHERE pid = ANY ($1) AND database <> 0 AND "
-        "mode IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock') GROUP BY pid ORDER BY 1 DESC LIMIT 1",
+        "mode IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock') GROUP BY pid ORDER BY 1 "
+        "DESC LIMIT 1",
         {list});
     if (!rows.empty()) most = std::max(most, std::stod(rows[0][0]));
   }

@@ -23,8 +23,8 @@ class Admin {
 
   void fill_pool(double share);
   void set_up(const Strings& requests);
-// OIDs decide which locks and pages share a partition.
-void skip_oids(int count);
+  // OIDs decide which locks and pages share a partition.
+  void skip_oids(int count);
 
   // On a standby: has the primary send all that it has written, and returns where that ends.
   std::string flush_primary();

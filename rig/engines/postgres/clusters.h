@@ -32,8 +32,8 @@ class Clusters {
   // "KEY: why", or nothing.
   std::string unsupported(const Point& point);
   // With the tables of `tables`, room for `sizes`, and the idle groups of `point`.
-  std::shared_ptr<Crowd> gather(const Point& point, const Point& tables, const Point& sizes, std::uint32_t seed,
-                                const ServerVariant& variant = {});
+  std::shared_ptr<Crowd> gather(const Point& point, const Point& tables, const Point& sizes,
+                                std::uint32_t seed, const ServerVariant& variant = {});
 
   static Path bindir_of(const Point& point);
 

@@ -119,7 +119,8 @@ Path Installation::pristine_data(Nanos timeout, bool has_checksums) {
 }
 
 void add_commit(const Path& bindir, std::map<std::string, std::string>& facts) {
-  const std::string commit = bindir.empty() ? "" : read_if_there(bindir / ".." / kBuildFolder / kCommitFile);
+  const std::string commit =
+      bindir.empty() ? "" : read_if_there(bindir / ".." / kBuildFolder / kCommitFile);
   if (!commit.empty()) facts["commit"] = trim(commit);
 }
 

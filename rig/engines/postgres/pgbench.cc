@@ -111,7 +111,7 @@ std::unique_ptr<Guardian> Pgbench::start(const PgbenchJob& job) const {
     command.push_back(program_.pass(address));
     std::filesystem::current_path(ours);  // for \shell, and for certificates
     job.before_exec();
-execute(command);
+    execute(command);
   };
   return std::make_unique<Guardian>(loop_, program, Guardian::kClient);
 }

@@ -21,8 +21,8 @@ struct PgbenchJob {
   Strings options;
   std::vector<Script> scripts;
   int logs = 0;  // see Pgbench::log_of
-bool logs_to_files = false;
-std::function<void()> before_exec = [] {};
+  bool logs_to_files = false;
+  std::function<void()> before_exec = [] {};
 };
 
 // The pgbench program, which drives every server of a run.

@@ -20,7 +20,6 @@ namespace {
 constexpr int kPipeBytes = 256 << 10;  // a thread logs far less than this between two readings
 constexpr Nanos kBetweenChecks = 200 * kMillisecond;
 
-
 class PgbenchGroup final : public RealGroup {
  public:
   PgbenchGroup(const Pgbench& pgbench, const Placement& place, const PgbenchPlan& plan)
@@ -47,7 +46,7 @@ class PgbenchGroup final : public RealGroup {
   }
 
   pid_t client_pid() const override { return run_->pid(); }
-bool needs_frequent_polls() const override { return true; }
+  bool needs_frequent_polls() const override { return true; }
   bool is_warm() const override { return now() >= connected_at_ + kPgbenchWarmUp; }
 
   void prepare_to_start() override {
@@ -128,9 +127,11 @@ bool needs_frequent_polls() const override { return true; }
   // Only now, when timing is over, since a look at pg_locks takes every lock partition.
   void count_locks(Repetition& result) {
     const Needs& needs = group().needs;
-    if (!needs.pgbench.cannot_pause || needs.job.reconnects || place_.point.server.is_existing()) return;
+    if (!needs.pgbench.cannot_pause || needs.job.reconnects || place_.point.server.is_existing())
+      return;
     if (std::exchange(paused_at_, 0) != 0) run_->signal(SIGCONT);
-    result.usage.values[MetricName("locks_held").key(group().name)] = place_.admin.most_locks_of(pids());
+    result.usage.values[MetricName("locks_held").key(group().name)] =
+        place_.admin.most_locks_of(pids());
   }
 
   // Its time at a standstill would count as the server's.

@@ -44,7 +44,7 @@ void PgbenchLog::add_line(std::string_view line) {
   next_word();
   const Nanos second = number(next_word()) * kSecond;
   const Nanos end = second + number(next_word()) * kMicrosecond - offset_;
- const Nanos lag = has_rate_ ? number(next_word()) * kMicrosecond : 0;
+  const Nanos lag = has_rate_ ? number(next_word()) * kMicrosecond : 0;
   // pgbench leaves the time to connect out of a latency, unless that counts from a schedule.
   const Nanos last_end =
       reconnects_ && !has_rate_ ? std::exchange(last_ends_[number(client)], end) : 0;
@@ -58,11 +58,12 @@ void PgbenchLog::add_line(std::string_view line) {
     const Nanos start = last_end > 0 ? last_end : end - number(outcome) * kMicrosecond;
     const Nanos latency = std::max(running_time(start, end), kMicrosecond);
     std::uint64_t ops = 1;
-if (batch_ > 0) {
-std::int64_t& done = done_[number(client)];
-done += ops = std::min(batch_, total_ - done);
-}
-recorder_.add({.ops = ops, .due = 0, .start = std::clamp<Nanos>(lag, 0, latency - 1), .end = latency});
+    if (batch_ > 0) {
+      std::int64_t& done = done_[number(client)];
+      done += ops = std::min(batch_, total_ - done);
+    }
+    recorder_.add(
+        {.ops = ops, .due = 0, .start = std::clamp<Nanos>(lag, 0, latency - 1), .end = latency});
   }
 }
 

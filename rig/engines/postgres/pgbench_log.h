@@ -27,7 +27,10 @@ class PgbenchLog {
   // For the lines from now on: its clock is so far ahead of that of the window.
   void set_clock_offset(Nanos offset) { offset_ = offset; }
   // Each client does `total` operations, so many in a transaction.
-  void count_batches(std::int64_t size, std::int64_t total) { batch_ = size; total_ = total; }
+  void count_batches(std::int64_t size, std::int64_t total) {
+    batch_ = size;
+    total_ = total;
+  }
 
   // Takes the whole lines, and returns what is left. Throws PointFailure on one that it cannot
   // read.
@@ -48,10 +51,10 @@ class PgbenchLog {
   bool reconnects_;
   std::map<std::int64_t, Nanos> last_ends_;  // by client, if they reconnect
   Nanos offset_ = 0;
-std::int64_t batch_ = 0;
-std::int64_t total_ = 0;
-std::map<std::int64_t, std::int64_t> done_;  // by client, of those
-Nanos opened_ = kForever;
+  std::int64_t batch_ = 0;
+  std::int64_t total_ = 0;
+  std::map<std::int64_t, std::int64_t> done_;  // by client, of those
+  Nanos opened_ = kForever;
   Nanos closed_ = kForever;
   std::vector<Pause> pauses_;
   Recorder recorder_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-
 #include "rig/base/checksums.h"
 #include "rig/base/errors.h"
 #include "rig/engines/engine.h"
@@ -23,8 +22,9 @@ Strings template_of(const Point& point) {
 
 // The same for points that are to share a crowd, and empty for one that has its own.
 std::string crowd_of(const Point& point) {
-  if (point.measure.together.empty() || point.server.is_existing() || point.backends() == point.active_backends())
-return "";
+  if (point.measure.together.empty() || point.server.is_existing() ||
+      point.backends() == point.active_backends())
+    return "";
   Strings all = template_of(point);
   all.push_back(point.measure.together);
   for (const auto& [key, value] : point.settings) {
@@ -87,10 +87,10 @@ class Postgres final : public Engine {
   }
 
   StringMap builds(const Point& point) override {
-    StringMap all = {
-        {kRigBuild, checksums_.of("/proc/self/exe")},
-        {kServerBuild, point.server.is_existing() ? existing_.at(point.server.dsn.content).version
-                                                  : checksums_.of(clusters_.installation(point).postgres())}};
+    StringMap all = {{kRigBuild, checksums_.of("/proc/self/exe")},
+                     {kServerBuild, point.server.is_existing()
+                                        ? existing_.at(point.server.dsn.content).version
+                                        : checksums_.of(clusters_.installation(point).postgres())}};
     if (point.runs_pgbench()) all[kPgbenchRelease] = checksums_.of(clusters_.pgbench().path());
     return all;
   }
@@ -115,16 +115,12 @@ class Postgres final : public Engine {
     std::string version;
   };
 
-
-
-
-
   std::shared_ptr<Crowd> gather(const Point& point, const Point& sizes, std::uint32_t seed) {
     if (!point.server.is_existing()) return clusters_.gather(point, point, sizes, seed);
     const TableMakers makers = clusters_.makers_for(point);
     return std::make_shared<Crowd>(
-        loop_, use_existing(loop_, existing_.at(point.server.dsn.content).address, point),
-        nullptr, makers.pgbench, point, seed, [&](Admin& admin) {
+        loop_, use_existing(loop_, existing_.at(point.server.dsn.content).address, point), nullptr,
+        makers.pgbench, point, seed, [&](Admin& admin) {
           if (!tables_of(point).empty()) make_tables(makers, admin, point);
         });
   }
@@ -147,8 +143,6 @@ class Postgres final : public Engine {
       throw Refusal("server.dsn: cannot use " + in_quotes(dsn.text) + ": " + failure.what());
     }
   }
-
-
 
   EventLoop& loop_;
   Checksums checksums_;

@@ -36,7 +36,7 @@ class RealGroup {
 
   virtual pid_t client_pid() const { return 0; }
 
-// Call this often while it lives: at least every few milliseconds if it says so.
+  // Call this often while it lives: at least every few milliseconds if it says so.
   virtual void poll() = 0;
   virtual bool needs_frequent_polls() const = 0;
   virtual bool is_warm() const { return true; }

@@ -8,10 +8,9 @@
 #include "rig/base/errors.h"
 #include "rig/engines/postgres/admin.h"
 #include "rig/engines/postgres/real_group.h"
+#include "rig/engines/postgres/replay_watch.h"
 #include "rig/engines/postgres/slru_counts.h"
 #include "rig/engines/postgres/wait_sampler.h"
-#include "rig/engines/postgres/replay_watch.h"
-
 
 namespace rig {
 
@@ -103,7 +102,7 @@ class RealTrial final : public Interleavable {
     Repetition result;
     explained([&](Admin& admin) {
       result.server = admin.read_settings(point_.server.settings);
-add_commit(point_.server.bindir.content, result.server);
+      add_commit(point_.server.bindir.content, result.server);
       if (point_.has_standby) {
         const Point standby = point_.standby();
         for (const auto& [name, value] :

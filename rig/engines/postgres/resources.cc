@@ -68,10 +68,12 @@ Resources resources_of_one(const Point& point, const Point& side) {
   if (point.server.is_existing()) return resources;
   const double copied = scale_of(point) * kPagesPerScale;
   const double slots = std::max<double>(backends, side.server.max_connections);
-  const double locks = (slots + kBackgroundSlots) * std::max<double>(64, side.server.max_locks_per_transaction);
+  const double locks =
+      (slots + kBackgroundSlots) * std::max<double>(64, side.server.max_locks_per_transaction);
   resources.processes = backends + 12 + threads;
   resources.memory = 64 * kMegabyte + 2 * kMegabyte * backends + 200 * pool +
-                     kPageBytes * std::min(pages + copied, pool) + 16384 * tables + kTouchedPerLock * locks + 8192 * slots;
+                     kPageBytes * std::min(pages + copied, pool) + 16384 * tables +
+                     kTouchedPerLock * locks + 8192 * slots;
   resources.address_space = resources.promised =
       pool * (kPageBytes + 200) + slots * 25'000 + kBytesPerLock * locks + 32 * kMegabyte;
   resources.committed =

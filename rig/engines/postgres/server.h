@@ -42,8 +42,9 @@ class Server {
 };
 
 // On a copy of `data`.
-std::unique_ptr<Server> start_throwaway(EventLoop& loop, const Installation& installation,
-                                        const Point& point, const Path& data, const std::function<void()>& before_exec = [] {});
+std::unique_ptr<Server> start_throwaway(
+    EventLoop& loop, const Installation& installation, const Point& point, const Path& data,
+    const std::function<void()>& before_exec = [] {});
 // A streaming standby of that, from a base backup.
 std::unique_ptr<Server> start_standby(EventLoop& loop, const Installation& installation,
                                       const Point& point, const Server& primary);

@@ -43,9 +43,9 @@ LiveServer inspect_server(const std::string& dsn, const Strings& settings) {
     LiveServer live{session.version()};
     session.query(
         "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL search_path = pg_catalog");
-    for (const Strings& row : session.query(
-             "SELECT name, setting, source FROM pg_settings WHERE name = ANY (string_to_array($1, ','))",
-             {join(settings, ",")})) {
+    for (const Strings& row : session.query("SELECT name, setting, source FROM pg_settings WHERE "
+                                            "name = ANY (string_to_array($1, ','))",
+                                            {join(settings, ",")})) {
       live.settings[row[0]] = row[1];
       if (row[2] == "default") live.defaults.push_back(row[0]);
     }

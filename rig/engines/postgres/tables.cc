@@ -162,7 +162,7 @@ const Templates::Template& Templates::get(Installation& installation, const Tabl
   {
     Admin admin(loop_, *made.server, builder);
     admin.skip_oids(skipped_oids);
-made.database = make_tables(makers, admin, point);
+    made.database = make_tables(makers, admin, point);
   }
   made.data = made.server->shut_down(point.measure.timeout);
   for (const fs::directory_entry& file : fs::recursive_directory_iterator(made.data))

@@ -43,7 +43,8 @@ class Templates {
   };
 
   // It is made if need be, and stays until the next call at least.
-  const Template& get(Installation& installation, const TableMakers& makers, const Point& point, int skipped_oids);
+  const Template& get(Installation& installation, const TableMakers& makers, const Point& point,
+                      int skipped_oids);
 
  private:
   void make_room();

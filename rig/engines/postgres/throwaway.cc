@@ -19,7 +19,8 @@ constexpr std::int64_t kLocksForSetUp = 1000;
 // For a point with one server. Later ones win. Nothing here needs to survive a crash, and nothing
 // should run in the background.
 StringMap settings_for(const Point& point, int version) {
-  const std::int64_t slots = std::max(point.server.max_connections, point.backends() + spare_slots(point));
+  const std::int64_t slots =
+      std::max(point.server.max_connections, point.backends() + spare_slots(point));
   std::int64_t locks = 0;
   for (const Group& group : point.groups) {
     const Needs& needs = group.needs;
@@ -135,10 +136,14 @@ bool is_reserved_setting(const std::string& name) {
 }
 
 std::unique_ptr<Server> start_throwaway(EventLoop& loop, const Installation& installation,
-                                        const Point& point, const Path& data, const std::function<void()>& before_exec) {
-  return std::make_unique<Throwaway>(
-      loop, installation, settings_for(point.primary(), installation.version()),
-      point.measure.timeout, [&] { fs::copy(data, "data", fs::copy_options::recursive); before_exec(); });
+                                        const Point& point, const Path& data,
+                                        const std::function<void()>& before_exec) {
+  return std::make_unique<Throwaway>(loop, installation,
+                                     settings_for(point.primary(), installation.version()),
+                                     point.measure.timeout, [&] {
+                                       fs::copy(data, "data", fs::copy_options::recursive);
+                                       before_exec();
+                                     });
 }
 
 std::unique_ptr<Server> start_standby(EventLoop& loop, const Installation& installation,

@@ -46,7 +46,8 @@ std::string unsupported_on_machine(const Point& point) {
   return "";
 }
 
-void add_reruns(const Point& point, const std::vector<Measurement>& others, double factor, Repetition& result) {
+void add_reruns(const Point& point, const std::vector<Measurement>& others, double factor,
+                Repetition& result) {
   for (std::size_t i = 0; i < others.size(); ++i) {
     const Group& group = *std::ranges::find(point.groups, others[i].group, &Group::name);
     result.measurements[i].reruns.push_back(rerun_of(others[i], group, factor));

@@ -10,7 +10,8 @@ namespace rig {
 std::string unsupported_on_machine(const Point& point);
 
 // `others` are the same measurements, with the machine's latencies multiplied by `factor`.
-void add_reruns(const Point& point, const std::vector<Measurement>& others, double factor, Repetition& result);
+void add_reruns(const Point& point, const std::vector<Measurement>& others, double factor,
+                Repetition& result);
 void add_machine(const Point& point, Repetition& result);
 
 }  // namespace rig

@@ -91,7 +91,7 @@ class Simulation {
             [=, this, &member, &backend] { work(member, backend, results, first_oid); },
             idle ? kIdleStack : kActiveStack, 0);
         member.task->counters = &backend.process().counters;
-member.task->rank = point_.backends() - members_.size();
+        member.task->rank = point_.backends() - members_.size();
         first_oid += group.needs.sizes.relations;
         if (!idle) member.task->is_timed = &results++->is_timed;
       }

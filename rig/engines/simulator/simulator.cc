@@ -12,13 +12,13 @@
 #include "rig/base/cpus.h"
 #include "rig/engines/engine.h"
 #include "rig/engines/protocol.h"
+#include "rig/engines/simulator/on_a_machine.h"
 #include "rig/engines/simulator/simulation.h"
 #include "rig/engines/simulator/stopwatch.h"
 #include "rig/run/measure/control_block.h"
 #include "rig/run/workloads/workloads.h"
 #include "rig/store/codec.h"
 #include "rig/store/samples.h"
-#include "rig/engines/simulator/on_a_machine.h"
 
 namespace rig {
 namespace {
@@ -62,7 +62,6 @@ class SimulatorProcess {
   Nanos heard_ = now();
 };
 
-
 class SimulatedTrial final : public Trial {
  public:
   SimulatedTrial(EventLoop& loop, const Point& point, std::uint32_t seed)
@@ -85,7 +84,8 @@ class SimulatedTrial final : public Trial {
 
   Repetition finish() override {
     Repetition& result = runs_.front();
-    for (std::size_t run = 1; run < kRuns; ++run) add_reruns(point_, runs_[run].measurements, factor_of(run), result);
+    for (std::size_t run = 1; run < kRuns; ++run)
+      add_reruns(point_, runs_[run].measurements, factor_of(run), result);
     add_machine(point_, result);
     return result;
   }
@@ -101,7 +101,6 @@ class SimulatedTrial final : public Trial {
   std::map<std::size_t, SimulatorProcess> running_;
   std::array<Repetition, kRuns> runs_;
 };
-
 
 bool has_running_xids(const Point& point) {
   return std::ranges::any_of(

@@ -14,8 +14,9 @@ namespace {
 
 SqlPlan plan_for(const Placement& place, int session, int client) {
   const std::string prefix = fmt::format("{}_s{}_", place.role, session);
-  return workload_of(place.group).plan(place.group, {place.admin.session().version(), true, place.admin.pool_pages(), prefix,
-                                                      fmt::format("{}b{}_", prefix, client), place.point.is_busy, client});
+  return workload_of(place.group)
+      .plan(place.group, {place.admin.session().version(), true, place.admin.pool_pages(), prefix,
+                          fmt::format("{}b{}_", prefix, client), place.point.is_busy, client});
 }
 
 // pgbench sends statements together if a backslash comes before the semicolon.
@@ -38,21 +39,27 @@ std::string batch_of(const SqlPhase& phase, std::int64_t size) {
   return variables + sql;
 }
 
-std::int64_t steps_of(const Quota& quota) { return (quota.total + quota.per_step - 1) / quota.per_step; }
+std::int64_t steps_of(const Quota& quota) {
+  return (quota.total + quota.per_step - 1) / quota.per_step;
+}
 
 // In each session, a client's first transaction makes its tables, and each further one is a batch.
 std::string script_for_job(const Placement& place, int sessions) {
   const Quota quota = plan_for(place, 0, 0).phases.front().quota;
   const std::int64_t steps = steps_of(quota);
-  std::string script = fmt::format("\\set step :done % {0}\n\\set session :done / {0}\n\\set done :done + 1\n", steps + 1);
+  std::string script = fmt::format(
+      "\\set step :done % {0}\n\\set session :done / {0}\n\\set done :done + 1\n", steps + 1);
   for (int session = 0; session < sessions; ++session) {
     place.admin.set_up(plan_for(place, session, 0).group_setup);
     for (int client = 0; client < place.group.count; ++client) {
       const SqlPlan plan = plan_for(place, session, client);
-      script += fmt::format("\\if :session = {} and :client_id = {}\n\\if :step = 0\n", session, client);
+      script +=
+          fmt::format("\\if :session = {} and :client_id = {}\n\\if :step = 0\n", session, client);
       for (const std::string& request : plan.setup) script += as_one_command(request);
-      script += fmt::format("\\elif :step < {}\n{}\\else\n{}\\endif\n\\endif\n", steps, batch_of(plan.phases.front(), quota.per_step),
-                            batch_of(plan.phases.front(), quota.total - (steps - 1) * quota.per_step));
+      script +=
+          fmt::format("\\elif :step < {}\n{}\\else\n{}\\endif\n\\endif\n", steps,
+                      batch_of(plan.phases.front(), quota.per_step),
+                      batch_of(plan.phases.front(), quota.total - (steps - 1) * quota.per_step));
     }
   }
   return script;
@@ -65,15 +72,23 @@ std::string unsupported_by_clients(const Group& group) {
   if (!group.cpus.empty()) return prefix + "cpus: a traced backend cannot be pinned; leave it out";
   if (group.is_idle()) return "";
   if (group.needs.job.reconnects)
-    return prefix + (group.needs.pgbench.is_run ? "reconnect" : "workload") + ": the simulated machine has no model of a new process; use engine = \"postgres\"";
-  if (group.keys.given("threads") != nullptr) return prefix + "threads: each simulated client has its own; leave it out";
+    return prefix + (group.needs.pgbench.is_run ? "reconnect" : "workload") +
+           ": the simulated machine has no model of a new process; use engine = \"postgres\"";
+  if (group.keys.given("threads") != nullptr)
+    return prefix + "threads: each simulated client has its own; leave it out";
   if (group.keys.given("work") != nullptr && !group.measures_work() && group.work == 0)
     return prefix + "work: a traced server cannot leave out its work; give a time, or `measured`";
   if (group.needs.pgbench.is_run) return "";
   if (group.is_timed() || group.workload.operations.size() > 1)
-    return prefix + "workload: a traced server runs pgbench, transaction, drop and idle; write it as a pgbench script";
-  if (group.is_paced()) return prefix + (group.rate > 0 ? "rate" : "think_time") + ": a traced job runs flat out; leave it out";
-  if (workload_of(group).plan(group, {.version = 130000, .is_throwaway = true}).stays_in_transaction)
+    return prefix +
+           "workload: a traced server runs pgbench, transaction, drop and idle; write it as a "
+           "pgbench script";
+  if (group.is_paced())
+    return prefix + (group.rate > 0 ? "rate" : "think_time") +
+           ": a traced job runs flat out; leave it out";
+  if (workload_of(group)
+          .plan(group, {.version = 130000, .is_throwaway = true})
+          .stays_in_transaction)
     return prefix + "statement: a traced job cannot stay in one transaction; use truncate";
   return "";
 }
@@ -81,7 +96,8 @@ std::string unsupported_by_clients(const Group& group) {
 Clients::Clients(const Pgbench& pgbench, const Placement& place, Control& control, int sessions)
     : group_(place.group), shared_(control.groups[control.group_count++]) {
   const bool is_a_job = !group_.needs.pgbench.is_run;
-  PgbenchPlan plan = is_a_job ? PgbenchPlan{{{.text = script_for_job(place, sessions)}}, "simple"} : workload_of(group_).pgbench(group_);
+  PgbenchPlan plan = is_a_job ? PgbenchPlan{{{.text = script_for_job(place, sessions)}}, "simple"}
+                              : workload_of(group_).pgbench(group_);
   plan.threads = shared_.clients = group_.count;
   max_tries_ = plan.max_tries;
   job_ = job_for(pgbench, place, plan);
@@ -92,16 +108,20 @@ Clients::Clients(const Pgbench& pgbench, const Placement& place, Control& contro
   }
   job_.logs_to_files = true;
   job_.before_exec = [&, preload = Preload(kClientLibrary)] {
-    preload({{kControlVariable, Path(job_.address.at("host")) / kControlFile}, {kGroupVariable, std::to_string(control.group_count - 1)}});
+    preload({{kControlVariable, Path(job_.address.at("host")) / kControlFile},
+             {kGroupVariable, std::to_string(control.group_count - 1)}});
   };
   run_ = pgbench.start(job_);
 }
 
 void Clients::check() {
-  if (const std::string complaint = Pgbench::complaint_of(job_, *run_); !complaint.empty()) throw PointFailure(complaint);
+  if (const std::string complaint = Pgbench::complaint_of(job_, *run_); !complaint.empty())
+    throw PointFailure(complaint);
   if (run_->is_program_stopped() || run_->is_stopped())
-    throw PointFailure("pgbench of group " + group_.name + " was stopped by a signal; run the point again");
-  if (has_ended() && shared_.quota != INT64_MAX) throw PointFailure(job_.key + ": pgbench ended at once");
+    throw PointFailure("pgbench of group " + group_.name +
+                       " was stopped by a signal; run the point again");
+  if (has_ended() && shared_.quota != INT64_MAX)
+    throw PointFailure(job_.key + ": pgbench ended at once");
 }
 
 void Clients::stop() const {
@@ -119,7 +139,8 @@ Measurement Clients::measurement(Nanos opened, Nanos closed) const {
   log.close(closed / kMicrosecond * kMicrosecond + margin);
   if (shared_.job > 0) log.count_batches(quota_.per_step, quota_.total);
   for (int thread = 0; thread < group_.count; ++thread) {
-    const Strings parts = split(read_if_there(Pgbench::log_of(run_->folder(), run_->pid(), thread)), '@');
+    const Strings parts =
+        split(read_if_there(Pgbench::log_of(run_->folder(), run_->pid(), thread)), '@');
     for (const std::string& part : std::span(parts).subspan(1)) {
       log.set_clock_offset(std::stoll(part));
       log.add(std::string_view(part).substr(part.find('\n') + 1));

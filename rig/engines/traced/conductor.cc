@@ -19,19 +19,25 @@ constexpr Nanos kLongestOnSemaphore = 10 * kSecond;
 
 Control* map_control(const Path& path) {
   const Fd file(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  if (!file) throw PointFailure("the server did not load connrig's runtime; make it again with `connrig build`");
-  void* const start = mmap(nullptr, sizeof(Control), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (!file)
+    throw PointFailure(
+        "the server did not load connrig's runtime; make it again with `connrig build`");
+  void* const start =
+      mmap(nullptr, sizeof(Control), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) throw_errno("cannot map " + path.string());
   return static_cast<Control*>(start);
 }
 
-bool is_alive(const Process& process) { return process.state != Process::kUnused && process.state != Process::kExited; }
+bool is_alive(const Process& process) {
+  return process.state != Process::kUnused && process.state != Process::kExited;
+}
 
 bool is_held(const Link& link) { return link.group != 0 && link.turn == Link::kServers; }
 
 }  // namespace
 
-Preload::Preload(const std::string& library) : bytes_(read_file(helper_path("traced") / library, 1 << 28)) {}
+Preload::Preload(const std::string& library)
+    : bytes_(read_file(helper_path("traced") / library, 1 << 28)) {}
 
 void Preload::operator()(const StringMap& environment) const {
   const int file = memfd_create("connrig", 0);
@@ -40,10 +46,17 @@ void Preload::operator()(const StringMap& environment) const {
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
 }
 
-Conductor::Conductor(EventLoop& loop, Libraries& libraries, const Path& folder, const MeasureKeys& measure)
-    : loop_(loop), libraries_(libraries), measure_(measure), control_(map_control(folder / kControlFile)),
+Conductor::Conductor(EventLoop& loop, Libraries& libraries, const Path& folder,
+                     const MeasureKeys& measure)
+    : loop_(loop),
+      libraries_(libraries),
+      measure_(measure),
+      control_(map_control(folder / kControlFile)),
       postmaster_(libraries, control_->processes.front().pid) {
-  const Type* const proc = postmaster_.modules().empty() ? nullptr : postmaster_.modules().front().library->types().struct_named("PGPROC");
+  const Type* const proc =
+      postmaster_.modules().empty()
+          ? nullptr
+          : postmaster_.modules().front().library->types().struct_named("PGPROC");
   for (const Type::Member& member : proc != nullptr ? proc->members : std::vector<Type::Member>()) {
     if (member.name == "wait_event_info") control_->wait_event_offset = member.offset;
   }
@@ -58,7 +71,8 @@ std::string Conductor::stack_of(Process& process) const {
   const Program own(libraries_, process.pid);
   Strings frames;
   for (const void* address : std::span(process.stack).first(process.depth)) {
-    const std::optional<CodeUse> place = (own.modules().empty() ? postmaster_ : own).source_of(address);
+    const std::optional<CodeUse> place =
+        (own.modules().empty() ? postmaster_ : own).source_of(address);
     if (place && frames.size() < kMostFrames) frames.push_back(in_words(*place));
   }
   return frames.empty() ? "" : ", in " + join(frames, " < ");
@@ -68,7 +82,8 @@ void Conductor::check_for_crash() const {
   if (control_->failure.front() != 0) throw PointFailure(control_->failure.data());
   for (Process& process : control_->used()) {
     if (process.crash_signal != 0)
-      throw PointFailure("a backend crashed with " + signal_name(process.crash_signal) + stack_of(process));
+      throw PointFailure("a backend crashed with " + signal_name(process.crash_signal) +
+                         stack_of(process));
   }
 }
 
@@ -78,9 +93,12 @@ void Conductor::check_processes() const {
     if (!is_alive(process) || pid == 0) continue;
     const std::string status = read_if_there(fmt::format("/proc/{}/stat", pid));
     const char state = status.empty() ? 'Z' : status[status.rfind(')') + 2];
-    if (state == 'T') throw PointFailure("a process of the server was stopped by a signal; run the point again");
+    if (state == 'T')
+      throw PointFailure("a process of the server was stopped by a signal; run the point again");
     if (state == 'Z' && is_alive(process) && process.pid == pid)
-      throw PointFailure("a process of the server was killed; see whether memory ran out, and run the point again");
+      throw PointFailure(
+          "a process of the server was killed; see whether memory ran out, and run the point "
+          "again");
   }
 }
 
@@ -98,15 +116,21 @@ bool Conductor::await(const std::function<bool()>& done, Nanos deadline) {
       const Nanos since = process.on_semaphore_since;
       if (is_alive(process) && since != 0 && control_->clock() - since > kLongestOnSemaphore) {
         check_processes();
-        throw PointFailure("a backend is in a deadlock, or has lost its wake-up" + stack_of(process));
+        throw PointFailure("a backend is in a deadlock, or has lost its wake-up" +
+                           stack_of(process));
       }
     }
-    if (std::exchange(last_progress, progress) != progress) progressed_at = now();
-    else check_processes();
+    if (std::exchange(last_progress, progress) != progress)
+      progressed_at = now();
+    else
+      check_processes();
     check_clients_();
     if (now() - progressed_at > measure_.timeout) {
-      throw PointFailure(fmt::format("no transaction has ended for {}{}; if the point is only slow, raise measure.timeout", measure_.timeout_text,
-          control_->phase == Control::kSimulating ? stack_of(control_->processes[control_->running]) : ""));
+      throw PointFailure(fmt::format(
+          "no transaction has ended for {}{}; if the point is only slow, raise measure.timeout",
+          measure_.timeout_text,
+          control_->phase == Control::kSimulating ? stack_of(control_->processes[control_->running])
+                                                  : ""));
     }
     next_check = now() + kBetweenChecks;
   }
@@ -117,19 +141,23 @@ bool Conductor::await(const std::function<bool()>& done, Nanos deadline) {
 void Conductor::release_clients() const {
   for (Process& process : control_->used()) {
     Link& link = process.client;
-    if (is_held(link) && link.transactions < control_->groups[link.group - 1].quota) link.turn.set_and_wake(Link::kFree);
+    if (is_held(link) && link.transactions < control_->groups[link.group - 1].quota)
+      link.turn.set_and_wake(Link::kFree);
   }
 }
 
 bool Conductor::hold_clients(Nanos deadline) {
   int clients = 0;
   for (const ClientGroup& group : control_->client_groups()) clients += group.clients;
-  return await([&] {
+  return await(
+      [&] {
         release_clients();
         return std::ranges::count_if(control_->used(), [&](const Process& each) {
-          return is_alive(each) && is_held(each.client) && each.client.transactions >= control_->groups[each.client.group - 1].quota;
-        }) == clients;
-      }, deadline);
+                 return is_alive(each) && is_held(each.client) &&
+                        each.client.transactions >= control_->groups[each.client.group - 1].quota;
+               }) == clients;
+      },
+      deadline);
 }
 
 // Nothing is forked once the postmaster is parked.

@@ -11,7 +11,8 @@
 
 namespace rig::traced {
 
-// For the process that is about to become the server or pgbench. It may not be able to read our files.
+// For the process that is about to become the server or pgbench. It may not be able to read our
+// files.
 class Preload {
  public:
   explicit Preload(const std::string& library);

@@ -9,6 +9,7 @@ namespace rig::traced {
 using NoteOnLine = std::function<std::string(const Field&)>;
 
 // Of the session that has just ended, the dearest structure first.
-std::vector<HotLine> hot_lines_of(const Control& control, const Layout& layout, const Program& backend, const NoteOnLine& note_on);
+std::vector<HotLine> hot_lines_of(const Control& control, const Layout& layout,
+                                  const Program& backend, const NoteOnLine& note_on);
 
 }  // namespace rig::traced

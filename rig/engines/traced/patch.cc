@@ -20,7 +20,8 @@ bool has_run(const ElfFile::Function& function, std::uintptr_t bias, const Contr
 Patch::Patch(const Path& before, const Path& after) {
   std::vector<Path> files = {"bin/postgres"};
   for (const auto& entry : std::filesystem::recursive_directory_iterator(after / "lib")) {
-    if (entry.path().extension() == ".so" && !entry.is_symlink()) files.push_back(entry.path().lexically_relative(after));
+    if (entry.path().extension() == ".so" && !entry.is_symlink())
+      files.push_back(entry.path().lexically_relative(after));
   }
   for (const Path& file : files) {
     const std::map<std::string, ElfFile::Function> old = ElfFile(before / file).functions();
@@ -38,12 +39,15 @@ StringMap Patch::facts(const Control& control, const Program& backend) const {
   Strings run;
   for (const Changed& each : changed_) {
     if (names.size() < kMostNames) names.push_back(each.name);
-    const auto module = std::ranges::find(backend.modules(), each.file, [](const Program::Module& its) { return its.library->path; });
+    const auto module = std::ranges::find(
+        backend.modules(), each.file, [](const Program::Module& its) { return its.library->path; });
     if (module != backend.modules().end() && run.size() < kMostNames &&
         (!each.function.has_hooks || has_run(each.function, module->bias, control)))
       run.push_back(each.name);
   }
-  return {{kFunctionsChanged, std::to_string(changed_.size())}, {kFunctionNames, join(names, " ")}, {kFunctionsRun, join(run, " ")}};
+  return {{kFunctionsChanged, std::to_string(changed_.size())},
+          {kFunctionNames, join(names, " ")},
+          {kFunctionsRun, join(run, " ")}};
 }
 
 }  // namespace rig::traced

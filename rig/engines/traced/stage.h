@@ -21,11 +21,11 @@ struct Work {
 class Stage {
  public:
   // `work` is by group; one that it lacks has prices of zero.
-  Stage(EventLoop& loop, Libraries& libraries, std::shared_ptr<Crowd> crowd, const Pgbench& pgbench, const Point& point,
-        std::map<std::string, Work> work, std::uint32_t seed);
+  Stage(EventLoop& loop, Libraries& libraries, std::shared_ptr<Crowd> crowd, const Pgbench& pgbench,
+        const Point& point, std::map<std::string, Work> work, std::uint32_t seed);
 
-  // A session for each factor of the machine's latencies. The first gives the result, and the others
-  // its reruns. `patch` may be null.
+  // A session for each factor of the machine's latencies. The first gives the result, and the
+  // others its reruns. `patch` may be null.
   Repetition run(const std::vector<double>& factors, const Patch* patch);
   // Of the first group, in the last session.
   const Tally& tally() const { return conductor_.control().groups.front().tally; }

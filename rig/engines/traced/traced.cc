@@ -20,20 +20,29 @@ constexpr std::size_t kDynamicBytes = std::size_t{2} << 30;  // beside the main 
 constexpr std::int64_t kPoolOfAJob = 16384;                  // pages, when its work is measured
 constexpr int kOidsBetweenRounds = 101;
 
-Path traced_prefix(const Point& point) { return (Clusters::bindir_of(point) / ".." / kTracedFolder).lexically_normal(); }
+Path traced_prefix(const Point& point) {
+  return (Clusters::bindir_of(point) / ".." / kTracedFolder).lexically_normal();
+}
 
 std::string unsupported_settings(const Point& point) {
   const std::pair<const char*, const char*> unseen[] = {
-      {"shared_memory_type", "sysv"}, {"dynamic_shared_memory_type", "sysv"}, {"io_method", "io_uring"},
-      {"huge_pages", "on"}, {"huge_pages", "try"}, {"jit", "on"}, {"logging_collector", "on"}};
+      {"shared_memory_type", "sysv"}, {"dynamic_shared_memory_type", "sysv"},
+      {"io_method", "io_uring"},      {"huge_pages", "on"},
+      {"huge_pages", "try"},          {"jit", "on"},
+      {"logging_collector", "on"}};
   for (const auto& [name, value] : point.server.settings) {
     const std::string key = "server.settings." + name;
     for (const auto& [its_name, its_value] : unseen) {
-      if (lower(name) == its_name && lower(value.content) == its_value) return key + ": the simulated machine would not see what this does; leave it out";
+      if (lower(name) == its_name && lower(value.content) == its_value)
+        return key + ": the simulated machine would not see what this does; leave it out";
     }
-    for (const std::string& library : lower(name).ends_with("_preload_libraries") ? split(value.content, ',') : Strings()) {
+    for (const std::string& library :
+         lower(name).ends_with("_preload_libraries") ? split(value.content, ',') : Strings()) {
       if (!trim(library).empty() && !has_traced_library(traced_prefix(point), trim(library)))
-        return fmt::format("{}: the traced server has no {}; give its source to `connrig build`, with the same --prefix", key, in_quotes(trim(library)));
+        return fmt::format(
+            "{}: the traced server has no {}; give its source to `connrig build`, with the same "
+            "--prefix",
+            key, in_quotes(trim(library)));
     }
   }
   return "";
@@ -46,9 +55,12 @@ Point alone(const Point& point, const Group& group) {
   own.count = 1;
   own.rate = 0;
   const WorkloadDescription& workload = workload_of(group).description;
-  for (const auto& [key, count] : workload.few_operations(group).value_or(std::map<std::string, std::int64_t>())) own.keys[key].number = count;
+  for (const auto& [key, count] :
+       workload.few_operations(group).value_or(std::map<std::string, std::int64_t>()))
+    own.keys[key].number = count;
   own.needs = workload.needs(own);
-  if (!own.is_timed()) probe.server.shared_buffers = std::min(point.server.shared_buffers, kPoolOfAJob);
+  if (!own.is_timed())
+    probe.server.shared_buffers = std::min(point.server.shared_buffers, kPoolOfAJob);
   probe.server.max_connections = 0;
   probe.server.fill = 0;
   probe.measure.duration = kSecond;
@@ -66,11 +78,13 @@ Strings identity_of(const Group& group) {
   return all;
 }
 
-// The kernel tells user from system time by sampling, so the share is taken over all the process's life.
+// The kernel tells user from system time by sampling, so the share is taken over all the process's
+// life.
 double user_share_of(pid_t pid) {
   const std::string status = read_if_there(fmt::format("/proc/{}/stat", pid));
   const Strings fields = split(status.substr(status.rfind(')') + 1), ' ');
-  if (fields.size() < 14) throw PointFailure("the one client's backend has gone; run the point again");
+  if (fields.size() < 14)
+    throw PointFailure("the one client's backend has gone; run the point again");
   return (std::stod(fields[12]) + 1) / (std::stod(fields[12]) + std::stod(fields[13]) + 2);
 }
 
@@ -96,16 +110,24 @@ class Traced final : public Engine {
   }
 
   std::string unsupported(const Point& point) override {
-    if (point.server.is_existing()) return "server.dsn: an existing server cannot be traced; use server.bindir";
+    if (point.server.is_existing())
+      return "server.dsn: an existing server cannot be traced; use server.bindir";
     if (point.server.bindir.content.empty() || !is_file(traced_prefix(point) / "bin/postgres"))
-      throw Refusal("server.bindir: a traced server is made by `connrig build SOURCE --prefix DIR`; set this key to DIR/bin");
-    if (point.has_standby) return "standby.enabled: the simulated machine has one server; use engine = \"postgres\"";
-    if (point.server.huge_pages) return "server.huge_pages: the simulated machine has no model of pages; leave it out";
+      throw Refusal(
+          "server.bindir: a traced server is made by `connrig build SOURCE --prefix DIR`; set this "
+          "key to DIR/bin");
+    if (point.has_standby)
+      return "standby.enabled: the simulated machine has one server; use engine = \"postgres\"";
+    if (point.server.huge_pages)
+      return "server.huge_pages: the simulated machine has no model of pages; leave it out";
     if (point.follows_host()) return "machine.near: a traced server needs a time here; give one";
-    if (point.active_backends() == 0) return "groups: a traced server needs an active group; add one";
+    if (point.active_backends() == 0)
+      return "groups: a traced server needs an active group; add one";
     if (point.backends() > kMaxProcesses - 2000 || std::ssize(point.groups) > kMaxGroups)
-      return fmt::format("groups: a traced server has room for {} backends in {} groups; use fewer", kMaxProcesses - 2000, kMaxGroups);
-    Strings reasons = {unsupported_on_machine(point), unsupported_settings(point), clusters_.unsupported(point), clusters_.pgbench().unsupported(point)};
+      return fmt::format("groups: a traced server has room for {} backends in {} groups; use fewer",
+                         kMaxProcesses - 2000, kMaxGroups);
+    Strings reasons = {unsupported_on_machine(point), unsupported_settings(point),
+                       clusters_.unsupported(point), clusters_.pgbench().unsupported(point)};
     for (const Group& group : point.groups) reasons.push_back(unsupported_by_clients(group));
     clusters_.makers_for(point);  // so that a missing program is refused now
     std::erase(reasons, "");
@@ -118,12 +140,14 @@ class Traced final : public Engine {
     resources.processes += point.active_backends();
     resources.memory += (256 << 20) + 200 * point.server.shared_buffers;
     resources.address_space = 4 * shared_bytes_of(point) + 9e9;
-    resources.seconds = 6 + seconds_to_make_template(point) + 5e-3 * point.backends() + 0.02 * point.active_backends();
+    resources.seconds = 6 + seconds_to_make_template(point) + 5e-3 * point.backends() +
+                        0.02 * point.active_backends();
     return resources;
   }
 
   StringMap builds(const Point& point) override {
-    return {{kRigBuild, checksums_.of(helper_path("traced") / kRuntime)}, {kServerBuild, checksums_.of(traced_prefix(point) / "bin/postgres")}};
+    return {{kRigBuild, checksums_.of(helper_path("traced") / kRuntime)},
+            {kServerBuild, checksums_.of(traced_prefix(point) / "bin/postgres")}};
   }
 
   std::unique_ptr<Trial> start(const Point& point, std::uint32_t seed) override {
@@ -139,23 +163,34 @@ class Traced final : public Engine {
   }
 
  private:
-  static double shared_bytes_of(const Point& point) { return 1.25 * resources_of(point).address_space + kDynamicBytes; }
+  static double shared_bytes_of(const Point& point) {
+    return 1.25 * resources_of(point).address_space + kDynamicBytes;
+  }
 
   // The low bits of a seed are its round's.
   static int skipped_oids(std::uint32_t seed) { return seed % 8 * kOidsBetweenRounds; }
 
-  std::unique_ptr<Stage> stage_for(const Point& point, const Point& tables, const std::map<std::string, Work>& work, std::uint32_t seed) {
+  std::unique_ptr<Stage> stage_for(const Point& point, const Point& tables,
+                                   const std::map<std::string, Work>& work, std::uint32_t seed) {
     const Preload preload(kRuntime);
     const std::string bytes = fmt::format("{:.0f}", shared_bytes_of(point));
-    const ServerVariant variant{&clusters_.installation_in(traced_prefix(point) / "bin"), [&] { preload({{kSharedBytesVariable, bytes}}); }, skipped_oids(seed)};
-    return std::make_unique<Stage>(loop_, libraries_, clusters_.gather(point, tables, point, seed, variant), clusters_.pgbench(), point, work, seed);
+    const ServerVariant variant{&clusters_.installation_in(traced_prefix(point) / "bin"),
+                                [&] {
+                                  preload({{kSharedBytesVariable, bytes}});
+                                },
+                                skipped_oids(seed)};
+    return std::make_unique<Stage>(loop_, libraries_,
+                                   clusters_.gather(point, tables, point, seed, variant),
+                                   clusters_.pgbench(), point, work, seed);
   }
 
   // The client and its backend share one CPU, so that neither waits for a core to wake.
-  HostTime host_time_of(Point probe, const Point& tables, std::uint32_t seed, std::string& version) {
+  HostTime host_time_of(Point probe, const Point& tables, std::uint32_t seed,
+                        std::string& version) {
     probe.traits.is_simulated = false;
-    const std::unique_ptr<Trial> trial = start_real_trial(loop_, clusters_.gather(probe, tables, probe, seed, {.skipped_oids = skipped_oids(seed)}),
-                                                          &clusters_.pgbench(), probe, seed);
+    const std::unique_ptr<Trial> trial = start_real_trial(
+        loop_, clusters_.gather(probe, tables, probe, seed, {.skipped_oids = skipped_oids(seed)}),
+        &clusters_.pgbench(), probe, seed);
     dynamic_cast<Interleavable&>(*trial).keep_to({allowed_cpus().back()});
     const pid_t backend = trial->active_pids().front();
     const pid_t client = trial->client_pids().empty() ? getpid() : trial->client_pids().front();
@@ -164,13 +199,17 @@ class Traced final : public Engine {
     const Nanos start = now();
     trial->run();
     const double in_backend = cpu_time(backend) - backend_before;
-    const double in_client = std::min<double>(cpu_time(client) - client_before, now() - start - in_backend);
+    const double in_client =
+        std::min<double>(cpu_time(client) - client_before, now() - start - in_backend);
     const double share = user_share_of(backend);
     const Repetition result = trial->finish();
     const double operations = result.measurements.front().ops;
-    if (operations == 0) throw PointFailure("one client by itself ended no transaction in a second; shorten the script's sleeps");
+    if (operations == 0)
+      throw PointFailure(
+          "one client by itself ended no transaction in a second; shorten the script's sleeps");
     version = split(result.server.at("server_version"), ' ').front();
-    return {in_backend * share / operations, in_backend * (1 - share) / operations, std::max(in_client, 0.0) / operations};
+    return {in_backend * share / operations, in_backend * (1 - share) / operations,
+            std::max(in_client, 0.0) / operations};
   }
 
   // From the first point that has the group, so that a later build's extra work counts.
@@ -178,7 +217,8 @@ class Traced final : public Engine {
     const Strings identity = identity_of(wanted);
     for (const Point* point : points_) {
       const auto group = std::ranges::find(point->groups, identity, identity_of);
-      if (work_.contains(identity) || group == point->groups.end() || !unsupported(*point).empty()) continue;
+      if (work_.contains(identity) || group == point->groups.end() || !unsupported(*point).empty())
+        continue;
       const Point probe = alone(*point, *group);
       std::string version;
       const HostTime host = host_time_of(probe, *point, seed, version);
@@ -186,7 +226,8 @@ class Traced final : public Engine {
       const Measurement counted = stage->run({1}, nullptr).measurements.front();
       const SimulatedMachine machine(probe);
       const double nanoseconds = group->work > 0 ? group->work : host.whole();
-      work_[identity] = {prices_for(host, nanoseconds, stage->tally(), group->is_timed() ? stage->tally().transactions : counted.ops,
+      work_[identity] = {prices_for(host, nanoseconds, stage->tally(),
+                                    group->is_timed() ? stage->tally().transactions : counted.ops,
                                     sim::Hardware(machine.model, machine.threads, 1)),
                          nanoseconds, group->work > 0 ? "" : "measured on PostgreSQL " + version};
     }
@@ -195,7 +236,8 @@ class Traced final : public Engine {
 
   // Null for the first build.
   const Patch* patch_of(const Point& point) {
-    const auto first = std::ranges::find_if(points_, [](const Point* each) { return !each->server.is_existing(); });
+    const auto first = std::ranges::find_if(
+        points_, [](const Point* each) { return !each->server.is_existing(); });
     const Path before = traced_prefix(**first);
     const Path after = traced_prefix(point);
     return before == after ? nullptr : &patches_.try_emplace(after, before, after).first->second;
@@ -216,7 +258,10 @@ class Traced final : public Engine {
 namespace rig {
 
 EngineKind traced_engine() {
-  return {{"traced", {.origin = "simulated", .runs_postgres = true, .is_simulated = true}, machine_keys(), add_default_machine},
+  return {{"traced",
+           {.origin = "simulated", .runs_postgres = true, .is_simulated = true},
+           machine_keys(),
+           add_default_machine},
           make_engine_of<traced::Traced>};
 }
 

@@ -14,7 +14,7 @@ namespace {
   ++running.accesses;
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) - window.base;
   if (offset >= window.size || Memory::is_a_plain_hit(offset, kind)) return;
-Computer::current->memory.access(offset, size, kind, site);
+  Computer::current->memory.access(offset, size, kind, site);
 }
 
 // One access for each line. Private memory counts from its start, wherever the host has put it.

@@ -97,9 +97,10 @@ class Memory {
   // Its two halves, for a hook that has no pointer to this at hand.
   [[gnu::always_inline]] static bool is_a_plain_hit(std::size_t offset, Access kind) {
     const Line& line = window.lines[offset / kLineBytes];
-++running.counters->shared_accesses;
-if (kind == Access::kAtomic) ++running.counters->atomics;
-    if (kind != Access::kRead || !line.is_in(running.core) || line.first_request != 0 || running.now > running.next_other + window.lead) [[unlikely]]
+    ++running.counters->shared_accesses;
+    if (kind == Access::kAtomic) ++running.counters->atomics;
+    if (kind != Access::kRead || !line.is_in(running.core) || line.first_request != 0 ||
+        running.now > running.next_other + window.lead) [[unlikely]]
       return false;
     window.last_read = offset;
     return true;

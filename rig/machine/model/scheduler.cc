@@ -1,6 +1,5 @@
 #include "rig/machine/model/scheduler.h"
 
-
 #include <utility>
 
 namespace rig::sim {
@@ -81,10 +80,10 @@ void Scheduler::fire_timers() {
   const auto [time, task] = *timers_.begin();
   timers_.erase(timers_.begin());
   running.now = time;
-running.counters = &nobodys_;
- if (task != nullptr) {
+  running.counters = &nobodys_;
+  if (task != nullptr) {
     if (task->futex != nullptr) std::erase(futexes_[std::exchange(task->futex, nullptr)], task);
-make_ready(*task, time, hardware_.context_switch);
+    make_ready(*task, time, hardware_.context_switch);
   } else {
     const std::uint64_t accesses = running.accesses;  // the alarm's own are not the machine's
     const Picos again = alarm_();
@@ -116,7 +115,7 @@ fiber* Scheduler::choose_next() {
     running.now = agenda_.first_time();
     schedule(slot, Agenda::kNever);
     running.task = threads_[slot].task;
-running.counters = running.task->counters != nullptr ? running.task->counters : &nobodys_;
+    running.counters = running.task->counters != nullptr ? running.task->counters : &nobodys_;
     running.core = threads_[slot].core;
     set_step();
     return &running.task->fiber;
@@ -268,7 +267,8 @@ void Scheduler::sleep_for(Picos length) {
   switch_away();
 }
 
-void Scheduler::futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected, Picos deadline) {
+void Scheduler::futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
+                           Picos deadline) {
   stall_until(running.now + hardware_.system_call / 2);  // the way in
   if (word.load(std::memory_order_relaxed) == expected && running.now < deadline) {
     futexes_[&word].push_back(running.task);
@@ -290,14 +290,16 @@ void Scheduler::futex_wake(const void* word, int waiters) {
   const auto end = sleepers.begin() + std::min<std::size_t>(waiters, sleepers.size());
   if (end == sleepers.begin()) running.now += hardware_.system_call;
   for (auto task = sleepers.begin(); task != end; ++task) {
-    running.now += make_ready(without_timer(**task), running.now, hardware_.wake) ? hardware_.wake_call
-                                                                   : hardware_.system_call;
+    running.now += make_ready(without_timer(**task), running.now, hardware_.wake)
+                       ? hardware_.wake_call
+                       : hardware_.system_call;
   }
   sleepers.erase(sleepers.begin(), end);
 }
 
 void Scheduler::release(const void* word, const std::function<Picos(Task&)>& prepare) {
-  for (Task* const task : std::exchange(futexes_[word], {})) make_ready(without_timer(*task), prepare(*task), 0);
+  for (Task* const task : std::exchange(futexes_[word], {}))
+    make_ready(without_timer(*task), prepare(*task), 0);
 }
 
 }  // namespace rig::sim

@@ -52,7 +52,7 @@ class Agenda {
 struct Task {
   boost::context::fiber fiber;
   int id = 0;
-  int rank = 0;  // unique too, and low for the busy ones; at first its id
+  int rank = 0;    // unique too, and low for the busy ones; at first its id
   int thread = 0;  // that it runs on, waits for, or last ran on
   bool is_pinned = false;
   Picos cpu_time = 0;
@@ -72,7 +72,9 @@ struct HeapStack {
     stack.sp = static_cast<std::byte*>(::operator new(bytes)) + bytes;
     return stack;
   }
-  static void deallocate(boost::context::stack_context& stack) { ::operator delete(static_cast<std::byte*>(stack.sp) - stack.size); }
+  static void deallocate(boost::context::stack_context& stack) {
+    ::operator delete(static_cast<std::byte*>(stack.sp) - stack.size);
+  }
 
   std::size_t bytes;
 };
@@ -85,7 +87,7 @@ struct Running {
   std::uint64_t accesses = 0;
   Task* task = nullptr;
   procarray::Counters* counters = nullptr;  // the task's, or nobody's
-int core = 0;
+  int core = 0;
 };
 inline Running running;
 
@@ -129,7 +131,8 @@ class Scheduler {
   void compute(Picos length);
   void yield();
   void sleep_for(Picos length);
-  void futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected, Picos deadline = Agenda::kNever);
+  void futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
+                  Picos deadline = Agenda::kNever);
   void futex_wake(const void* word, int waiters);
 
  private:
@@ -154,8 +157,8 @@ class Scheduler {
   void leave_thread();
   void take_turns();
   void fire_timers();
-void schedule_timers();
-Task& without_timer(Task& task);
+  void schedule_timers();
+  Task& without_timer(Task& task);
   boost::context::fiber* choose_next();
   void switch_away();
 
@@ -179,7 +182,7 @@ Task& without_timer(Task& task);
   Picos latest_ = 0;
   bool is_stopping_ = false;
   std::exception_ptr failure_;
-procarray::Counters nobodys_;
+  procarray::Counters nobodys_;
 };
 
 }  // namespace rig::sim

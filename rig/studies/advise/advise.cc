@@ -14,7 +14,7 @@ namespace {
 class Advise final : public Study {
   Usage usage() override {
     return {"advise",
-            "Say what limits your server first, and what to change",
+            "Say what limits your server, and what to change",
             {"--conf /etc/postgresql/16/main/postgresql.conf --idle 2000",
              "--dsn 'host=db user=me' --drop 5000 --partitioned --standby",
              "--conf postgresql.conf --what-if release=18 --what-if cores=64"},

@@ -24,9 +24,7 @@ constexpr std::int64_t kMaxAssumedIdle = 10'000;
 constexpr std::int64_t kMaxCores = 256;
 constexpr char kByDefault[] = "the default";
 
-
 using Servers = std::vector<std::pair<std::string, std::string>>;  // releases and their bindirs
-
 
 std::int64_t number_as(const std::string& key, const std::string& text) {
   return parse_value(schema().find_key(key), text).number;
@@ -40,7 +38,8 @@ std::string read_release(const std::string& text) {
 }
 
 double read_ram(const std::string& text) {
-  if (plain_number(trim(text))) throw Refusal(in_quotes(text) + " has no unit; write a size such as 64GB");
+  if (plain_number(trim(text)))
+    throw Refusal(in_quotes(text) + " has no unit; write a size such as 64GB");
   return kPageBytes * parse_value({.kind = Kind::kPages, .min = 1 << 13, .max = 1e12}, text).number;
 }
 
@@ -81,7 +80,8 @@ class QuestionReader {
   Question ask(const Question* earlier) {
     options_.dsn.empty() ? read_conf() : read_server(earlier);
     count_clients();
-    static_cast<ClientLoad&>(question_) = read_load(options_, own_.settings.at("default_transaction_isolation"), warnings_);
+    static_cast<ClientLoad&>(question_) =
+        read_load(options_, own_.settings.at("default_transaction_isolation"), warnings_);
     question_.drop = read_drop_job(options_);
     if (own_.is_standby) as_a_standby();
     question_.setups = {own_};
@@ -150,7 +150,9 @@ class QuestionReader {
     const LiveServer live = of_option("--dsn", [&] { return inspect_server(options_.dsn, names); });
     settle_release(procarray::release_of(live.version), "the server");
     std::map<std::string, ConfValue> values;
-    for (const auto& [name, text] : live.settings) values[name] = {text, std::ranges::count(live.defaults, name) != 0 ? kByDefault : "the server"};
+    for (const auto& [name, text] : live.settings)
+      values[name] = {text,
+                      std::ranges::count(live.defaults, name) != 0 ? kByDefault : "the server"};
     if (live.settings.contains(kHugePagesStatus) && live.settings.at(kHugePagesStatus) != "unknown")
       values["huge_pages"] = {live.settings.at(kHugePagesStatus), kHugePagesStatus};
     take_settings(values);
@@ -160,7 +162,8 @@ class QuestionReader {
     own_.snapshots = then != nullptr ? then->snapshots : live.snapshots;
     own_.open = then != nullptr ? then->open : live.open;
     own_.active = then != nullptr ? then->active : std::max<std::int64_t>(live.active, 1);
-    for (const char* name : {"idle", "open", "active", "role"}) question_.origins[name] = "the server";
+    for (const char* name : {"idle", "open", "active", "role"})
+      question_.origins[name] = "the server";
     if (options_.idle.empty() || options_.active.empty())
       assume("The connections were counted at one moment. Give --idle and --active for your peak.");
     if (live.hidden > 0) {
@@ -175,7 +178,8 @@ class QuestionReader {
     const std::pair<std::string, std::string> counts[] = {{"idle", options_.idle},
                                                           {"open", options_.open},
                                                           {"active", options_.active},
-                                                          {"cores", options_.cores}, {"ram", options_.ram}};
+                                                          {"cores", options_.cores},
+                                                          {"ram", options_.ram}};
     for (const auto& count : counts) {
       if (count.second.empty()) continue;
       of_option("--" + count.first, [&] { set(own_, count.first, count.second); });
@@ -200,19 +204,32 @@ class QuestionReader {
     question_.origins["max_connections"] = "raised to fit";
   }
 
-
   void as_a_standby() {
     if (question_.writes)
-      throw Refusal("--script: it writes, and the server is a standby; give a script that only reads, or name the primary");
+      throw Refusal(
+          "--script: it writes, and the server is a standby; give a script that only reads, or "
+          "name the primary");
     question_.drop.standby = question_.drop.tables > 0;
     if (options_.open.empty())
-      assume("A standby's snapshots depend on the transactions that are open on its primary, and none was assumed. Give their number as --open.");
+      assume(
+          "A standby's snapshots depend on the transactions that are open on its primary, and none "
+          "was assumed. Give their number as --open.");
   }
 
   Setup changed(const std::string& what_if) {
-    const Strings keys = {
-        "release", "shared_buffers", "max_connections", "max_locks_per_transaction", "cores",
-        "idle", "open", "active", "ram", "huge_pages", "fsync", "synchronous_commit", "wal_level"};
+    const Strings keys = {"release",
+                          "shared_buffers",
+                          "max_connections",
+                          "max_locks_per_transaction",
+                          "cores",
+                          "idle",
+                          "open",
+                          "active",
+                          "ram",
+                          "huge_pages",
+                          "fsync",
+                          "synchronous_commit",
+                          "wal_level"};
     Setup setup = own_;
     Strings changes;
     Strings named;
@@ -262,7 +279,9 @@ class QuestionReader {
     const std::string usual = default_setting(name, setup.release);
     if (question_.origins.at(name) == kByDefault) return set(setup, name, usual);
     if (std::stoi(usual) > std::stoi(default_setting(name, own_.release))) {
-      assume(fmt::format("With {}, {} stays as you set it. That release needs twice the value for as many locks.", setup.what_if, name));
+      assume(fmt::format(
+          "With {}, {} stays as you set it. That release needs twice the value for as many locks.",
+          setup.what_if, name));
     }
   }
 
@@ -279,7 +298,9 @@ class QuestionReader {
     });
     std::tie(setup.measured_on, setup.bindir) = *nearest;
     if (setup.measured_on != setup.release) {
-      assume(fmt::format("No server of release {} was found, so {} was measured, the nearest. --bindir names others.",
+      assume(
+          fmt::format("No server of release {} was found, so {} was measured, the nearest. "
+                      "--bindir names others.",
                       setup.release, setup.measured_on));
     }
     const std::size_t index = &setup - question_.setups.data();
@@ -304,7 +325,8 @@ Question ask(const AdviseOptions& options, const Question* earlier, Strings& war
         "dbname=...'");
   }
   if (earlier != nullptr && earlier->is_older())
-    throw Refusal("that run was made by an earlier method, and cannot go on; start again with a new --out");
+    throw Refusal(
+        "that run was made by an earlier method, and cannot go on; start again with a new --out");
   return QuestionReader(options, warnings).ask(earlier);
 }
 

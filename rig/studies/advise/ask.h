@@ -34,7 +34,6 @@ struct AdviseOptions {
   Strings bindirs;
 };
 
-
 // It has no cases yet, and its setups have no bindir if no server is installed. What may have
 // changed since `earlier`, if there is one, is taken from that.
 Question ask(const AdviseOptions& options, const Question* earlier, Strings& warnings);

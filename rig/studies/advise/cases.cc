@@ -29,18 +29,22 @@ Strings operator+(Strings first, const Strings& second) {
   return first;
 }
 
-std::string key(const std::string& name, const auto& value) { return fmt::format("{}={}", name, value); }
+std::string key(const std::string& name, const auto& value) {
+  return fmt::format("{}={}", name, value);
+}
 
 struct Company {
   std::string holds;  // or part::kAlone
   std::int64_t count = 0;
 
   std::string name() const {
-    return count == 0 ? part::kAlone : fmt::format("{} {}", count, holds == part::kOpen ? "open" : "idle");
+    return count == 0 ? part::kAlone
+                      : fmt::format("{} {}", count, holds == part::kOpen ? "open" : "idle");
   }
   Strings keys() const {
     if (count == 0) return {};
-    return {"groups.crowd.workload=idle", key("groups.crowd.count", count), key("groups.crowd.holds", holds)};
+    return {"groups.crowd.workload=idle", key("groups.crowd.count", count),
+            key("groups.crowd.holds", holds)};
   }
 };
 
@@ -48,8 +52,9 @@ class Planner {
  public:
   // Cases that can take turns do so with their neighbours, so those of a kind come together.
   explicit Planner(Question& question) : question_(question) {
-    for (const auto step : {&Planner::add_clients, &Planner::add_nonstop_commits, &Planner::add_memory,
-                            &Planner::add_statements, &Planner::add_cores, &Planner::add_drops}) {
+    for (const auto step :
+         {&Planner::add_clients, &Planner::add_nonstop_commits, &Planner::add_memory,
+          &Planner::add_statements, &Planner::add_cores, &Planner::add_drops}) {
       for (Setup& setup : question.setups) {
         setup_ = &setup;
         (this->*step)();
@@ -62,13 +67,17 @@ class Planner {
  private:
   // Setups share a case if they give it the same keys.
   void add(const std::string& part, std::string name, const Strings& keys) {
-    const auto same = std::ranges::find(cases, keys, [](const CaseSource& each) { return each.keys.sets; });
-    if (std::ranges::count(cases, name, &CaseSource::name) != 0) name += fmt::format(" ({})", cases.size());
+    const auto same =
+        std::ranges::find(cases, keys, [](const CaseSource& each) { return each.keys.sets; });
+    if (std::ranges::count(cases, name, &CaseSource::name) != 0)
+      name += fmt::format(" ({})", cases.size());
     setup_->cases[part] = same != cases.end() ? same->name : name;
     if (same == cases.end()) cases.push_back({name, {.sets = keys}});
   }
 
-  std::string real(const std::string& what) const { return "real " + setup_->measured_on + ": " + what; }
+  std::string real(const std::string& what) const {
+    return "real " + setup_->measured_on + ": " + what;
+  }
   static std::string emulated(const std::string& release, const std::string& what) {
     return "emulated " + release + ": " + what;
   }
@@ -81,7 +90,8 @@ class Planner {
   }
 
   Strings server(std::int64_t pool, std::int64_t slots) const {
-    Strings keys = {key("engine", schema().engine_like({.runs_postgres = true})), key("server.bindir", setup_->bindir)};
+    Strings keys = {key("engine", schema().engine_like({.runs_postgres = true})),
+                    key("server.bindir", setup_->bindir)};
     for (const auto& [name, value] : real_settings(*setup_, question_.drop))
       keys.push_back(key("server.settings." + name, value));
     return keys + sizes(pool, slots);
@@ -108,11 +118,13 @@ class Planner {
   // Plain pgbench. Only a script of the user's can depend on the pool's size.
   Strings client(std::int64_t slots, const Company& others) const {
     const bool is_built_in = question_.script.empty();
-    Strings keys = server(is_built_in ? 128 * kMegabyte : setup_->real.shared_buffers, slots) + others.keys() +
-                   Strings{"groups.probe.workload=pgbench", key("groups.probe.count", setup_->real.clients)} +
-                   script_keys("");
+    Strings keys =
+        server(is_built_in ? 128 * kMegabyte : setup_->real.shared_buffers, slots) + others.keys() +
+        Strings{"groups.probe.workload=pgbench", key("groups.probe.count", setup_->real.clients)} +
+        script_keys("");
     if (is_built_in)
-      keys = keys + Strings{"groups.probe.script=select-only", "groups.probe.protocol=prepared", "measure.duration=700ms"};
+      keys = keys + Strings{"groups.probe.script=select-only", "groups.probe.protocol=prepared",
+                            "measure.duration=700ms"};
     if (!setup_->is_standby) return keys;
     if (others.holds == part::kIdle) keys.emplace_back("groups.crowd.on=standby");
     return keys + Strings{"standby.enabled=true", "groups.probe.on=standby"};
@@ -123,10 +135,13 @@ class Planner {
     add(part::kClient, real("alone"), client(slots, {}));
     add(part::kFewSlots, real(count_of(few_slots(), "slot")), client(few_slots(), {}));
     for (const std::string& holds : {part::kIdle, part::kOpen})
-      add(part::kBeside + holds, real(real_company(holds).name()), client(slots, real_company(holds)));
+      add(part::kBeside + holds, real(real_company(holds).name()),
+          client(slots, real_company(holds)));
     // Dead rows pile up behind the first as they do behind a thousand.
-    const Company few{part::kOpen, setup_->open > 0 && setup_->open < kSmallestCrowd ? setup_->open : 1};
-    if (!question_.script.empty() && !setup_->is_standby && few.count < real_company(part::kOpen).count)
+    const Company few{part::kOpen,
+                      setup_->open > 0 && setup_->open < kSmallestCrowd ? setup_->open : 1};
+    if (!question_.script.empty() && !setup_->is_standby &&
+        few.count < real_company(part::kOpen).count)
       add(part::kFewOpen, real(few.name()), client(slots, few));
   }
 
@@ -135,28 +150,35 @@ class Planner {
     for (const std::string& holds : {part::kAlone, part::kIdle, part::kOpen}) {
       const Company others = real_company(holds);
       add(part::kNonstop + holds, real("nonstop commits, " + others.name()),
-          client(setup_->real.slots, others) +
-              Strings{"groups.writer.workload=commit", "measure.repeats=3", "measure.duration=500ms"});
+          client(setup_->real.slots, others) + Strings{"groups.writer.workload=commit",
+                                                       "measure.repeats=3",
+                                                       "measure.duration=500ms"});
     }
   }
 
   void add_memory() {
-    Strings brief = Company{part::kIdle, 1}.keys() + Strings{"measure.repeats=1", "measure.duration=1ms"};
+    Strings brief =
+        Company{part::kIdle, 1}.keys() + Strings{"measure.repeats=1", "measure.duration=1ms"};
     // From 18 a slot has an I/O handle for each buffer of its share of the pool, up to 64.
     constexpr std::int64_t kBackgroundSlots = 38;
-    const std::int64_t share = setup_->shared_buffers / (setup_->max_connections + kBackgroundSlots);
+    const std::int64_t share =
+        setup_->shared_buffers / (setup_->max_connections + kBackgroundSlots);
     if (release_number(setup_->measured_on) >= 18)
-      brief.push_back(key("server.settings.io_max_concurrency", std::clamp<std::int64_t>(share, 1, 64)));
+      brief.push_back(
+          key("server.settings.io_max_concurrency", std::clamp<std::int64_t>(share, 1, 64)));
     // From here on, wal_buffers no longer grows with the pool.
     const std::int64_t pool = std::min(setup_->real.shared_buffers, 512 * kMegabyte);
     add(part::kMemory, real("memory"), server(pool, few_slots()) + brief);
     add(part::kMoreSlots, real("memory of more slots"), server(pool, setup_->real.slots) + brief);
     if (pool < setup_->shared_buffers)
-      add(part::kMoreBuffers, real("memory of more buffers"), server(2 * pool, few_slots()) + brief);
+      add(part::kMoreBuffers, real("memory of more buffers"),
+          server(2 * pool, few_slots()) + brief);
   }
 
-  void add_statements(const std::string& prefix, const std::string& release, const Company& others) {
-    const Strings plain = others.keys() + Strings{key("server.release", release), "measure.duration=40ms"};
+  void add_statements(const std::string& prefix, const std::string& release,
+                      const Company& others) {
+    const Strings plain =
+        others.keys() + Strings{key("server.release", release), "measure.duration=40ms"};
     add(prefix + part::kStatement + others.holds, emulated(release, "statement, " + others.name()),
         plain + Strings{"groups.probe.workload=transaction", "groups.probe.work=0s"});
     if (!procarray::release_preset(release).snapshot_reuse) return;
@@ -190,12 +212,14 @@ class Planner {
                 "groups.probe.work=measured",
                 key("groups.probe.count", setup_->active),
                 key("groups.probe.snapshots", std::max(std::lround(question_.snapshots), 1L))} +
-        (question_.writes ? Strings{"groups.probe.writes=1"}
-                          : Strings{"groups.writer.workload=commit", "groups.writer.work=measured"}) +
+        (question_.writes
+             ? Strings{"groups.probe.writes=1"}
+             : Strings{"groups.writer.workload=commit", "groups.writer.work=measured"}) +
         script_keys("work_");
     for (const Company& others : {Company{part::kAlone}, Company{part::kIdle, setup_->idle}}) {
       add(part::kCores + others.holds,
-          fmt::format("simulated {}: {} clients, {} cores, {}", setup_->release, setup_->active, setup_->cores, others.name()),
+          fmt::format("simulated {}: {} clients, {} cores, {}", setup_->release, setup_->active,
+                      setup_->cores, others.name()),
           keys + others.keys());
     }
   }
@@ -231,34 +255,46 @@ class Planner {
     const Company all{part::kIdle, setup_->connections() - 1};
     const Company some{part::kIdle, std::min(all.count, fit.crowd)};
     Strings keys = server(fit.shared_buffers, fit.slots) + some.keys();
-    if (question_.drop.standby) keys = keys + Strings{"standby.enabled=true", "standby.replays_afterwards=true"};
+    if (question_.drop.standby)
+      keys = keys + Strings{"standby.enabled=true", "standby.replays_afterwards=true"};
     if (setup_->is_standby && some.count > 0) keys.emplace_back("groups.crowd.on=standby");
     // The batches share one server and its crowd.
     const int server_number = servers_.try_emplace(keys, servers_.size()).first->second;
-    const std::int64_t commits = std::max<std::int64_t>(std::min(kRealTables, question_.drop.tables) / batch, 1);
+    const std::int64_t commits =
+        std::max<std::int64_t>(std::min(kRealTables, question_.drop.tables) / batch, 1);
     add(part::kRealDrop + size, real("drop by " + size),
         keys + drops(commits * batch, batch) + Strings{key("measure.together", server_number)});
 
     const bool is_alike = procarray::release_preset(setup_->release).buffer_drop ==
                           procarray::release_preset(twin_release()).buffer_drop;
     const bool lacks_crowd = some.count < all.count && !setup_->is_standby;
-    if (is_alike && !lacks_crowd && fit.shared_buffers == setup_->shared_buffers && fit.slots >= setup_->max_connections) return;
-    const Strings job = drops(batch * std::clamp<std::int64_t>(kBuffersPerRepetition / setup_->shared_buffers, 2, std::max<std::int64_t>(400 / batch, 3)), batch);
+    if (is_alike && !lacks_crowd && fit.shared_buffers == setup_->shared_buffers &&
+        fit.slots >= setup_->max_connections)
+      return;
+    const Strings job =
+        drops(batch * std::clamp<std::int64_t>(kBuffersPerRepetition / setup_->shared_buffers, 2,
+                                               std::max<std::int64_t>(400 / batch, 3)),
+              batch);
     add(part::kTwinDrop + size, emulated(twin_release(), "drop by " + size + ", as real"),
-        emulator(twin_release()) + job + sizes(fit.shared_buffers, fit.slots) + (lacks_crowd ? some.keys() : Strings()));
+        emulator(twin_release()) + job + sizes(fit.shared_buffers, fit.slots) +
+            (lacks_crowd ? some.keys() : Strings()));
     add(part::kDrop + size, emulated(setup_->release, "drop by " + size),
-        emulator(setup_->release) + job + sizes(setup_->shared_buffers, std::max(setup_->max_connections, fit.slots)) +
+        emulator(setup_->release) + job +
+            sizes(setup_->shared_buffers, std::max(setup_->max_connections, fit.slots)) +
             (lacks_crowd ? all.keys() : Strings()));
   }
 
   // To learn how the emulator's scan of a pool compares with this server's, on this host.
   void add_scans() {
-    const std::pair<std::string, std::int64_t> pools[] = {{part::kSmall, kMegabyte}, {part::kLarge, setup_->real.shared_buffers}};
+    const std::pair<std::string, std::int64_t> pools[] = {
+        {part::kSmall, kMegabyte}, {part::kLarge, setup_->real.shared_buffers}};
     for (const auto& [which, pool] : pools) {
       const std::string name = "scan of a " + which + " pool";
-      const Strings job = drops(20, 1) + Strings{key("server.shared_buffers", pool), "measure.repeats=4"};
+      const Strings job =
+          drops(20, 1) + Strings{key("server.shared_buffers", pool), "measure.repeats=4"};
       add(part::kRealScan + which, real(name),
-          job + Strings{key("engine", schema().engine_like({.runs_postgres = true})), key("server.bindir", setup_->bindir)});
+          job + Strings{key("engine", schema().engine_like({.runs_postgres = true})),
+                        key("server.bindir", setup_->bindir)});
       add(part::kTwinScan + which, emulated(twin_release(), name), job + emulator(twin_release()));
     }
   }
@@ -269,10 +305,12 @@ class Planner {
       if (locks <= setup_->lock_table()) add_drops(batch);
     }
     if (setup_->real.shared_buffers < setup_->shared_buffers) add_scans();
-    for (const auto& [part, slots] : {std::pair{part::kDropFewSlots, std::int64_t{1}},
-                                      {part::kDropSlots, std::max(setup_->max_connections, kUsualCrowd)}}) {
+    for (const auto& [part, slots] :
+         {std::pair{part::kDropFewSlots, std::int64_t{1}},
+          {part::kDropSlots, std::max(setup_->max_connections, kUsualCrowd)}}) {
       add(part, emulated(setup_->release, "drop, " + count_of(slots, "slot")),
-          drops(400, 1) + sizes(kMegabyte, slots) + Strings{key("server.release", setup_->release)});
+          drops(400, 1) + sizes(kMegabyte, slots) +
+              Strings{key("server.release", setup_->release)});
     }
   }
 

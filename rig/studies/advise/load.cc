@@ -23,12 +23,15 @@ std::string text_of(const Script& script) {
 
 // Under READ COMMITTED a statement takes one snapshot to be planned and one to run, and one more if
 // it is parsed by a message of its own. A stricter transaction takes one in all.
-void count_snapshots(const SqlText& sql, bool is_strict_by_default, double weight, ClientLoad& load) {
+void count_snapshots(const SqlText& sql, bool is_strict_by_default, double weight,
+                     ClientLoad& load) {
   bool is_strict = is_strict_by_default;
   bool is_in_a_block = false;
   bool has_one = false;
   for (const SqlStatement& statement : sql.statements) {
-    const auto says = [&](const char* word) { return std::ranges::count(statement.words, word) != 0; };
+    const auto says = [&](const char* word) {
+      return std::ranges::count(statement.words, word) != 0;
+    };
     is_in_a_block |= statement.starts_with({"begin"}) || statement.starts_with({"start"});
     if (!statement.takes_a_snapshot() && says("isolation"))
       is_strict = says("repeatable") || says("serializable");
@@ -47,7 +50,8 @@ void count_snapshots(const SqlText& sql, bool is_strict_by_default, double weigh
 
 }  // namespace
 
-ClientLoad read_load(const AdviseOptions& options, const std::string& isolation, Strings& warnings) {
+ClientLoad read_load(const AdviseOptions& options, const std::string& isolation,
+                     Strings& warnings) {
   if (options.script.empty() && !(options.script_setup.empty() && options.protocol.empty()))
     throw Refusal("--setup and --protocol are for a script of your own; add --script FILE");
   const char* const usual = options.script.empty() ? "prepared" : "simple";
@@ -72,7 +76,8 @@ ClientLoad read_load(const AdviseOptions& options, const std::string& isolation,
 }
 
 DropJob read_drop_job(const AdviseOptions& options) {
-  DropJob job{.toast = options.toast, .partitioned = options.partitioned, .standby = options.standby};
+  DropJob job{
+      .toast = options.toast, .partitioned = options.partitioned, .standby = options.standby};
   if (options.drop.empty()) {
     if (!job.toast && !job.partitioned && !job.standby && options.indexes.empty()) return job;
     throw Refusal(

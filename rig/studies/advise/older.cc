@@ -13,17 +13,24 @@ void read_older_run(const SavedCases& cases, const Question& question, Advice& a
   for (const std::string& holds : {part::kIdle, part::kOpen}) {
     const double count = cases.number(part::kStatement + holds, "groups.crowd.count");
     const auto add = [&](CrowdCost::Load load, const Estimate& added) {
-      advice.crowds.push_back({holds == part::kOpen, load, {{count, scaled(added, kSnapshotError)}}, Origin::kEmulated});
+      advice.crowds.push_back({holds == part::kOpen,
+                               load,
+                               {{count, scaled(added, kSnapshotError)}},
+                               Origin::kEmulated});
     };
-    add(CrowdCost::kQuiet, emulated_share(cases, counted, "", holds, CrowdCost::kQuiet).times(count));
+    add(CrowdCost::kQuiet,
+        emulated_share(cases, counted, "", holds, CrowdCost::kQuiet).times(count));
     if (cases.has(part::kAfterCommit + holds))
-      add(CrowdCost::kBusy, emulated_share(cases, counted, "", holds, CrowdCost::kBusy).times(count));
+      add(CrowdCost::kBusy,
+          emulated_share(cases, counted, "", holds, CrowdCost::kBusy).times(count));
     if (cases.has(part::kNonstop + holds))
-      add(CrowdCost::kNonstop, cases.share_added(part::kNonstop + part::kAlone, part::kNonstop + holds));
+      add(CrowdCost::kNonstop,
+          cases.share_added(part::kNonstop + part::kAlone, part::kNonstop + holds));
   }
 
   const std::string more_slots = "statement with more slots";
-  const double unused = advice.setup.unused_slots() / (cases.number(more_slots, "server.max_connections") - 1);
+  const double unused =
+      advice.setup.unused_slots() / (cases.number(more_slots, "server.max_connections") - 1);
   const Estimate added = cases.time_added(part::kStatement + part::kAlone, more_slots)
                              .times(unused * question.statements / advice.transaction_ns.value);
   advice.lost_to_slots = {as_share_lost(scaled(added, kSnapshotError)), Origin::kEmulated};

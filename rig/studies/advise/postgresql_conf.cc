@@ -27,7 +27,6 @@ Refusal refusal(const std::string& place, const std::string& name, const std::st
   return Refusal(fmt::format("{}: {}: {}", printable(place), name, problem));
 }
 
-
 const std::map<std::string, Strings>& choices() {
   static const std::map<std::string, Strings> all = {
       {"huge_pages", {"on", "off", "try"}},
@@ -68,7 +67,7 @@ std::string checked_value(const std::string& name, const ConfValue& value) {
 // The server refuses such a line too, and here its setting would silently get the default.
 void refuse_if_misspelt(const std::string& text, const ConfLine& line, const std::string& place) {
   const Strings& names = settings_that_matter();
-  if (std::ranges::count(names, line.name) != 0 || line.name == "log_connections" || 
+  if (std::ranges::count(names, line.name) != 0 || line.name == "log_connections" ||
       line.name.find('.') != std::string::npos)
     return;
   std::string meant = closest(line.name, names);
@@ -76,7 +75,8 @@ void refuse_if_misspelt(const std::string& text, const ConfLine& line, const std
   std::ranges::replace_if(
       start, [](char c) { return c == '-' || c == ' '; }, '_');
   for (const std::string& name : names) {
-    if ((line.name.empty() || !line.problem.empty()) && name != "fsync" && start.find(name) != std::string::npos)
+    if ((line.name.empty() || !line.problem.empty()) && name != "fsync" &&
+        start.find(name) != std::string::npos)
       meant = name;
   }
   if (!meant.empty())
@@ -224,8 +224,15 @@ std::string release_near(const Path& folder, const Path& data) {
 }  // namespace
 
 const Strings& settings_that_matter() {
-  static const Strings names = {"shared_buffers", "max_connections", "max_locks_per_transaction",
-                                "max_prepared_transactions", "huge_pages", "fsync", "synchronous_commit", "wal_level", "default_transaction_isolation"};
+  static const Strings names = {"shared_buffers",
+                                "max_connections",
+                                "max_locks_per_transaction",
+                                "max_prepared_transactions",
+                                "huge_pages",
+                                "fsync",
+                                "synchronous_commit",
+                                "wal_level",
+                                "default_transaction_isolation"};
   return names;
 }
 
@@ -233,8 +240,9 @@ bool is_choice(const std::string& name) { return choices().contains(name); }
 
 std::string checked_choice(const std::string& name, const std::string& text) {
   const std::map<std::string, std::string> synonyms = {
-      {"true", "on"}, {"yes", "on"}, {"1", "on"}, {"false", "off"}, {"no", "off"}, {"0", "off"},
-      {"off", "off"}, {"archive", "replica"}, {"hot_standby", "replica"}};
+      {"true", "on"},   {"yes", "on"},          {"1", "on"},
+      {"false", "off"}, {"no", "off"},          {"0", "off"},
+      {"off", "off"},   {"archive", "replica"}, {"hot_standby", "replica"}};
   const Strings& all = choices().at(name);
   const std::string word = lower(trim(text));
   if (std::ranges::count(all, word) != 0) return word;
@@ -298,7 +306,8 @@ Conf read_postgresql_conf(Path file) {
   }
   if (std::string near = release_near(folder.empty() ? "." : folder, data); !near.empty())
     conf.release = near;
-  for (const Path& each : {data / "standby.signal", folder / "standby.signal", data / "recovery.conf", folder / "recovery.conf"}) {
+  for (const Path& each : {data / "standby.signal", folder / "standby.signal",
+                           data / "recovery.conf", folder / "recovery.conf"}) {
     if (is_file(each)) conf.standby_file = each;
   }
   return conf;

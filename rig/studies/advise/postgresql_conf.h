@@ -23,7 +23,7 @@ struct ConfValue {
 struct Conf {
   std::map<std::string, ConfValue> values;  // those that the files set
   std::string release;                      // if PG_VERSION or a path tells
-  std::string standby_file;  // if one says that the server is a standby
+  std::string standby_file;                 // if one says that the server is a standby
   Strings warnings;
 };
 

@@ -5,12 +5,15 @@
 namespace rig {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RealSizes, shared_buffers, slots, crowd, clients)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, what_if, release, shared_buffers, max_connections,
-    max_locks_per_transaction, max_prepared_transactions, huge_pages, settings, is_standby,
-    idle, snapshots, open, active, cores, ram_bytes, bindir, measured_on, real, cases)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, what_if, release, shared_buffers,
+                                                max_connections, max_locks_per_transaction,
+                                                max_prepared_transactions, huge_pages, settings,
+                                                is_standby, idle, snapshots, open, active, cores,
+                                                ram_bytes, bindir, measured_on, real, cases)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DropJob, tables, indexes, toast, partitioned, standby, locks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Question, origins, assumptions, setups, script, script_setup,
-    protocol, statements, snapshots, writes, drop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Question, origins, assumptions, setups, script,
+                                                script_setup, protocol, statements, snapshots,
+                                                writes, drop)
 
 std::map<std::string, std::string> real_settings(const Setup& setup, const DropJob& job) {
   std::map<std::string, std::string> settings = setup.settings;
@@ -35,7 +38,8 @@ Question question_in(const StudyState& study) try {
   for (const Setup& setup : question.setups) {
     for (const std::int64_t number :
          {setup.shared_buffers, setup.max_connections, setup.max_locks_per_transaction,
-          setup.max_prepared_transactions, setup.idle, setup.open, setup.active, setup.cores, setup.snapshots})
+          setup.max_prepared_transactions, setup.idle, setup.open, setup.active, setup.cores,
+          setup.snapshots})
       require(is_count(number), "its question has an impossible server");
   }
   require(is_count(question.drop.tables), "its question has an impossible drop job");

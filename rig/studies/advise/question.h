@@ -2,11 +2,11 @@
 
 // What `connrig advise` was asked. It is saved with the run, so that a report can answer again.
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
-#include <algorithm>
 
 #include "rig/scenario/scenario.h"
 
@@ -34,7 +34,7 @@ struct Setup {
   bool is_standby = false;
   std::int64_t idle = 0;
   std::int64_t snapshots = 0;  // of the idle ones, that keep a transaction's snapshot
-  std::int64_t open = 0;       // idle in a transaction that has an xid; for a standby, its primary's
+  std::int64_t open = 0;  // idle in a transaction that has an xid; for a standby, its primary's
   std::int64_t active = 0;
   std::int64_t cores = 0;  // 0 if there is one busy client
   double ram_bytes = 0;    // if it is known
@@ -49,7 +49,9 @@ struct Setup {
   std::int64_t connections() const { return idle + active + (is_standby ? 0 : open); }
   std::int64_t unused_slots() const { return max_connections - connections(); }
   // As far as a scenario takes it.
-  std::int64_t real_locks() const { return std::min<std::int64_t>(max_locks_per_transaction, 1 << 20); }
+  std::int64_t real_locks() const {
+    return std::min<std::int64_t>(max_locks_per_transaction, 1 << 20);
+  }
   // It also has a share for each background process, and before 19 may grow into spare memory.
   std::int64_t lock_table() const {
     return max_locks_per_transaction * (max_connections + max_prepared_transactions);

@@ -39,15 +39,19 @@ RealSizes sizes_that_fit(const Setup& setup, bool has_standby) {
   };
 
   // As many clients for each core as the user's server has.
-  const double share_of_cores = 1.0 * allowed_cpus().size() / std::max<std::int64_t>(setup.cores, 1);
-  RealSizes real{.shared_buffers = std::min(setup.shared_buffers, kLargestPool),
-                 .clients = std::min<std::int64_t>(setup.active, std::ceil(setup.active * share_of_cores))};
+  const double share_of_cores =
+      1.0 * allowed_cpus().size() / std::max<std::int64_t>(setup.cores, 1);
+  RealSizes real{
+      .shared_buffers = std::min(setup.shared_buffers, kLargestPool),
+      .clients = std::min<std::int64_t>(setup.active, std::ceil(setup.active * share_of_cores))};
   const std::int64_t taken = real.clients + kRigsOwnSlots;
-  real.crowd = std::clamp<std::int64_t>(std::max(setup.max_connections - setup.active, setup.open), 1, kLargestCrowd);
+  real.crowd = std::clamp<std::int64_t>(std::max(setup.max_connections - setup.active, setup.open),
+                                        1, kLargestCrowd);
   real.slots = std::max(setup.max_connections, taken + real.crowd);
   while (real.slots > 2 * taken + 2 && !fits(kSmallestPool, real.slots, 1)) real.slots /= 2;
   real.crowd = std::min(real.crowd, real.slots - taken);
-  while (real.crowd > 1 && !fits(kSmallestPool, real.slots, real.crowd)) real.crowd = real.crowd * 3 / 4;
+  while (real.crowd > 1 && !fits(kSmallestPool, real.slots, real.crowd))
+    real.crowd = real.crowd * 3 / 4;
   while (real.shared_buffers > kSmallestPool && !fits(real.shared_buffers, real.slots, 1))
     real.shared_buffers /= 2;
   return real;

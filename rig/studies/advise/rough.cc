@@ -26,7 +26,8 @@ TimeUnit unit_for(double value, Unit unit) {
 }  // namespace
 
 const char* name_of(Unit unit) {
-  constexpr const char* kNames[] = {"share", "connections", "s", "bytes", "tables", "locks", "syncs"};
+  constexpr const char* kNames[] = {"share",  "connections", "s",    "bytes",
+                                    "tables", "locks",       "syncs"};
   return kNames[static_cast<int>(unit)];
 }
 
@@ -49,7 +50,8 @@ std::string rough(const Estimate& figure, Unit unit) {
                        std::floor(100 * figure.low), std::ceil(100 * figure.high));
   }
   if (unit == Unit::kConnections) {
-    if (std::isinf(figure.value)) return std::isinf(figure.low) ? "never" : rough(figure.low, unit) + " or never";
+    if (std::isinf(figure.value))
+      return std::isinf(figure.low) ? "never" : rough(figure.low, unit) + " or never";
     return fmt::format("{} ({} {})", rough(figure.value, unit), rough(figure.low, unit),
                        std::isinf(figure.high) ? "or more" : "to " + rough(figure.high, unit));
   }
@@ -61,7 +63,8 @@ std::string rough(const Estimate& figure, Unit unit) {
     return "under " + rough(figure.high, unit);
   const auto digits = [&](double number) { return two_digits(number / scale.nanoseconds); };
   if (figure.low > 0 && figure.low < scale.nanoseconds / 10) {
-    return fmt::format("{} ({} to {})", rough(figure.value, unit), rough(figure.low, unit), rough(figure.high, unit));
+    return fmt::format("{} ({} to {})", rough(figure.value, unit), rough(figure.low, unit),
+                       rough(figure.high, unit));
   }
   return fmt::format("{} {} ({} to {})", digits(figure.value), scale.name, digits(figure.low),
                      digits(figure.high));

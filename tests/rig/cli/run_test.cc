@@ -345,6 +345,31 @@ TEST_F(RunTest, ATerminalGetsABarAChartAndColourUnlessNoColorIsSet) {
               testing::AllOf(HasSubstr("+-----"), Not(testing::ContainsRegex("\033\\[[0-9]+m"))));
 }
 
+TEST_F(RunTest, ABuildIsRefusedWithTheRemedy) {
+  shell(
+      "mkdir -p empty {12,18}/src/backend extension; touch {12,18}/src/backend/Makefile; echo PGXS "
+      ">extension/Makefile; "
+      "for release in 12 18; do printf \"\\nPACKAGE_VERSION='$release.1'\" >$release/configure; "
+      "done");
+  for (const auto& [words, message] : std::map<std::string, std::string>{
+           {"missing --prefix out", "is no folder"},
+           {"empty --prefix out", "is no source tree"},
+           {"12 --prefix out", "use 13 or later"},
+           {"18 --prefix 18/out", "inside the source tree"},
+           {"18 --prefix a:b", "choose a plainer one"},
+           {"18 --prefix out --jobs 0", "--jobs: "},
+           {"extension --prefix out", "first build PostgreSQL's tree"}}) {
+    const Ended ended = connrig("build " + words);
+    EXPECT_EQ(ended.status, 2) << words;
+    EXPECT_THAT(ended.err, HasSubstr(message));
+  }
+  EXPECT_THAT(shell("PATH=/nowhere $CONNRIG build 18 --prefix out").err,
+              HasSubstr("apt-get install gcc make rsync perl bison flex"));
+  EXPECT_FALSE(std::filesystem::exists("out"));
+  EXPECT_THAT(connrig("run pgbench-select --set engine=traced").err,
+              HasSubstr("is made by `connrig build"));
+}
+
 TEST_F(RunTest, ListHelpAndVersion) {
   EXPECT_THAT(
       unwrapped(connrig("list").out),
@@ -352,7 +377,8 @@ TEST_F(RunTest, ListHelpAndVersion) {
                      HasSubstr("next csn")));
   EXPECT_THAT(connrig("list keys").out, HasSubstr("server.scans.drop_table"));
   EXPECT_THAT(connrig("--version").out, testing::ContainsRegex("^connrig [0-9]+\\.[0-9]+"));
-  for (const std::string name : {"", "run", "report", "compare", "validate", "calibrate", "list"}) {
+  for (const std::string name :
+       {"", "run", "report", "compare", "validate", "advise", "build", "calibrate", "list"}) {
     const std::string help = connrig(name + " --help").out;
     EXPECT_THAT(help, HasSubstr("Example"));
     for (const std::string& line : rig::split(help, '\n')) EXPECT_LE(line.size(), 80) << line;

@@ -33,8 +33,9 @@ TEST_F(RealStandbyTest, PartitionsAreDroppedAndReplayed) {
 
 TEST_F(RealStandbyTest, OneThatReplaysAfterwardsHasTheWholeJobToDo) {
   const Ended ended = finish(
-      kDrops + std::string("--out r --set standby.enabled=true --set standby.replays_afterwards=true --set "
-                           "server.settings.fsync=on"));
+      kDrops +
+      std::string("--out r --set standby.enabled=true --set standby.replays_afterwards=true --set "
+                  "server.settings.fsync=on"));
   ASSERT_EQ(ended.status, 0) << ended.err;
   EXPECT_THAT(column(ended.rows(), "ops"), Each("4"));
   EXPECT_THAT(rig::read_if_there("r/samples.jsonl"), HasSubstr("replay_waited_ns"));

@@ -16,7 +16,11 @@
 
 #include "rig/engines/traced/control.h"
 
-#define REAL(name) reinterpret_cast<decltype(&(name))>([] { static void* const real = dlsym(RTLD_NEXT, #name); return real; }())
+#define REAL(name)                                     \
+  reinterpret_cast<decltype(&(name))>([] {             \
+    static void* const real = dlsym(RTLD_NEXT, #name); \
+    return real;                                       \
+  }())
 
 extern "C" int PQbackendPID(const void* connection);  // NOLINT(readability-identifier-naming)
 
@@ -36,7 +40,8 @@ struct Client {
 
 [[gnu::constructor]] void attach() {
   const int file = open(std::getenv(kControlVariable), O_RDWR | O_CLOEXEC);
-  control = static_cast<Control*>(mmap(nullptr, sizeof(Control), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  control = static_cast<Control*>(
+      mmap(nullptr, sizeof(Control), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
   group = std::atoi(std::getenv(kGroupVariable));
   unsetenv("LD_PRELOAD");  // for \shell
 }
@@ -79,7 +84,9 @@ int wait_for(Nanos length, bool has_sources, auto attempt) {
   return 0;
 }
 
-Nanos length_of(const timespec* time) { return time == nullptr ? -1 : time->tv_sec * kSecond + time->tv_nsec; }
+Nanos length_of(const timespec* time) {
+  return time == nullptr ? -1 : time->tv_sec * kSecond + time->tv_nsec;
+}
 
 }  // namespace
 }  // namespace rig::traced
@@ -87,7 +94,8 @@ Nanos length_of(const timespec* time) { return time == nullptr ? -1 : time->tv_s
 using namespace rig;          // NOLINT(google-build-using-namespace)
 using namespace rig::traced;  // NOLINT(google-build-using-namespace)
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier,
+// readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
 void* PQconnectdbParams(const char* const* keys, const char* const* values, int expands) {
@@ -102,7 +110,8 @@ void* PQconnectdbParams(const char* const* keys, const char* const* values, int 
 // pgbench ends each line of its log so.
 int fputc(int letter, std::FILE* file) {
   const int result = REAL(fputc)(letter, file);
-  if (letter == '\n' && file != stdout && file != stderr && client.link != nullptr) end_transaction(file);
+  if (letter == '\n' && file != stdout && file != stderr && client.link != nullptr)
+    end_transaction(file);
   return result;
 }
 
@@ -118,7 +127,9 @@ int gettimeofday(timeval* time, void* /*zone*/) noexcept {
 
 int ppoll(pollfd* sources, nfds_t count, const timespec* timeout, const sigset_t* mask) {
   const timespec none{};
-  return wait_for(length_of(timeout), count > 0, [&](bool may_block) { return REAL(ppoll)(sources, count, may_block ? timeout : &none, mask); });
+  return wait_for(length_of(timeout), count > 0, [&](bool may_block) {
+    return REAL(ppoll)(sources, count, may_block ? timeout : &none, mask);
+  });
 }
 
 int poll(pollfd* sources, nfds_t count, int timeout) {
@@ -126,7 +137,8 @@ int poll(pollfd* sources, nfds_t count, int timeout) {
   return ppoll(sources, count, timeout < 0 ? nullptr : &length, nullptr);
 }
 
-int __ppoll_chk(pollfd* sources, nfds_t count, const timespec* timeout, const sigset_t* mask, std::size_t /*room*/) {
+int __ppoll_chk(pollfd* sources, nfds_t count, const timespec* timeout, const sigset_t* mask,
+                std::size_t /*room*/) {
   return ppoll(sources, count, timeout, mask);
 }
 
@@ -135,10 +147,12 @@ int nanosleep(const timespec* length, timespec* /*left*/) {
 }
 
 // It only sleeps with this.
-int select(int /*count*/, fd_set* /*reads*/, fd_set* /*writes*/, fd_set* /*errors*/, timeval* timeout) {
+int select(int /*count*/, fd_set* /*reads*/, fd_set* /*writes*/, fd_set* /*errors*/,
+           timeval* timeout) {
   const timespec length{timeout->tv_sec, timeout->tv_usec * kMicrosecond};
   return nanosleep(&length, nullptr);
 }
 
 }  // extern "C"
-// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier,
+// readability-inconsistent-declaration-parameter-name)

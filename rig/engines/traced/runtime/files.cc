@@ -25,7 +25,8 @@ auto priced(Call kind, auto call) {
 ssize_t copied(ssize_t size, const iovec* parts, bool writes, const void* site) {
   for (std::size_t left = std::max<ssize_t>(size, 0); left > 0; ++parts) {
     const std::size_t part = std::min(left, parts->iov_len);
-    if (reinterpret_cast<std::uintptr_t>(parts->iov_base) - counter.shared_base < counter.shared_bytes)
+    if (reinterpret_cast<std::uintptr_t>(parts->iov_base) - counter.shared_base <
+        counter.shared_bytes)
       note_range(parts->iov_base, part, writes, site);
     left -= part;
   }
@@ -40,10 +41,14 @@ ssize_t copied(ssize_t size, const void* buffer, bool writes, const void* site) 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define PRICED(kind, name, parameters, arguments) \
-  auto WRAPPED(name) parameters -> decltype(name arguments) { return priced(kind, [&] { return name arguments; }); }
-#define COPIES(kind, writes, name, parameters, arguments) \
-  ssize_t WRAPPED(name) parameters { return copied(priced(kind, [&] { return name arguments; }), to, writes, SITE); }
+#define PRICED(kind, name, parameters, arguments)           \
+  auto WRAPPED(name) parameters->decltype(name arguments) { \
+    return priced(kind, [&] { return name arguments; });    \
+  }
+#define COPIES(kind, writes, name, parameters, arguments)                          \
+  ssize_t WRAPPED(name) parameters {                                               \
+    return copied(priced(kind, [&] { return name arguments; }), to, writes, SITE); \
+  }
 
 extern "C" {
 

@@ -11,7 +11,8 @@ namespace rig::traced {
 namespace {
 
 struct Heap {
-  explicit Heap(std::size_t bytes) : fresh(this + 1, bytes - sizeof(Heap), std::pmr::null_memory_resource()) {}
+  explicit Heap(std::size_t bytes)
+      : fresh(this + 1, bytes - sizeof(Heap), std::pmr::null_memory_resource()) {}
 
   std::pmr::monotonic_buffer_resource fresh;
   std::pmr::unsynchronized_pool_resource pool{&fresh};
@@ -35,5 +36,7 @@ void*& heap_root() { return heap->root; }
 }  // namespace rig::traced
 
 void* operator new(std::size_t bytes) { return rig::traced::heap->pool.allocate(bytes); }
-void operator delete(void* memory, std::size_t bytes) noexcept { rig::traced::heap->pool.deallocate(memory, bytes); }
+void operator delete(void* memory, std::size_t bytes) noexcept {
+  rig::traced::heap->pool.deallocate(memory, bytes);
+}
 void operator delete(void* /*memory*/) noexcept {}

@@ -59,7 +59,8 @@ void release_everybody() {
   free_heap();
   for (Process& process : control->used()) {
     if (process.state == Process::kParked) process.state = Process::kBusy;
-    if (process.on_semaphore_since != 0) process.on_semaphore_since += now() + control->clock_offset - end;
+    if (process.on_semaphore_since != 0)
+      process.on_semaphore_since += now() + control->clock_offset - end;
   }
   control->phase = Control::kFree;
   for (Process& process : control->used()) {
@@ -79,8 +80,10 @@ void become(Process& process) {
 
 // Only the postmaster forks.
 Process& new_process() {
-  auto* free = std::ranges::find(control->processes, Process::kUnused, [](const Process& each) { return each.state.load(); });
-  if (free == control->processes.end()) fail("the server has too many processes to trace; use fewer backends");
+  auto* free = std::ranges::find(control->processes, Process::kUnused,
+                                 [](const Process& each) { return each.state.load(); });
+  if (free == control->processes.end())
+    fail("the server has too many processes to trace; use fewer backends");
   control->slots_used = std::max<int>(control->slots_used, free - control->processes.data() + 1);
   Process& process = *new (free) Process{};
   process.state = Process::kBusy;
@@ -107,7 +110,8 @@ void on_exit_of_process() {
   unsetenv(kSharedBytesVariable);  // for the programs that the server runs
   unsetenv("LD_PRELOAD");
   const int file = open(kControlFile, O_RDWR | O_CREAT | O_EXCL, 0600);
-  if (file < 0 || ftruncate(file, sizeof(Control)) != 0) fail("cannot make the control file; check the disk of TMPDIR");
+  if (file < 0 || ftruncate(file, sizeof(Control)) != 0)
+    fail("cannot make the control file; check the disk of TMPDIR");
   control = static_cast<Control*>(map_shared(sizeof(Control), file));
   close(file);
   shadows = static_cast<Shadow*>(map_shared(bytes / sim::kLineBytes * sizeof(Shadow)));
@@ -122,14 +126,17 @@ void on_exit_of_process() {
 }  // namespace
 
 void* map_shared(std::size_t bytes, int file) {
-  void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
-  if (start == MAP_FAILED) fail("cannot map the model's memory; raise ulimit -v, or lower server.shared_buffers");
+  void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+  if (start == MAP_FAILED)
+    fail("cannot map the model's memory; raise ulimit -v, or lower server.shared_buffers");
   return start;
 }
 
 void fail(const char* cause) {
   std::fprintf(stderr, "FATAL:  %s\n", cause);
-  if (control != nullptr) std::snprintf(control->failure.data(), control->failure.size(), "%s", cause);
+  if (control != nullptr)
+    std::snprintf(control->failure.data(), control->failure.size(), "%s", cause);
   _exit(2);
 }
 
@@ -177,8 +184,11 @@ extern "C" pid_t WRAPPED(fork)() {
   if (pid == 0) become(child);
   if (pid < 0 || !is_in_session()) return pid;
   if (pid > 0) {
-    note({.value = static_cast<std::uint64_t>(now() - start), .number = kFork, .kind = Event::kCall});
-    await({.number = static_cast<std::uint32_t>(&child - control->processes.data()), .kind = Event::kFork});
+    note({.value = static_cast<std::uint64_t>(now() - start),
+          .number = kFork,
+          .kind = Event::kCall});
+    await({.number = static_cast<std::uint32_t>(&child - control->processes.data()),
+           .kind = Event::kFork});
     return pid;
   }
   self.is_inside = true;

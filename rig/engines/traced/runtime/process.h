@@ -34,9 +34,9 @@ struct Self {
   Nanos ahead = 0;         // at least, of the log's time
   Nanos alarm = kForever;  // its timer, in a session
   // A spin loop's turns that the model has already counted as one. See connrig_pause().
-int owed_pauses = 0;
-int free_pauses = 0;
-std::int64_t since_pause = 0;  // accesses
+  int owed_pauses = 0;
+  int free_pauses = 0;
+  std::int64_t since_pause = 0;  // accesses
   bool has_just_paused = false;
 };
 inline Self self;

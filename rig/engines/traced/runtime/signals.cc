@@ -1,5 +1,5 @@
-// Signals, timers and clocks. In a session a signal is a bit in its target's Process, which raises it
-// on itself when it has the turn. So masks, handlers and signalfd work as they always do.
+// Signals, timers and clocks. In a session a signal is a bit in its target's Process, which raises
+// it on itself when it has the turn. So masks, handlers and signalfd work as they always do.
 
 #include <execinfo.h>
 #include <sys/time.h>
@@ -33,7 +33,8 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   }
   has_handled = true;
   const struct sigaction& action = servers_actions[signal];
-  (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, info, context) : action.sa_handler(signal);
+  (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, info, context)
+                                      : action.sa_handler(signal);
 }
 
 void save_stack(int /*signal*/) {
@@ -53,7 +54,8 @@ void answer_question(int /*signal*/) {
   Question& question = control->question;
   const auto or_empty = [](const char* text) { return text != nullptr ? text : ""; };
   if (pgstat_get_wait_event != nullptr) {
-    std::snprintf(question.answer.data(), question.answer.size(), "%s:%s", or_empty(pgstat_get_wait_event_type(question.event)),
+    std::snprintf(question.answer.data(), question.answer.size(), "%s:%s",
+                  or_empty(pgstat_get_wait_event_type(question.event)),
                   or_empty(pgstat_get_wait_event(question.event)));
   }
   question.is_answered = true;
@@ -76,7 +78,9 @@ void await_exits() {
   }
 }
 
-Nanos from_timeval(const timeval& time) { return time.tv_sec * kSecond + time.tv_usec * kMicrosecond; }
+Nanos from_timeval(const timeval& time) {
+  return time.tv_sec * kSecond + time.tv_usec * kMicrosecond;
+}
 timeval to_timeval(Nanos time) { return {time / kSecond, time % kSecond / kMicrosecond}; }
 
 Nanos to_real_time = 0;  // from CLOCK_MONOTONIC
@@ -89,7 +93,8 @@ void install_handlers() {
   sigaltstack(&other_stack, nullptr);
   backtrace(self.process->stack.data(), 1);  // the first call loads a library
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT}) handle(signal, on_crash, SA_ONSTACK);
-  handle(interrupt_signal(), [](int) {}, 0);
+  handle(
+      interrupt_signal(), [](int) {}, 0);
   handle(stack_signal(), save_stack, SA_RESTART);
   handle(question_signal(), answer_question, SA_RESTART);
   timeval time{};
@@ -119,7 +124,8 @@ void take_over_timer() {
   const itimerval none{};
   itimerval old{};
   setitimer(ITIMER_REAL, &none, &old);
-  self.alarm = from_timeval(old.it_value) == 0 ? kForever : server_time() + from_timeval(old.it_value);
+  self.alarm =
+      from_timeval(old.it_value) == 0 ? kForever : server_time() + from_timeval(old.it_value);
 }
 
 void hand_back_timer() {
@@ -132,7 +138,8 @@ void hand_back_timer() {
 extern "C" {
 
 int WRAPPED(sigaction)(int signal, const struct sigaction* action, struct sigaction* old) {
-  if (control == nullptr || signal <= 0 || signal >= std::ssize(servers_actions)) return sigaction(signal, action, old);
+  if (control == nullptr || signal <= 0 || signal >= std::ssize(servers_actions))
+    return sigaction(signal, action, old);
   if (old != nullptr) *old = servers_actions[signal];
   if (action == nullptr) return 0;
   struct sigaction ours = servers_actions[signal] = *action;
@@ -145,7 +152,9 @@ int WRAPPED(sigaction)(int signal, const struct sigaction* action, struct sigact
 
 // A backend's process group is itself, and programs that it waits for.
 int WRAPPED(kill)(pid_t pid, int signal) {
-  const int target = is_in_session() && signal != 0 && signal != SIGKILL ? Machine::current().process_with(std::abs(pid)) : -1;
+  const int target = is_in_session() && signal != 0 && signal != SIGKILL
+                         ? Machine::current().process_with(std::abs(pid))
+                         : -1;
   if (target < 0 || target == self.index) return kill(pid, signal);
   control->processes[target].signals |= std::uint64_t{1} << signal;
   note({.number = static_cast<std::uint32_t>(target), .kind = Event::kSignal});
@@ -154,12 +163,14 @@ int WRAPPED(kill)(pid_t pid, int signal) {
 
 int WRAPPED(setitimer)(__itimer_which_t which, const itimerval* timer, itimerval* old) {
   if (!is_in_session() || which != ITIMER_REAL) return setitimer(which, timer, old);
-  self.alarm = from_timeval(timer->it_value) == 0 ? kForever : server_time() + from_timeval(timer->it_value);
+  self.alarm =
+      from_timeval(timer->it_value) == 0 ? kForever : server_time() + from_timeval(timer->it_value);
   return 0;
 }
 
 int WRAPPED(clock_gettime)(clockid_t clock, timespec* time) {
-  if (control == nullptr || (clock != CLOCK_MONOTONIC && clock != CLOCK_REALTIME)) return clock_gettime(clock, time);
+  if (control == nullptr || (clock != CLOCK_MONOTONIC && clock != CLOCK_REALTIME))
+    return clock_gettime(clock, time);
   const Nanos at = server_time() + (clock == CLOCK_REALTIME ? to_real_time : 0);
   *time = {at / kSecond, at % kSecond};
   return 0;

@@ -23,7 +23,8 @@ bool has_news = false;  // for the client
 
 std::uint32_t wait_event() {
   const bool is_known = control->wait_event_offset != 0 && &MyProc != nullptr && MyProc != nullptr;
-  const std::uint32_t event = is_known ? *reinterpret_cast<const std::uint32_t*>(MyProc + control->wait_event_offset) : 0;
+  const std::uint32_t event =
+      is_known ? *reinterpret_cast<const std::uint32_t*>(MyProc + control->wait_event_offset) : 0;
   return std::exchange(self.has_just_paused, false) ? Tally::kSpinSleep : event;
 }
 
@@ -41,7 +42,8 @@ bool let_client_run() {
 
 // Unless it is in a session by then, the orchestrator may interrupt the wait, to gather it.
 bool waits_for_real() {
-  if (control != nullptr && !is_in_session() && control->phase == Control::kGathering && !self.is_inside) {
+  if (control != nullptr && !is_in_session() && control->phase == Control::kGathering &&
+      !self.is_inside) {
     has_news = false;
     park();
     return false;
@@ -57,7 +59,8 @@ int really(auto call) {
   return result;
 }
 
-// `attempt` makes the real call, which may block if it is told so, and returns 0 if nothing is ready.
+// `attempt` makes the real call, which may block if it is told so, and returns 0 if nothing is
+// ready.
 int wait_for(Nanos length, auto attempt) {
   if (waits_for_real()) return really([&] { return attempt(true); });
   const Nanos deadline = length < 0 ? kForever : server_time() + length;
@@ -69,7 +72,9 @@ int wait_for(Nanos length, auto attempt) {
     if (server_time() >= deadline) return 0;
     const Link& link = self.process->client;
     const Nanos due = awaits_client && link.group != 0 ? link.due : kForever;
-    await({.value = static_cast<std::uint64_t>(std::min({deadline, self.alarm, due})), .number = wait_event(), .kind = Event::kSleep});
+    await({.value = static_cast<std::uint64_t>(std::min({deadline, self.alarm, due})),
+           .number = wait_event(),
+           .kind = Event::kSleep});
   }
   errno = EINTR;
   return -1;
@@ -88,26 +93,34 @@ void note_semaphore(sem_t* semaphore, const void* site) {
 extern "C" {
 
 int WRAPPED(epoll_wait)(int set, epoll_event* events, int most, int timeout) {
-  return wait_for(from_milliseconds(timeout), [&](bool may_block) { return epoll_wait(set, events, most, may_block ? timeout : 0); });
+  return wait_for(from_milliseconds(timeout), [&](bool may_block) {
+    return epoll_wait(set, events, most, may_block ? timeout : 0);
+  });
 }
 
 int WRAPPED(poll)(pollfd* sources, nfds_t count, int timeout) {
-  return wait_for(from_milliseconds(timeout), [&](bool may_block) { return poll(sources, count, may_block ? timeout : 0); });
+  return wait_for(from_milliseconds(timeout),
+                  [&](bool may_block) { return poll(sources, count, may_block ? timeout : 0); });
 }
 
 // The server waits for nothing but to read.
 int WRAPPED(select)(int count, fd_set* reads, fd_set* writes, fd_set* errors, timeval* timeout) {
   const fd_set wanted = reads != nullptr ? *reads : fd_set{};
-  return wait_for(timeout == nullptr ? -1 : timeout->tv_sec * kSecond + timeout->tv_usec * kMicrosecond, [&](bool may_block) {
-    timeval none{};
-    if (reads != nullptr) *reads = wanted;
-    return may_block || count > 0 ? select(count, reads, writes, errors, may_block ? timeout : &none) : 0;
-  });
+  return wait_for(
+      timeout == nullptr ? -1 : timeout->tv_sec * kSecond + timeout->tv_usec * kMicrosecond,
+      [&](bool may_block) {
+        timeval none{};
+        if (reads != nullptr) *reads = wanted;
+        return may_block || count > 0
+                   ? select(count, reads, writes, errors, may_block ? timeout : &none)
+                   : 0;
+      });
 }
 
 int WRAPPED(nanosleep)(const timespec* length, timespec* left) {
   if (left != nullptr && left != length) *left = {};
-  return wait_for(length->tv_sec * kSecond + length->tv_nsec, [&](bool may_block) { return may_block ? nanosleep(length, left) : 0; });
+  return wait_for(length->tv_sec * kSecond + length->tv_nsec,
+                  [&](bool may_block) { return may_block ? nanosleep(length, left) : 0; });
 }
 
 int WRAPPED(sem_wait)(sem_t* semaphore) {
@@ -120,7 +133,9 @@ int WRAPPED(sem_wait)(sem_t* semaphore) {
     } else if (is_in_session() && sem_trywait(semaphore) == 0) {
       break;
     } else if (is_in_session()) {
-      await({.value = reinterpret_cast<std::uintptr_t>(semaphore), .number = wait_event(), .kind = Event::kAwaitPost});
+      await({.value = reinterpret_cast<std::uintptr_t>(semaphore),
+             .number = wait_event(),
+             .kind = Event::kAwaitPost});
       note_semaphore(semaphore, SITE);
     }
   }

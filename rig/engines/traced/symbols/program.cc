@@ -32,7 +32,8 @@ Program::Program(Libraries& libraries, pid_t pid) : pid_(pid) {
 std::optional<CodeUse> Program::source_of(const void* address) const {
   const auto place = reinterpret_cast<std::uintptr_t>(address);
   for (const Module& module : modules_) {
-    if (place >= module.start && place < module.end) return module.library->file.source_of(place - module.bias);
+    if (place >= module.start && place < module.end)
+      return module.library->file.source_of(place - module.bias);
   }
   return std::nullopt;
 }
@@ -40,11 +41,14 @@ std::optional<CodeUse> Program::source_of(const void* address) const {
 std::uint64_t Program::number_at(std::uintptr_t address, std::size_t size) const {
   std::uint64_t number = 0;
   const iovec here{&number, std::min(size, sizeof(number))};
-  const iovec there{reinterpret_cast<void*>(address), here.iov_len};  // NOLINT(performance-no-int-to-ptr)
+  const iovec there{reinterpret_cast<void*>(address),
+                    here.iov_len};  // NOLINT(performance-no-int-to-ptr)
   process_vm_readv(pid_, &here, 1, &there, 1, 0);
   return number;
 }
 
-std::string in_words(const CodeUse& place) { return fmt::format("{} ({}:{})", place.function, place.file, place.line); }
+std::string in_words(const CodeUse& place) {
+  return fmt::format("{} ({}:{})", place.function, place.file, place.line);
+}
 
 }  // namespace rig::traced

@@ -16,8 +16,12 @@ struct Type {
     const Type* type;
   };
 
-  bool is_like(const Type& other) const { return kind == other.kind && size == other.size && name == other.name; }
-  bool is_open_ended() const { return kind == kArray ? size == 0 : !members.empty() && members.back().type->is_open_ended(); }
+  bool is_like(const Type& other) const {
+    return kind == other.kind && size == other.size && name == other.name;
+  }
+  bool is_open_ended() const {
+    return kind == kArray ? size == 0 : !members.empty() && members.back().type->is_open_ended();
+  }
   // Or null, in padding.
   const Member* member_at(std::size_t offset) const;
 
