@@ -148,8 +148,9 @@ class RealTrial final : public Interleavable {
 
   std::vector<pid_t> client_pids() const override {
     std::vector<pid_t> pids;
-    for (const auto& group : groups_) pids.push_back(group->client_pid());
-    std::erase(pids, 0);
+    for (const auto& group : groups_) {
+      if (group->client_pid() != 0) pids.push_back(group->client_pid());
+    }
     return pids;
   }
 

@@ -110,9 +110,14 @@ bool Conductor::await(const std::function<bool()>& done, Nanos deadline) {
     loop_.run_until([] { return false; }, now() + kPoll);
     if (now() < next_check) continue;
     check_for_crash();
+    // Beside a job, other clients go on for as long as it is stuck.
+    const bool has_a_job = control_->phase == Control::kSimulating &&
+                           std::ranges::any_of(control_->client_groups(), &ClientGroup::job);
     std::int64_t progress = 0;
     for (Process& process : control_->used()) {
-      progress += process.client.transactions + process.state;
+      const int group = process.client.group;
+      if (!has_a_job || (group != 0 && control_->groups[group - 1].job > 0))
+        progress += process.client.transactions + process.state;
       const Nanos since = process.on_semaphore_since;
       if (is_alive(process) && since != 0 && control_->clock() - since > kLongestOnSemaphore) {
         check_processes();

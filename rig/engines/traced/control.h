@@ -8,7 +8,7 @@
 // them runs at a time: the one that has the turn. At the session's end all run free again.
 //
 // Times are on the server's clock. That is CLOCK_MONOTONIC plus `clock_offset` while the server is
-// free, and virtual in a session. It never goes back.
+// free, and virtual in a session. It goes on from there afterwards.
 
 #include <linux/futex.h>
 #include <pthread.h>
@@ -233,6 +233,8 @@ struct Control {
 
   std::atomic<int> running;  // the index of the process that has the turn
   std::atomic<bool> has_outside_signals;
+  std::atomic<std::uint32_t>
+      collector;  // up to 14, the process that gets statistics as datagrams; or 0
   Segments segments;
   std::size_t wait_event_offset;  // in a PGPROC; 0 if there is none
   bool notes_code;

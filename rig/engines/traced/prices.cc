@@ -15,7 +15,7 @@ Prices prices_for(const HostTime& host, double work, const Tally& tally, double 
   const double call_scale = std::min(work / host.whole(), host.system * scale / in_calls);
   for (int call = 0; call < kCalls; ++call) {
     const double mean = 1.0 * tally.host_time[call] / tally.calls[call];
-    prices.calls[call] = tally.calls[call] == 0 ? hardware.system_call / sim::kNanosecond
+    prices.calls[call] = tally.calls[call] == 0 ? 1.0 * hardware.system_call / sim::kNanosecond
                                                 : mean * (call == kSync ? 1 : call_scale);
   }
 

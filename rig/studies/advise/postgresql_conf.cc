@@ -244,7 +244,7 @@ std::string checked_choice(const std::string& name, const std::string& text) {
       {"false", "off"}, {"no", "off"},          {"0", "off"},
       {"off", "off"},   {"archive", "replica"}, {"hot_standby", "replica"}};
   const Strings& all = choices().at(name);
-  const std::string word = lower(trim(text));
+  std::string word = lower(trim(text));
   if (std::ranges::count(all, word) != 0) return word;
   const bool may_be_cut_short = name == "fsync" && !word.empty() && word != "o";  // a plain Boolean
   for (const auto& [synonym, meant] : synonyms) {

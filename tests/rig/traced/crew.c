@@ -81,6 +81,18 @@ static void add_under_lock(void) {
   }
 }
 
+/* Each holds the lock for most of the time, and never waits meanwhile. */
+static void compute_under_lock(void) {
+  static volatile long sum;
+  for (int round = 0; round < ROUNDS; round++) {
+    while (__atomic_exchange_n(&guarded->lock, 1, __ATOMIC_ACQUIRE)) nap(MILLISECOND / 1000);
+    for (const long end = now() + MILLISECOND / 25; now() < end;) sum++;
+    guarded->total++;
+    __atomic_store_n(&guarded->lock, 0, __ATOMIC_RELEASE);
+    nap(MILLISECOND / 100);
+  }
+}
+
 static void on_signal(int number) { caught = number; }
 
 /* The first has a timer, and then wakes the second. */
@@ -110,9 +122,9 @@ static void work(const char *job) {
     dynamic = mmap(NULL, 256, PROT_READ | PROT_WRITE, MAP_SHARED, open("text", O_RDWR), 0);
     in_turns(add_to_dynamic);
   }
-  if (strcmp(job, "lock") == 0) {
+  if (strstr(job, "lock") == job) {
     const long start = now();
-    add_under_lock();
+        strcmp(job, "lock") == 0 ? add_under_lock() : compute_under_lock();
     if (guarded->total == workers * ROUNDS) printf("all in %ld ms\n", (now() - start) / MILLISECOND);
   }
 }

@@ -118,6 +118,12 @@ TEST_F(RuntimeTest, ASpinlockIsHeldInVirtualTime) {
   EXPECT_EQ(crew_->log(), "ready\nall in 3 ms\n");
 }
 
+// A hundred times for 40 us, and the other needs a moment to wake. Unseen, the two would overlap.
+TEST_F(RuntimeTest, ALockThatChangesHandsSeldomStillExcludes) {
+  run("lock and compute", 2);
+  EXPECT_EQ(crew_->log(), "ready\nall in 5 ms\n");
+}
+
 TEST_F(RuntimeTest, TimersAndSignalsComeInVirtualTime) {
   run("signals", 2, 30 * kSecond);
   EXPECT_EQ(crew_->log(), "ready\ntimer after 20000 ms\nsignal after 20000 ms\n");

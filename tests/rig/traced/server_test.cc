@@ -47,7 +47,7 @@ class ServerTest : public ProgramTest {
   }
   static CsvRow row_of(const std::string& words, const Strings& more = {}) {
     const Ended ended = finish(words + " --format csv", more);
-    require(ended.status == 0, ended.err.c_str());
+    require(ended.status == 0, ended.err);
     return ended.rows().at(0);
   }
   static std::map<std::string, rig::HotLine> lines() {
@@ -61,7 +61,7 @@ class ServerTest : public ProgramTest {
   static std::string with_extension() {
     std::filesystem::copy(extension_, "counters");
     const Ended built = connrig("build counters --prefix " + prefix());
-    require(built.status == 0, built.err.c_str());
+    require(built.status == 0, built.err);
     write("setup.sql",
           "CREATE FUNCTION count_call(int, bool) RETURNS bigint AS 'counters' LANGUAGE C;\n"
           "CREATE FUNCTION go_wrong(bool) RETURNS void AS 'counters' LANGUAGE C;\n");
@@ -118,6 +118,19 @@ TEST_F(ServerTest, SleepsRatesAndTimeoutsAreInVirtualTime) {
         "SET statement_timeout = '40ms';\nDO $$ BEGIN PERFORM pg_sleep(10); EXCEPTION WHEN "
         "query_canceled THEN END $$;\n");
   EXPECT_NEAR(row_of("--set groups.clients.script=late.sql").number("mean_ns"), 40e6, 1e6);
+}
+
+TEST_F(ServerTest, LongRequestsShortTimeoutsAndLastWordsGetThrough) {
+  write("long.sql", "SELECT length('" + std::string(600'000, 'x') + "');\n");
+  EXPECT_GE(row_of("--set groups.clients.script=long.sql --set groups.clients.count=1 --set "
+                   "groups.clients.protocol=simple --unset groups.clients.work")
+                .number("ops"),
+            3);
+  write("short.sql", "SET statement_timeout = '500ms';\nSELECT count(*) FROM pgbench_tellers;\n");
+  EXPECT_EQ(row_of("--set groups.clients.script=short.sql").at("status"), "ok");
+  write("late.sql", "SET idle_in_transaction_session_timeout = '1s';\nBEGIN;\n\\sleep 2 s\nEND;\n");
+  EXPECT_THAT(finish("--set groups.clients.script=late.sql --set measure.duration=1min").err,
+              HasSubstr("groups.clients.script: "));
 }
 
 TEST_F(ServerTest, ADropScansThePool) {

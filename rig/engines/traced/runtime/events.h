@@ -25,7 +25,7 @@ struct Event {
     kSleep,      // until `value`, or a signal; `number` is the wait event
     kAwaitPost,  // to the semaphore at `value`; likewise
     kPost,
-    kSignal,  // to the process `number`, whose bit is set already
+    kSignal,  // to the process `number`, whose bit is set already; or a datagram
     kFork,    // of the process `number`
     kExit,
   };
@@ -56,11 +56,11 @@ struct Shadow {
   // Who wrote it last, or else read it first, while the server was free. Plus one.
   std::uint16_t user;
   bool is_written;  // and not read by another since
-  // Of its atomic operations: whether the last two changes of process came close together.
-  bool is_contended;
+  // Of its atomic operations, which change hands when another process makes one.
   std::uint16_t atomic_words;  // a bit for each four bytes
   std::uint16_t atomic_user;
   std::uint32_t changed_at;
+  std::int32_t between_changes;  // the last two
 };
 
 }  // namespace rig::traced

@@ -18,7 +18,10 @@ auto priced(Call kind, auto call) {
   if (!is_in_session() || self.is_inside) return call();
   const Nanos start = now();
   const auto result = call();
-  note({.value = static_cast<std::uint64_t>(now() - start), .number = kind, .kind = Event::kCall});
+  const Event event{
+      .value = static_cast<std::uint64_t>(now() - start), .number = kind, .kind = Event::kCall};
+  if (is_in_session()) self.ahead += self.log->prices->calls[kind];
+  kind == kSync ? await(event) : note(event);
   return result;
 }
 

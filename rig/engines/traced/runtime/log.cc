@@ -9,8 +9,11 @@
 namespace rig::traced {
 namespace {
 
-// A word that changes hands less often than this is seldom wanted by two at once.
+// A word is seldom wanted by two at once if it changes hands less often than this, and its user
+// also keeps it for under one part in kBriefPart of the time between.
 constexpr std::int32_t kContendedWithin = 20 * kMicrosecond;
+constexpr std::int32_t kBriefPart = 20;
+constexpr std::int32_t kLongAgo = 4 * kMillisecond;
 // In a turn of a spin loop, with those to its own counters.
 constexpr int kMostAccessesPerPause = 32;
 
@@ -41,13 +44,23 @@ bool must_be_in_order(Shadow& shadow, std::size_t offset, Event::Kind kind) {
   const std::uint16_t word = word_at(offset);
   if (kind == Event::kAtomic) shadow.atomic_words |= word;
   if ((shadow.atomic_words & word) == 0) return false;
-  const std::uint32_t time = self.log->now;
-  const bool is_recent = static_cast<std::int32_t>(time - shadow.changed_at) < kContendedWithin;
-  if (shadow.atomic_user == self.index + 1) return is_recent && shadow.is_contended;
-  if (kind != Event::kAtomic) return is_recent;
-  shadow.atomic_user = self.index + 1;
-  shadow.changed_at = time;
-  return shadow.is_contended = is_recent;
+  const std::uint32_t time = self.log->now + self.ahead;
+  // Another process may have run further ahead.
+  const std::int32_t since = std::min<std::int64_t>(
+      std::abs(std::int64_t{static_cast<std::int32_t>(time - shadow.changed_at)}), kLongAgo);
+  if (shadow.atomic_user == self.index + 1) {
+    if (since == kLongAgo || shadow.between_changes == kLongAgo) return false;
+    return (since < kContendedWithin && shadow.between_changes < kContendedWithin) ||
+           (kind != Event::kRead && since * kBriefPart > shadow.between_changes);
+  }
+  if (kind == Event::kAtomic)
+    shadow = {shadow.user,
+              shadow.is_written,
+              shadow.atomic_words,
+              static_cast<std::uint16_t>(self.index + 1),
+              time,
+              since};
+  return since < kContendedWithin;
 }
 
 bool has_signals() { return self.process->signals != 0 || server_time() >= self.alarm; }

@@ -73,7 +73,7 @@ Machine::Machine()
   }
   for (Process* process : others) spawn(*process, threads[proxies_.size() % threads.size()], 0);
   most_proxies_ = proxies_.size() + kMostForks;
-  computer_.memory.begin_modelling(most_proxies_ + kMostForks);
+  computer_.memory.begin_modelling(most_proxies_ + kMostForks + 100);
   scheduler_.set_alarm(0, [this] { return on_tick(); });
   inside_ = boost::context::fiber(std::allocator_arg, sim::HeapStack{kStackBytes},
                                   [this](boost::context::fiber&& caller) {
@@ -190,9 +190,10 @@ void Machine::play(Proxy& proxy, const Event& event) {
       return ring(by_process_[event.number]->bell);
     case Event::kFork:
       scheduler_.catch_up();
-      return spawn(control->processes[event.number], proxy.task->thread, 0);
+      spawn(control->processes[event.number], proxy.task->thread, 0);
+      return check_window();
     case Event::kExit:
-      by_pid_.erase(proxy.process.pid);
+      by_pid_.erase(proxy.pid);
       control->processes.front().signals |= std::uint64_t{1} << SIGCHLD;
       return ring(by_process_.front()->bell);
   }

@@ -31,6 +31,7 @@ class Machine {
 
     Process& process;
     std::uint16_t index;
+    pid_t pid = process.pid;  // its slot may pass on before its log is played
     ClientGroup* group = nullptr;
     sim::Task* task = nullptr;
     procarray::Counters counters;

@@ -55,18 +55,16 @@ void begin_turn() {
 
 void release_everybody() {
   const Nanos end = control->virtual_time;
-  control->clock_offset = std::max(control->clock_offset.load(), end - now());
+  control->clock_offset = end + kMillisecond - now();
   free_heap();
   for (Process& process : control->used()) {
     if (process.state == Process::kParked) process.state = Process::kBusy;
-    if (process.on_semaphore_since != 0)
-      process.on_semaphore_since += now() + control->clock_offset - end;
   }
   control->phase = Control::kFree;
   for (Process& process : control->used()) {
     if (process.state == Process::kUnused) continue;
     process.turn.set_and_wake(Process::kReleased);
-    process.client.clock = end + kMillisecond;  // so that no later transaction is in the window
+    process.client.clock = end + 2 * kMicrosecond;  // so that no later transaction is in the window
     if (process.client.group != 0) process.client.turn.set_and_wake(Link::kFree);
   }
   control->session.is_over = true;
@@ -92,6 +90,7 @@ Process& new_process() {
 
 void on_exit_of_process() {
   if (getpid() != self.process->pid) return;
+  self.process->client.turn.set_and_wake(Link::kFree);  // so that it reads the last words
   if (!is_in_session()) {
     self.process->state = Process::kUnused;
     return;
@@ -141,8 +140,10 @@ void fail(const char* cause) {
 }
 
 Nanos server_time() {
-  if (is_in_session()) return self.log->now + self.ahead;
-  return now() + (control == nullptr ? 0 : control->clock_offset.load());
+  const Nanos time = is_in_session()
+                         ? self.log->now + self.ahead
+                         : now() + (control == nullptr ? 0 : control->clock_offset.load());
+  return self.latest = std::max(self.latest, time);
 }
 
 // The postmaster has the first turn, in which it builds the machine.

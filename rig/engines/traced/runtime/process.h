@@ -31,7 +31,8 @@ struct Self {
   std::uint16_t index = 0;
   Log* log = nullptr;      // while it is in a session
   bool is_inside = false;  // the runtime, so that no handler of the server's may run
-  Nanos ahead = 0;         // at least, of the log's time
+  Nanos ahead = 0;         // about, of the log's time
+  Nanos latest = 0;        // that it has told the server
   Nanos alarm = kForever;  // its timer, in a session
   // A spin loop's turns that the model has already counted as one. See connrig_pause().
   int owed_pauses = 0;

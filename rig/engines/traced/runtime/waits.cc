@@ -158,15 +158,26 @@ int WRAPPED(sem_post)(sem_t* semaphore) {
 }
 
 ssize_t WRAPPED(recv)(int socket, void* buffer, std::size_t size, int flags) {
-  const ssize_t result = recv(client_socket = socket, buffer, size, flags);
+  if (std::exchange(client_socket, socket) != socket && control != nullptr) {
+    int type = 0;
+    socklen_t length = sizeof(type);
+    if (getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &length) == 0 && type == SOCK_DGRAM)
+      control->collector = self.index;
+  }
+  const ssize_t result = recv(socket, buffer, size, flags);
   awaits_client = result < 0;
+  has_news |= result > 0;  // there is room for the rest of a long request
   return result;
 }
 
 ssize_t WRAPPED(send)(int socket, const void* buffer, std::size_t size, int flags) {
   note_range(buffer, size, false, SITE);
   const ssize_t result = send(socket, buffer, size, flags);
-  if (socket != client_socket) return result;
+  if (socket != client_socket) {
+    if (is_in_session() && control->collector != 0)
+      note({.number = control->collector, .kind = Event::kSignal});
+    return result;
+  }
   awaits_client = result < 0;
   has_news = true;
   return result;

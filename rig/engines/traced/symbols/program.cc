@@ -41,8 +41,8 @@ std::optional<CodeUse> Program::source_of(const void* address) const {
 std::uint64_t Program::number_at(std::uintptr_t address, std::size_t size) const {
   std::uint64_t number = 0;
   const iovec here{&number, std::min(size, sizeof(number))};
-  const iovec there{reinterpret_cast<void*>(address),
-                    here.iov_len};  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const iovec there{reinterpret_cast<void*>(address), here.iov_len};
   process_vm_readv(pid_, &here, 1, &there, 1, 0);
   return number;
 }
