@@ -48,12 +48,12 @@ using Kernel = void(const DenseArrays& arrays, int count, const Process& me, Sna
 }
 
 // The caller's own entry needs leaving out only if it has an xid.
-int block_to_avoid(const Process& me) {
+[[maybe_unused]] int block_to_avoid(const Process& me) {
   return me.proc->xid == kInvalidXid ? -1 : me.proc->pgxactoff / kBlock * kBlock;
 }
 
 // The kernels track xmin as its distance from xmax, which is negative and does not wrap.
-void finish(SnapshotBuilder& builder, std::int32_t least_distance) {
+[[maybe_unused]] void finish(SnapshotBuilder& builder, std::int32_t least_distance) {
   builder.xmin = older(builder.xmin, builder.xmax + least_distance);
   builder.finish();
 }

@@ -43,7 +43,8 @@ inline std::int64_t spare_slots(const Point& point) {
   for (const Group& group : point.groups) {
     if (group.needs.job.reconnects) spare += kExitingPerClient * group.count + 4;
     // pgbench looks at its tables first, and psql has a session of its own.
-    if (group.needs.pgbench.is_run || (point.server.is_existing() && group.keys.contains("setup")))
+    if (group.needs.pgbench.is_run || point.traits.is_traced() ||
+        (point.server.is_existing() && group.keys.contains("setup")))
       ++spare;
   }
   return spare;

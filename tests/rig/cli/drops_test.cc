@@ -126,7 +126,8 @@ TEST_F(DropsTest, OverflowMissesOnlyIfTheRowsXidsLieOnMorePagesThanAreCached) {
     measure = { repeats = 1, duration = "20ms", patience = "0s" }
     sweep."groups.probe.checks" = [10, 1000])");
   const std::vector<CsvRow> found = rows("rows.toml");
-  EXPECT_EQ(found.at(0).number("slru_misses_per_op"), 0);
+  EXPECT_LE(std::round(found.at(0).number("slru_misses_per_op") * found.at(0).number("ops")), 10)
+      << "each page once, if the warm-up did not reach it";
   EXPECT_NEAR(found.at(1).number("slru_misses_per_op"), 1000 * (1 - 32.0 / 196), 50);
 }
 

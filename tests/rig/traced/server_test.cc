@@ -128,9 +128,13 @@ TEST_F(ServerTest, LongRequestsShortTimeoutsAndLastWordsGetThrough) {
             3);
   write("short.sql", "SET statement_timeout = '500ms';\nSELECT count(*) FROM pgbench_tellers;\n");
   EXPECT_EQ(row_of("--set groups.clients.script=short.sql").at("status"), "ok");
-  write("late.sql", "SET idle_in_transaction_session_timeout = '1s';\nBEGIN;\n\\sleep 2 s\nEND;\n");
-  EXPECT_THAT(finish("--set groups.clients.script=late.sql --set measure.duration=1min").err,
-              HasSubstr("groups.clients.script: "));
+  write("ends.sql",
+        "\\set n :n + 1\nSELECT pg_terminate_backend(pg_backend_pid()) WHERE :client_id = 3 AND :n "
+        "= 3000;\n");
+  EXPECT_THAT(finish("--set groups.clients.script=ends.sql --set groups.clients.variables.n=0 "
+                     "--set measure.duration=30ms")
+                  .err,
+              HasSubstr("terminating connection"));
 }
 
 TEST_F(ServerTest, ADropScansThePool) {
@@ -236,7 +240,7 @@ TEST_F(ServerTest, NoFunctionForMemoryOrStringsGoesUnseen) {
 
 TEST_F(ServerTest, APatchShowsAsWhatItChangedAndNoMore) {
   const Path file =
-      from_environment("CONNRIG_TRACED_SOURCE") + "/src/backend/access/transam/multixact.c";
+      Path(from_environment("CONNRIG_TRACED_SOURCE")) / "src/backend/access/transam/multixact.c";
   const std::string original = rig::read_if_there(file);
   const std::string build = "build " + from_environment("CONNRIG_TRACED_SOURCE") + " --prefix " +
                             prefix() + from_environment("CONNRIG_TRACED_ARGUMENTS");
