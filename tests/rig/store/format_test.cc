@@ -8,6 +8,7 @@
 #include "rig/store/codec.h"
 #include "rig/store/store.h"
 #include "tests/support/connrig.h"
+#include "rig/studies/advise/advice_report.h"
 
 namespace rig {
 namespace {
@@ -54,6 +55,35 @@ TEST(Format1, GetsTheCorrectedFiguresForBusyBackends) {
   EXPECT_NEAR(summary.rows[2].rate.value, 2.0 / 3600, 1e-8) << "think_time = 1h";
   const Row& paced = summary.rows[3];
   EXPECT_DOUBLE_EQ(paced.cost.value, saved(paced).latency_ns / saved(paced).ops);
+}
+
+// 52877d3/ has that release's runs, on every engine and by both studies. Never regenerate them.
+constexpr char kLaterRuns[] = "tests/rig/store/52877d3/";
+
+std::vector<tests::CsvRow> saved_csv(const std::string& name) { return tests::parse_csv(read_file(kLaterRuns + name, 1 << 20)); }
+
+TEST(Format1, GivesTheSameFiguresForEachEngineAndStudy) {
+  for (const std::string name : {"engines", "advise", "validate"}) {
+    const rig::Run run = load_run(kLaterRuns + name);
+    const std::vector<tests::CsvRow> actual = tests::parse_csv(to_csv(run_workbook(Summary(run)).sheets[0].second));
+    std::vector<tests::CsvRow> expected = saved_csv(name + "/expected.csv");
+    ASSERT_EQ(actual.size(), expected.size()) << name;
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      // Percentiles of very short operations were mostly the clock's.
+      if (actual[i].at("p50_ns").empty())
+        std::erase_if(expected[i], [](const auto& cell) { return cell.first == "max_ns" || cell.first.starts_with("p5") || cell.first.starts_with("p9"); });
+      EXPECT_THAT(actual[i], testing::IsSupersetOf(expected[i])) << name;
+    }
+  }
+}
+
+TEST(Format1, GivesTheSameAdviceButForPageTables) {
+  const rig::Run run = load_run(kLaterRuns + std::string("advise"));
+  const std::vector<tests::CsvRow> actual = tests::parse_csv(to_csv(advice_workbook(Summary(run)).sheets.back().second));
+  for (const tests::CsvRow& row : saved_csv("advise/answers.csv")) {
+    if (row.at("answer") == "bytes_per_connection" || row.at("answer") == "idle_bytes") continue;
+    EXPECT_THAT(actual, testing::Contains(testing::IsSupersetOf(row)));
+  }
 }
 
 TEST(Format1, LosesNothingWhenReadAndWrittenAgain) {
