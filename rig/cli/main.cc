@@ -71,7 +71,8 @@ void add_subcommand(CLI::App& app, const Usage& command) {
 
 // CLI11 would repeat every stray word, and one may be part of a password.
 void refuse_extras(const CLI::App& app) {
-  const Strings extras = app.remaining(true);
+  Strings extras = app.remaining(true);
+  std::erase(extras, "--");
   if (extras.empty()) return;
   const bool has_command = !app.get_subcommands().empty();
   const CLI::App& command = has_command ? *app.get_subcommands().front() : app;

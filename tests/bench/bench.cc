@@ -70,7 +70,9 @@ int run_sections(const Strings& wanted) {
                                          {"worst", worst, false},
                                          {"advise", advise, false},
                                          {"advise-drops", advise_drops, false},
-                                         {"decision", decision, false}};
+                                         {"decision", decision, false},
+                                         {"traced", traced, false},
+                                         {"traced-twins", traced_twins, false}};
   Strings names = {"all"};
   for (const Section& section : sections) names.push_back(section.name);
   for (const std::string& name : wanted) {

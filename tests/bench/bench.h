@@ -65,5 +65,7 @@ void worst();
 void advise();
 void advise_drops();
 void decision();
+void traced();
+void traced_twins();
 
 }  // namespace bench

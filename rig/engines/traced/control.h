@@ -12,6 +12,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -54,6 +55,17 @@ struct Futex : std::atomic<Value> {
     while (this->load() == value) syscall(SYS_futex, this, FUTEX_WAIT, value, nullptr);
   }
 };
+
+// For the calling thread. There, one that is woken does not push aside the one that is about to
+// sleep.
+inline void take_turns_on(int cpu) {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(cpu, &one);
+  sched_setaffinity(0, sizeof(one), &one);
+  const sched_param none{};
+  sched_setscheduler(0, SCHED_BATCH, &none);
+}
 
 // Between a backend and the thread of pgbench that is its client. In a session the client runs only
 // while its backend waits for it, and takes no virtual time.

@@ -354,7 +354,7 @@ TEST_F(RunTest, ABuildIsRefusedWithTheRemedy) {
   for (const auto& [words, message] : std::map<std::string, std::string>{
            {"missing --prefix out", "is no folder"},
            {"empty --prefix out", "is no source tree"},
-           {"12 --prefix out", "use 13 or later"},
+           {"12 --prefix out -- --with-icu CFLAGS=-O1", "use 13 or later"},
            {"18 --prefix 18/out", "inside the source tree"},
            {"18 --prefix a:b", "choose a plainer one"},
            {"18 --prefix out --jobs 0", "--jobs: "},

@@ -65,6 +65,7 @@ void end_transaction(std::FILE* log) {
     leave_turn(kForever);
     if (client.is_in_session || link.turn != Link::kClients) continue;
     client.is_in_session = true;
+    take_turns_on(control->session.cpu);
     client.offset = (client.clock - link.clock) / kMicrosecond * kMicrosecond + kMicrosecond;
     client.clock = link.clock + client.offset;
     std::fprintf(log, "@ %" PRId64 "\n", client.offset);

@@ -18,17 +18,6 @@ namespace {
 
 cpu_set_t own_cpus;
 
-// On one CPU, where a process that is woken does not push aside the one that is about to sleep.
-void enter_session() {
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(control->session.cpu, &one);
-  sched_setaffinity(0, sizeof(one), &one);
-  const sched_param none{};
-  sched_setscheduler(0, SCHED_BATCH, &none);
-  counter.has_run = control->notes_code ? control->has_run.data() : nullptr;
-}
-
 void leave_session() {
   sched_setaffinity(0, sizeof(own_cpus), &own_cpus);
   self.log = nullptr;
@@ -150,7 +139,8 @@ Nanos server_time() {
 void park() {
   self.is_inside = true;
   take_over_timer();
-  enter_session();
+  take_turns_on(control->session.cpu);
+  counter.has_run = control->notes_code ? control->has_run.data() : nullptr;
   self.process->turn = Process::kNotYet;
   self.process->state = Process::kParked;
   if (!await_turn()) return begin_turn();
