@@ -75,7 +75,8 @@ def preloaded_library(name, linkopts = [], **kwargs):
     native.cc_binary(
         name = name,
         copts = _COPTS + ["-O2", "-fno-sanitize=all", "-U_FORTIFY_SOURCE", "-fno-semantic-interposition", "-fvisibility-inlines-hidden"],
-        linkopts = linkopts + ["-fno-sanitize=all", "-Wl,-soname," + name],
+        # The default libraries would include a sanitizer's.
+        linkopts = linkopts + ["-nodefaultlibs", "-lc", "-lgcc_s", "-lgcc", "-Wl,-soname," + name],
         linkshared = True,
         **kwargs
     )
