@@ -31,6 +31,7 @@ Estimate host_cost(const std::string& keys, const Measured& simulated) {
   const double real = allowed_cpus().size() * 1.0 * kSecond /
                       Measured(scenario("postgres", keys, 3)).row({}).rate.value;
   std::vector<double> ratios;
+  ratios.reserve(simulated.run.repetitions.size());
   for (const Repetition& each : simulated.run.repetitions)
     ratios.push_back(each.usage.get("host_cpu_ns") / each.measurements.front().ops / real);
   return estimate_positive(ratios);

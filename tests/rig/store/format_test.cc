@@ -7,8 +7,8 @@
 #include "rig/report/sections.h"
 #include "rig/store/codec.h"
 #include "rig/store/store.h"
-#include "tests/support/connrig.h"
 #include "rig/studies/advise/advice_report.h"
+#include "tests/support/connrig.h"
 
 namespace rig {
 namespace {
@@ -60,18 +60,24 @@ TEST(Format1, GetsTheCorrectedFiguresForBusyBackends) {
 // 52877d3/ has that release's runs, on every engine and by both studies. Never regenerate them.
 constexpr char kLaterRuns[] = "tests/rig/store/52877d3/";
 
-std::vector<tests::CsvRow> saved_csv(const std::string& name) { return tests::parse_csv(read_file(kLaterRuns + name, 1 << 20)); }
+std::vector<tests::CsvRow> saved_csv(const std::string& name) {
+  return tests::parse_csv(read_file(kLaterRuns + name, 1 << 20));
+}
 
 TEST(Format1, GivesTheSameFiguresForEachEngineAndStudy) {
   for (const std::string name : {"engines", "advise", "validate"}) {
     const rig::Run run = load_run(kLaterRuns + name);
-    const std::vector<tests::CsvRow> actual = tests::parse_csv(to_csv(run_workbook(Summary(run)).sheets[0].second));
+    const std::vector<tests::CsvRow> actual =
+        tests::parse_csv(to_csv(run_workbook(Summary(run)).sheets[0].second));
     std::vector<tests::CsvRow> expected = saved_csv(name + "/expected.csv");
     ASSERT_EQ(actual.size(), expected.size()) << name;
     for (std::size_t i = 0; i < actual.size(); ++i) {
       // Percentiles of very short operations were mostly the clock's.
       if (actual[i].at("p50_ns").empty())
-        std::erase_if(expected[i], [](const auto& cell) { return cell.first == "max_ns" || cell.first.starts_with("p5") || cell.first.starts_with("p9"); });
+        std::erase_if(expected[i], [](const auto& cell) {
+          return cell.first == "max_ns" || cell.first.starts_with("p5") ||
+                 cell.first.starts_with("p9");
+        });
       EXPECT_THAT(actual[i], testing::IsSupersetOf(expected[i])) << name;
     }
   }
@@ -79,7 +85,8 @@ TEST(Format1, GivesTheSameFiguresForEachEngineAndStudy) {
 
 TEST(Format1, GivesTheSameAdviceButForPageTables) {
   const rig::Run run = load_run(kLaterRuns + std::string("advise"));
-  const std::vector<tests::CsvRow> actual = tests::parse_csv(to_csv(advice_workbook(Summary(run)).sheets.back().second));
+  const std::vector<tests::CsvRow> actual =
+      tests::parse_csv(to_csv(advice_workbook(Summary(run)).sheets.back().second));
   for (const tests::CsvRow& row : saved_csv("advise/answers.csv")) {
     if (row.at("answer") == "bytes_per_connection" || row.at("answer") == "idle_bytes") continue;
     EXPECT_THAT(actual, testing::Contains(testing::IsSupersetOf(row)));
