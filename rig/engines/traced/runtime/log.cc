@@ -90,12 +90,11 @@ void note(Event event) {
   self.is_inside = false;
 }
 
-void await(const Event& event) {
+void await(Event event) {
   if (!is_in_session()) return;
   self.is_inside = true;
   self.free_pauses = 0;
-  Event last = event;
-  append(last);
+  append(event);
   pass_turn();
 }
 
@@ -104,8 +103,7 @@ void catch_up() {
     await({.kind = Event::kCatchUp});
     if (has_signals()) deliver_signals();
   }
-  counter.left = Counter::kMostAhead;
-  counter.looped = 0;
+  counter.restart();
 }
 
 [[gnu::noinline]] void note_shared(std::size_t offset, std::size_t size, Event::Kind kind,
@@ -172,8 +170,7 @@ extern "C" void connrig_pause() {
   if (goes_on) self.free_pauses += std::exchange(self.owed_pauses, 0);
   if (self.free_pauses > 0) {
     --self.free_pauses;
-    counter.left = Counter::kMostAhead;
-    counter.looped = 0;
+    counter.restart();
   } else {
     await({.kind = Event::kPause});
     self.owed_pauses = is_in_session() ? self.log->pauses - 1 : 0;

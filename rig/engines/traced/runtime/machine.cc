@@ -228,6 +228,11 @@ void Machine::ring(Bell& bell) {
   scheduler_.futex_wake(&bell, 1);
 }
 
+void Machine::ring_from_outside(Bell& bell) {
+  ++bell;
+  scheduler_.release(&bell, [](const sim::Task&) { return running.now; });
+}
+
 void Machine::sleep(Proxy& proxy, std::uint32_t event, const Bell& bell, std::uint32_t seen,
                     Nanos until) {
   proxy.asleep_since = running.now;
@@ -255,9 +260,7 @@ Picos Machine::on_tick() {
   control->virtual_time = time_at(running.now);
   if (control->has_outside_signals.exchange(false)) {
     for (Proxy& proxy : proxies_) {
-      if (proxy.process.signals == 0) continue;
-      ++proxy.bell;
-      scheduler_.release(&proxy.bell, [](const sim::Task&) { return running.now; });
+      if (proxy.process.signals != 0) ring_from_outside(proxy.bell);
     }
   }
   check_window();
@@ -295,8 +298,7 @@ void Machine::open_window() {
                    .cpu_time = scheduler_.cpu_time_of(*proxy.task, since_)};
     if (proxy.group == nullptr || proxy.group->job == 0) continue;
     proxy.process.client.due = 0;
-    ++proxy.bell;
-    scheduler_.release(&proxy.bell, [this](const sim::Task&) { return since_; });
+    ring_from_outside(proxy.bell);
   }
 }
 

@@ -56,6 +56,8 @@ class Machine {
   void sleep(Proxy& proxy, std::uint32_t event, const Bell& bell, std::uint32_t seen, Nanos until);
   void count_sleep(Proxy& proxy, sim::Picos end);
   void ring(Bell& bell);
+  // At no cost to whichever task is running, if any is.
+  void ring_from_outside(Bell& bell);
 
   Nanos time_at(sim::Picos time) const { return start_ + time / sim::kNanosecond; }
   sim::Picos on_tick();

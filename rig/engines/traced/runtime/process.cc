@@ -35,8 +35,7 @@ bool await_turn() {
 }
 
 void begin_turn() {
-  counter.left = Counter::kMostAhead;
-  counter.looped = 0;
+  counter.restart();
   self.ahead = 0;
   self.is_inside = false;
   if (!is_in_session()) deliver_signals();

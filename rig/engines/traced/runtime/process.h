@@ -17,6 +17,11 @@ namespace rig::traced {
 struct Counter {
   static constexpr int kMostAhead = 50'000;
 
+  void restart() {
+    left = kMostAhead;
+    looped = 0;
+  }
+
   std::uintptr_t shared_base = 0;
   std::size_t shared_bytes = 0;  // 0 in a server that no orchestrator has started
   int left = kMostAhead;         // accesses, until the next event must come
@@ -51,7 +56,7 @@ Nanos server_time();
 // Adds it to the log, with the accesses so far.
 void note(Event event);
 // The same, and returns when the model has played it; or when the session is over.
-void await(const Event& event);
+void await(Event event);
 // Of `size` bytes at that offset in shared memory, within one line. The caller then makes it.
 void note_shared(std::size_t offset, std::size_t size, Event::Kind kind, const void* site);
 // Of any memory, as a library or the kernel goes through it.
